@@ -1,0 +1,76 @@
+//! Lines in metres become links and junctions, in an order that the file's own does not affect.
+
+use std::collections::HashMap;
+
+use anyhow::{Result, ensure};
+use geo::{Coord, Distance, Euclidean};
+
+use super::Line;
+use crate::core::dataset::{Link, Network};
+use crate::core::spatial::{Crs, z_order};
+
+/// Line ends that share a junction id must be this close, in metres, or the ids mean something else.
+const JUNCTION_REACH: f64 = 25.0;
+/// No real junction has this many arms, and the line graph grows with their square.
+const MOST_ARMS: u32 = 200;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum JunctionKey {
+    Id(String),
+    Place([i64; 2]),
+}
+
+fn centimetres(point: &Coord) -> [i64; 2] {
+    [point.x, point.y].map(|metres| (metres * 100.0).round() as i64)
+}
+
+impl Line {
+    fn shape(&self) -> impl DoubleEndedIterator<Item = [i64; 2]> {
+        self.geometry.coords().map(centimetres)
+    }
+
+    fn ends(&self) -> [Coord; 2] {
+        [self.geometry.0[0], self.geometry.0[self.geometry.0.len() - 1]]
+    }
+}
+
+pub fn build(mut lines: Vec<Line>, metres: &Crs) -> Result<Network> {
+    let use_ids = ids_mark_junctions(&lines);
+    for line in lines.iter_mut().filter(|line| line.shape().gt(line.shape().rev())) {
+        line.geometry.0.reverse();
+        line.attributes.junctions.reverse();
+    }
+    // Neighbours end up close in memory, and the two directions of a street side by side.
+    lines.sort_by_cached_key(|line| {
+        (z_order(line.ends()[0]), line.shape().collect::<Vec<_>>(), line.attributes.clone())
+    });
+    lines.dedup_by(|line, kept| line.shape().eq(kept.shape()));
+
+    let mut junctions: HashMap<JunctionKey, u32> = HashMap::new();
+    let links = lines.into_iter().map(|line| {
+        let keys = match use_ids {
+            true => line.attributes.junctions.clone().map(JunctionKey::Id),
+            false => line.ends().map(|end| JunctionKey::Place(centimetres(&end))),
+        };
+        let ends = keys.map(|key| {
+            let next = junctions.len() as u32;
+            *junctions.entry(key).or_insert(next)
+        });
+        let Line { geometry, attributes } = line;
+        (ends, Link { geometry, class: attributes.class, name: attributes.name, source_id: attributes.id })
+    });
+    let network = Network::new(links, metres.definition().to_owned());
+    let most_arms =
+        (0..network.junction_count() as u32).map(|junction| network.degree(junction)).max().unwrap_or(0);
+    ensure!(most_arms <= MOST_ARMS, "{most_arms} links meet at one junction, and the limit is {MOST_ARMS}");
+    Ok(network)
+}
+
+/// Columns called `from` and `to` may hold street names, or run against the geometry.
+fn ids_mark_junctions(lines: &[Line]) -> bool {
+    let mut places: HashMap<&str, Coord> = HashMap::new();
+    let mut ends = lines.iter().flat_map(|line| line.attributes.junctions.iter().zip(line.ends()));
+    ends.all(|(id, end)| {
+        !id.is_empty() && Euclidean.distance(*places.entry(id).or_insert(end), end) <= JUNCTION_REACH
+    })
+}

@@ -1,0 +1,138 @@
+//! Burn's CPU tensors as plain slices.
+
+use std::ops::{Deref, DerefMut, Range};
+
+use burn::backend::Flex;
+use burn::backend::flex::FlexTensor;
+use burn::prelude::{Tensor, TensorData};
+use burn::tensor::TensorPrimitive;
+
+use super::super::index::Indices;
+use super::super::{Matrix, Pullback, RowIndex};
+
+/// A row-major matrix. Writing to one that burn still shares copies it first.
+#[derive(Clone)]
+pub struct Buffer {
+    tensor: FlexTensor,
+    pub rows: usize,
+    pub width: usize,
+}
+
+impl Buffer {
+    pub fn new(values: Vec<f32>, width: usize) -> Self {
+        let rows = values.len() / width;
+        Self { tensor: FlexTensor::from_data(TensorData::new(values, [rows, width])), rows, width }
+    }
+
+    pub fn zeros(rows: usize, width: usize) -> Self {
+        Self::new(vec![0.0; rows * width], width)
+    }
+
+    pub fn row_range(&self, rows: Range<usize>) -> &[f32] {
+        &self[rows.start * self.width..rows.end * self.width]
+    }
+
+    pub fn transposed(&self) -> Self {
+        Matrix::from(self.clone()).transpose().into()
+    }
+}
+
+impl Deref for Buffer {
+    type Target = [f32];
+
+    fn deref(&self) -> &[f32] {
+        &self.tensor.storage()[..self.rows * self.width]
+    }
+}
+
+impl DerefMut for Buffer {
+    fn deref_mut(&mut self) -> &mut [f32] {
+        &mut self.tensor.storage_mut()[..self.rows * self.width]
+    }
+}
+
+impl From<Matrix<Flex>> for Buffer {
+    fn from(matrix: Matrix<Flex>) -> Self {
+        let [rows, width] = matrix.dims();
+        Self { tensor: matrix.into_primitive().tensor().to_contiguous(), rows, width }
+    }
+}
+
+impl From<Buffer> for Matrix<Flex> {
+    fn from(buffer: Buffer) -> Self {
+        Tensor::from_primitive(TensorPrimitive::Float(buffer.tensor))
+    }
+}
+
+pub fn add_into(total: &mut [f32], part: &[f32]) {
+    total.iter_mut().zip(part).for_each(|(total, part)| *total += part);
+}
+
+/// The output and pullback of a loss whose gradients were found along with its value.
+pub fn finished_loss<const N: usize>(loss: f64, gradients: [Buffer; N]) -> (Matrix<Flex>, Pullback<Flex, N>) {
+    let pullback = move |upstream: Matrix<Flex>| {
+        let factor = upstream.into_scalar();
+        gradients.map(Matrix::from).map(|gradient| if factor == 1.0 { gradient } else { gradient * factor })
+    };
+    (Buffer::new(vec![loss as f32], 1).into(), Box::new(pullback))
+}
+
+pub struct IndexBuffer(FlexTensor);
+
+impl From<&Indices<Flex>> for IndexBuffer {
+    fn from(indices: &Indices<Flex>) -> Self {
+        Self(indices.clone().into_primitive())
+    }
+}
+
+impl Deref for IndexBuffer {
+    type Target = [u32];
+
+    fn deref(&self) -> &[u32] {
+        bytemuck::cast_slice(self.0.storage::<i32>())
+    }
+}
+
+/// A [`RowIndex`] of one instance.
+pub struct RowBuffers {
+    pub steps: usize,
+    pub sequences: usize,
+    pub starts: IndexBuffer,
+    pub at: IndexBuffer,
+    pub first_use: IndexBuffer,
+}
+
+impl From<&RowIndex<Flex>> for RowBuffers {
+    fn from(rows: &RowIndex<Flex>) -> Self {
+        assert_eq!(rows.instances, 1, "the CPU takes one instance at a time");
+        Self {
+            steps: rows.steps,
+            sequences: rows.segments,
+            starts: (&rows.starts).into(),
+            at: (&rows.at).into(),
+            first_use: (&rows.first_use).into(),
+        }
+    }
+}
+
+impl RowBuffers {
+    pub fn rows_of(&self, sequences: &Range<usize>) -> Range<usize> {
+        self.starts[sequences.start] as usize..self.starts[sequences.end] as usize
+    }
+
+    /// Cuts a table into the rows of each run of `size` sequences.
+    pub fn split<'a>(&self, table: &'a mut Buffer, size: usize) -> Vec<(Range<usize>, &'a mut [f32])> {
+        let width = table.width;
+        let mut rest = &mut table[..];
+        let take = |sequences: Range<usize>| {
+            let rows = rest.split_off_mut(..self.rows_of(&sequences).len() * width);
+            (sequences, rows.expect("the table has the rows of its index"))
+        };
+        runs(0..self.sequences, size).map(take).collect()
+    }
+}
+
+/// Consecutive ranges of `size`, the last one shorter.
+pub fn runs(all: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
+    all.clone().step_by(size).map(move |start| start..all.end.min(start + size))
+}

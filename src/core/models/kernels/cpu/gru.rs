@@ -1,0 +1,247 @@
+//! The GRU. A tile of sequences goes through every step and back while it is in the L2 cache, so
+//! no activation reaches main memory.
+
+use std::ops::Range;
+
+use burn::backend::Flex;
+
+use super::super::{Matrix, RowIndex, Targets, Traced};
+use super::buffer::{Buffer, RowBuffers, add_into, finished_loss, runs};
+use super::gru_gates::{self, Step};
+use super::product::{Left, Write, multiply};
+use super::threads::map_chunks;
+use super::zip_loss::loss_and_gradient;
+
+const SEQUENCES_PER_TILE: usize = 16;
+const SEQUENCES_PER_CHUNK: usize = 256;
+
+struct Gru {
+    rows: RowBuffers,
+    input_weights: Buffer,
+    shared: Buffer,
+    state_weights: Buffer,
+    state_bias: Buffer,
+    input_transposed: Buffer,
+    state_transposed: Buffer,
+}
+
+/// Without the loss at hand, the backward pass has to run the forward one again.
+pub fn last_state([table, parameters @ ..]: [Matrix<Flex>; 5], rows: &RowIndex<Flex>) -> Traced<Flex, 5> {
+    let (gru, mut table) = (Gru::new(parameters, rows), Buffer::from(table));
+    let hidden = gru.hidden();
+    let mut output = Buffer::zeros(gru.rows.sequences, hidden);
+    let chunks =
+        runs(0..gru.rows.sequences, SEQUENCES_PER_CHUNK).zip(output.chunks_mut(SEQUENCES_PER_CHUNK * hidden));
+    map_chunks(chunks, |(chunk, output)| {
+        let mut tile = Tile::new(&gru);
+        for (sequences, output) in
+            runs(chunk, SEQUENCES_PER_TILE).zip(output.chunks_mut(SEQUENCES_PER_TILE * hidden))
+        {
+            output.copy_from_slice(tile.forward(table.row_range(gru.rows.rows_of(&sequences)), sequences));
+        }
+    });
+    let pullback = move |upstream: Matrix<Flex>| {
+        let upstream = Buffer::from(upstream);
+        let copy = |sequences, _: &[f32], to_state: &mut [f32], _: &mut ()| {
+            to_state.copy_from_slice(upstream.row_range(sequences))
+        };
+        let ([a, b, c, d], _) = gru.gradients(&mut table, || (), copy);
+        [table, a, b, c, d].map(Matrix::from)
+    };
+    (output.into(), Box::new(pullback))
+}
+
+pub fn with_zip_loss(
+    inputs: [Matrix<Flex>; 7],
+    rows: &RowIndex<Flex>,
+    targets: &Targets<Flex>,
+) -> Traced<Flex, 7> {
+    let [table, parameters @ .., head, bias] = inputs;
+    let (gru, mut table) = (Gru::new(parameters, rows), Buffer::from(table));
+    let [head, bias, counts] = [head, bias, targets.counts.clone()].map(Buffer::from);
+    let (head_transposed, hidden, width) = (head.transposed(), head.rows, head.width);
+
+    let start = || (0.0, Buffer::zeros(hidden, width), Buffer::zeros(1, width));
+    let ([a, b, c, d], parts) =
+        gru.gradients(&mut table, start, |sequences, state, to_state, (loss, to_head, to_bias)| {
+            let mut logits = bias.repeat(sequences.len());
+            multiply(&mut logits, Write::Add, Left::plain(state, hidden), &head, width);
+            *loss +=
+                loss_and_gradient(&mut logits, counts.row_range(sequences), counts.width, targets.weight);
+            multiply(to_head, Write::Add, Left::transposed(state, hidden), &logits, width);
+            logits.chunks(width).for_each(|row| add_into(to_bias, row));
+            multiply(to_state, Write::Replace, Left::plain(&logits, width), &head_transposed, hidden);
+        });
+    let (mut loss, mut to_head, mut to_bias) = start();
+    for part in parts {
+        loss += part.0;
+        add_into(&mut to_head, &part.1);
+        add_into(&mut to_bias, &part.2);
+    }
+    finished_loss(loss, [table, a, b, c, d, to_head, to_bias])
+}
+
+impl Gru {
+    fn new(parameters: [Matrix<Flex>; 4], rows: &RowIndex<Flex>) -> Self {
+        let [input_weights, shared, state_weights, state_bias] = parameters.map(Buffer::from);
+        let (input_transposed, state_transposed) = (input_weights.transposed(), state_weights.transposed());
+        Self {
+            rows: rows.into(),
+            input_weights,
+            shared,
+            state_weights,
+            state_bias,
+            input_transposed,
+            state_transposed,
+        }
+    }
+
+    fn hidden(&self) -> usize {
+        self.state_weights.rows
+    }
+
+    fn zero_gradients(&self) -> [Buffer; 4] {
+        [&self.input_weights, &self.shared, &self.state_weights, &self.state_bias]
+            .map(|like| Buffer::zeros(like.rows, like.width))
+    }
+
+    /// Replaces `table` with its gradient and returns the parameters'. `read_out` turns a tile's last
+    /// state into its gradient, keeping sums of its own for each chunk, which are returned too.
+    fn gradients<T: Send>(
+        &self,
+        table: &mut Buffer,
+        start: impl Fn() -> T + Sync,
+        read_out: impl Fn(Range<usize>, &[f32], &mut [f32], &mut T) + Sync,
+    ) -> ([Buffer; 4], Vec<T>) {
+        let width = table.width;
+        let parts = map_chunks(self.rows.split(table, SEQUENCES_PER_CHUNK), |(chunk, mut rest)| {
+            let (mut tile, mut gradients, mut sums) = (Tile::new(self), self.zero_gradients(), start());
+            let mut to_state = Vec::new();
+            for sequences in runs(chunk, SEQUENCES_PER_TILE) {
+                let table;
+                (table, rest) = rest.split_at_mut(self.rows.rows_of(&sequences).len() * width);
+                to_state.resize(sequences.len() * self.hidden(), 0.0);
+                read_out(sequences.clone(), tile.forward(table, sequences), &mut to_state, &mut sums);
+                tile.backward(table, &mut to_state, &mut gradients);
+            }
+            (gradients, sums)
+        });
+        let mut total = self.zero_gradients();
+        let add = |(gradients, sums): ([Buffer; 4], T)| {
+            total.iter_mut().zip(gradients).for_each(|(total, part)| add_into(total, &part));
+            sums
+        };
+        let sums = parts.into_iter().map(add).collect();
+        (total, sums)
+    }
+}
+
+/// The activations of one tile. All but `input_gates` are laid out as `[step][sequence]`.
+struct Tile<'a> {
+    gru: &'a Gru,
+    rows: Vec<usize>,
+    input_gates: Vec<f32>,
+    gates: Vec<f32>,
+    candidates: Vec<f32>,
+    /// Starts with the zero state.
+    states: Vec<f32>,
+}
+
+impl<'a> Tile<'a> {
+    fn new(gru: &'a Gru) -> Self {
+        Self {
+            gru,
+            rows: Vec::new(),
+            input_gates: Vec::new(),
+            gates: Vec::new(),
+            candidates: Vec::new(),
+            states: Vec::new(),
+        }
+    }
+
+    /// Returns the last state.
+    fn forward(&mut self, table: &[f32], sequences: Range<usize>) -> &[f32] {
+        let gru = self.gru;
+        let (steps, hidden, count, table_rows) =
+            (gru.rows.steps, gru.hidden(), sequences.len(), gru.rows.rows_of(&sequences));
+        let (size, at) = (count * hidden, &gru.rows.at[sequences.start * steps..sequences.end * steps]);
+        self.rows.clear();
+        for step in 0..steps {
+            self.rows.extend(at.chunks_exact(steps).map(|rows| rows[step] as usize - table_rows.start));
+        }
+        self.input_gates.resize(table_rows.len() * 3 * hidden, 0.0);
+        self.gates.resize(steps * 3 * size, 0.0);
+        self.candidates.resize(steps * size, 0.0);
+        self.states.resize((steps + 1) * size, 0.0);
+
+        let inputs = Left::plain(table, gru.input_weights.rows);
+        multiply(&mut self.input_gates, Write::Replace, inputs, &gru.input_weights, 3 * hidden);
+        for step in 0..steps {
+            let (previous, state) = self.states[step * size..][..2 * size].split_at_mut(size);
+            let gates = &mut self.gates[step * 3 * size..][..3 * size];
+            match step {
+                0 => gates.fill(0.0),
+                _ => multiply(
+                    gates,
+                    Write::Replace,
+                    Left::plain(previous, hidden),
+                    &gru.state_weights,
+                    3 * hidden,
+                ),
+            }
+            let (rows, candidate) =
+                (&self.rows[step * count..][..count], &mut self.candidates[step * size..][..size]);
+            let shared = gru.shared.row_range(step..step + 1);
+            gru_gates::forward(
+                Step { hidden, rows, previous, gates, candidate },
+                &self.input_gates,
+                shared,
+                &gru.state_bias,
+                state,
+            );
+        }
+        &self.states[steps * size..]
+    }
+
+    /// Replaces `table` with its gradient.
+    fn backward(&mut self, table: &mut [f32], to_state: &mut [f32], gradients: &mut [Buffer; 4]) {
+        let (gru, [to_input_weights, to_shared, to_state_weights, to_bias]) = (self.gru, gradients);
+        let (steps, hidden, width, size) =
+            (gru.rows.steps, gru.hidden(), gru.input_weights.rows, to_state.len());
+        let (count, to_shared, to_bias) = (size / hidden, &mut to_shared[..], &mut to_bias[..]);
+        let to_input_gates = &mut self.input_gates;
+        to_input_gates.fill(0.0);
+        for step in (0..steps).rev() {
+            let (previous, gates) =
+                (&self.states[step * size..][..size], &mut self.gates[step * 3 * size..][..3 * size]);
+            let (rows, candidate) =
+                (&self.rows[step * count..][..count], &mut self.candidates[step * size..][..size]);
+            let to_shared = &mut to_shared[step * 3 * hidden..];
+            gru_gates::backward(
+                Step { hidden, rows, previous, gates, candidate },
+                to_state,
+                to_input_gates,
+                to_shared,
+                to_bias,
+            );
+            if step > 0 {
+                multiply(to_state, Write::Add, Left::plain(gates, 3 * hidden), &gru.state_transposed, hidden);
+            }
+        }
+        multiply(
+            to_state_weights,
+            Write::Add,
+            Left::transposed(&self.states[size..], hidden),
+            &self.gates[3 * size..],
+            3 * hidden,
+        );
+        multiply(to_input_weights, Write::Add, Left::transposed(table, width), to_input_gates, 3 * hidden);
+        multiply(
+            table,
+            Write::Replace,
+            Left::plain(to_input_gates, 3 * hidden),
+            &gru.input_transposed,
+            width,
+        );
+    }
+}

@@ -1,0 +1,49 @@
+//! The kernels on a CPU.
+//!
+//! Vector lanes are always channels and work is cut into chunks of fixed size, so each sum has one
+//! order whatever the instruction set and the number of threads.
+
+mod attention;
+mod buffer;
+mod gru;
+mod gru_gates;
+mod product;
+mod threads;
+mod vector;
+mod zip_loss;
+
+use burn::backend::Flex;
+
+use self::buffer::Buffer;
+pub use self::threads::set_threads;
+pub use self::vector::instruction_set;
+#[cfg(test)]
+pub use self::vector::with_each_instruction_set;
+use super::{GruZipLoss, Kernels, Matrix, Neighbourhoods, RowIndex, Targets, Traced};
+
+impl Kernels for Flex {
+    /// One instance at a time stays in cache.
+    const SEQUENCES_PER_BATCH: usize = 1;
+    const EPOCHS_PER_REPORT: usize = 1;
+    const GRU_ZIP_LOSS: Option<GruZipLoss<Self>> = Some(gru::with_zip_loss);
+
+    fn product(left: Matrix<Self>, right: Matrix<Self>) -> Matrix<Self> {
+        product::tall(&Buffer::from(left), &Buffer::from(right)).into()
+    }
+
+    fn transposed_product(left: Matrix<Self>, right: Matrix<Self>) -> Matrix<Self> {
+        product::tall_transposed(&Buffer::from(left), &Buffer::from(right)).into()
+    }
+
+    fn attend(inputs: [Matrix<Self>; 2], graph: &Neighbourhoods<Self>) -> Traced<Self, 2> {
+        attention::attend(inputs, graph)
+    }
+
+    fn gru(inputs: [Matrix<Self>; 5], rows: &RowIndex<Self>) -> Traced<Self, 5> {
+        gru::last_state(inputs, rows)
+    }
+
+    fn zip_loss(logits: Matrix<Self>, targets: &Targets<Self>) -> Traced<Self, 1> {
+        zip_loss::zip_loss(logits, targets)
+    }
+}

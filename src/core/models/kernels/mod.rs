@@ -1,0 +1,83 @@
+//! The fused operations, each with a hand-written gradient. Only these differ by device.
+//!
+//! Every tensor is a matrix whose width is a multiple of [`LANES`]; the layers pad with zeros.
+//! A value that varies by segment and step is a *table* of distinct rows, found through
+//! [`RowIndex`], plus a *shared* row for each step and instance, at `step * instances + instance`.
+
+mod autodiff;
+pub mod cpu;
+#[cfg(feature = "cube")]
+pub mod gpu;
+mod index;
+
+use burn::backend::Autodiff;
+use burn::prelude::{Backend, Tensor};
+
+pub use autodiff::{attend, gru, gru_zip_loss, linear, repeat, zip_loss};
+pub use index::{GraphIndex, Neighbourhoods, RowIndex};
+
+/// The widest vector of any processor, in `f32`.
+pub const LANES: usize = 16;
+/// The slope of attention's LeakyReLU below zero.
+pub const LEAK: f32 = 0.2;
+/// The least Poisson rate.
+pub const LEAST_RATE: f32 = 1e-8;
+
+// The blocks of a row of attention's input.
+const VALUE: usize = 0;
+const RESIDUAL: usize = 1;
+const SOURCE: usize = 2;
+const TARGET: usize = 3;
+
+pub type Matrix<B> = Tensor<B, 2>;
+/// A matrix that gradients flow through.
+pub type Tracked<B> = Matrix<Autodiff<B>>;
+/// Turns the gradient of an operation's output into the gradients of its `N` inputs.
+pub type Pullback<B, const N: usize> = Box<dyn FnOnce(Matrix<B>) -> [Matrix<B>; N] + Send>;
+pub type Traced<B, const N: usize> = (Matrix<B>, Pullback<B, N>);
+pub type GruZipLoss<B> = fn([Matrix<B>; 7], &RowIndex<B>, &Targets<B>) -> Traced<B, 7>;
+
+pub fn padded(width: usize) -> usize {
+    width.next_multiple_of(LANES)
+}
+
+#[derive(Clone, Debug)]
+pub struct Targets<B: Backend> {
+    /// `[sequences, padded steps]`, negative in the padding.
+    pub counts: Matrix<B>,
+    /// One over the number of cells in an instance.
+    pub weight: f32,
+}
+
+pub trait Kernels: Backend {
+    /// Instances are batched together up to this many sequences.
+    const SEQUENCES_PER_BATCH: usize;
+    /// Reading the loss waits for the device, so it is done this rarely.
+    const EPOCHS_PER_REPORT: usize;
+    /// [`Self::gru`], an affine head and [`Self::zip_loss`] in one pass, where that is faster. Its
+    /// inputs are the GRU's, then the head's weights and bias.
+    const GRU_ZIP_LOSS: Option<GruZipLoss<Self>> = None;
+
+    /// `left · right`
+    fn product(left: Matrix<Self>, right: Matrix<Self>) -> Matrix<Self>;
+
+    /// `leftᵀ · right`
+    fn transposed_product(left: Matrix<Self>, right: Matrix<Self>) -> Matrix<Self>;
+
+    /// Graph attention with a residual and ReLU. The inputs are a table and its shared rows, in four
+    /// blocks of `C` columns: value `z`, residual `k`, source score `s` and target score `t`. Each
+    /// head's scores are repeated over its channels. For every channel:
+    ///
+    /// `out_i = ReLU(k_i + Σ_j softmax_j(LeakyReLU(s_j + t_i)) z_j)`, over the neighbours `j` of `i`.
+    fn attend(inputs: [Matrix<Self>; 2], graph: &Neighbourhoods<Self>) -> Traced<Self, 2>;
+
+    /// The last state `[sequences, H]` of PyTorch's GRU, from a zero state. The inputs are a table
+    /// `[rows, C]`, input weights `[C, 3H]`, the input gates' shared rows `[steps, 3H]` with their
+    /// bias, state weights `[H, 3H]` and state bias `[1, 3H]`. Gates are reset, update, candidate.
+    fn gru(inputs: [Matrix<Self>; 5], rows: &RowIndex<Self>) -> Traced<Self, 5>;
+
+    /// The zero-inflated Poisson negative log-likelihood `[1, 1]`, averaged within each instance and
+    /// summed over them. The logits are two blocks as wide as the targets: `λ = softplus`, then
+    /// `π = sigmoid`.
+    fn zip_loss(logits: Matrix<Self>, targets: &Targets<Self>) -> Traced<Self, 1>;
+}

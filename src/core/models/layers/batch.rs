@@ -1,0 +1,120 @@
+//! Instances on a device, with the indices that each layer gathers through.
+
+use burn::prelude::{Backend, TensorData};
+
+use super::Signal;
+use crate::core::dataset::Neighbours;
+use crate::core::features::{Inputs, Rows};
+use crate::core::models::kernels::{GraphIndex, Kernels, Matrix, Neighbourhoods, RowIndex, Targets, padded};
+
+/// Scaled features, and the crashes that followed as `[step][segment]`.
+pub struct Instance {
+    pub inputs: Inputs,
+    pub counts: Vec<Vec<u32>>,
+}
+
+/// The line graph, on the host and on the device.
+pub struct Graph<B: Backend> {
+    neighbours: Neighbours,
+    index: GraphIndex<B>,
+    device: B::Device,
+}
+
+pub struct Batch<B: Kernels> {
+    pub inputs: Signal<B>,
+    /// For the attention layers that run on every step, in order.
+    pub each_step: Vec<Neighbourhoods<B>>,
+    /// For attention over one row for each sequence.
+    pub once: Neighbourhoods<B>,
+    pub targets: Targets<B>,
+}
+
+impl<B: Kernels> Graph<B> {
+    pub fn new(neighbours: &Neighbours, device: &B::Device) -> Self {
+        Self {
+            neighbours: neighbours.clone(),
+            index: GraphIndex::new(neighbours, device),
+            device: device.clone(),
+        }
+    }
+
+    /// It depends on the network's size alone, so that free memory never changes a sum's order.
+    pub fn instances_per_batch(&self) -> usize {
+        (B::SEQUENCES_PER_BATCH / self.neighbours.segment_count()).max(1)
+    }
+
+    pub fn batch(&self, instances: &[Instance], layers_each_step: usize) -> Batch<B> {
+        let segments = self.neighbours.segment_count();
+        let (width, steps) = (instances[0].inputs.features.len(), instances[0].inputs.rows.steps);
+        let mut rows: Vec<Rows> = instances.iter().map(|instance| instance.inputs.rows.clone()).collect();
+        let table = instances.iter().flat_map(|instance| instance.inputs.table.chunks(width));
+        let shared = (0..steps)
+            .flat_map(|step| instances.iter().map(move |one| &one.inputs.shared[step * width..][..width]));
+        let inputs = Signal {
+            table: self.matrix(table, 0.0),
+            shared: Some(self.matrix(shared, 0.0)),
+            rows: self.upload(&rows),
+        };
+
+        let mut each_step: Vec<Neighbourhoods<B>> = Vec::new();
+        for _ in 0..layers_each_step {
+            rows = rows
+                .iter()
+                .zip(instances)
+                .map(|(rows, instance)| self.widen(rows, &instance.inputs.seasons))
+                .collect();
+            let input = each_step.last().map_or(&inputs.rows, |layer| &layer.output).clone();
+            each_step.push(Neighbourhoods { graph: self.index.clone(), input, output: self.upload(&rows) });
+        }
+        let mut single = Rows::new(1);
+        (0..segments * instances.len()).for_each(|_| single.push(|_, _| true));
+        let single = self.upload(&[single]);
+
+        let counts = instances.iter().flat_map(|instance| {
+            (0..segments)
+                .map(|segment| instance.counts.iter().map(|step| step[segment] as f32).collect::<Vec<_>>())
+        });
+        let weight = 1.0 / (segments * instances[0].counts.len()) as f32;
+        Batch {
+            inputs,
+            each_step,
+            once: Neighbourhoods { graph: self.index.clone(), input: single.clone(), output: single },
+            targets: Targets { counts: self.matrix(counts, -1.0), weight },
+        }
+    }
+
+    /// The rows that attention writes: steps share one when their season and every neighbour's row agree.
+    fn widen(&self, input: &Rows, seasons: &[u32]) -> Rows {
+        let mut output = Rows::new(input.steps);
+        for segment in 0..input.sequences() {
+            let neighbours = || self.neighbours.of(segment).iter().map(|&neighbour| neighbour as usize);
+            output.push(|a, b| {
+                seasons[a] == seasons[b]
+                    && neighbours().all(|other| input.row(other, a) == input.row(other, b))
+            });
+        }
+        output
+    }
+
+    fn upload(&self, instances: &[Rows]) -> RowIndex<B> {
+        let mut all = Rows::new(instances[0].steps);
+        instances.iter().for_each(|rows| all.append(rows));
+        RowIndex::new(&all, self.neighbours.segment_count(), &self.device)
+    }
+
+    fn matrix<Any: Backend<Device = B::Device>>(
+        &self,
+        rows: impl Iterator<Item = impl AsRef<[f32]>>,
+        padding: f32,
+    ) -> Matrix<Any> {
+        let (mut values, mut count) = (Vec::new(), 0);
+        for row in rows {
+            values.extend(row.as_ref());
+            values.resize(padded(values.len()), padding);
+            count += 1;
+        }
+        values.shrink_to_fit();
+        let shape = [count, values.len() / count];
+        Matrix::from_data(TensorData::new(values, shape), &self.device)
+    }
+}

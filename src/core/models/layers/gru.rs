@@ -1,0 +1,44 @@
+//! PyTorch's one-layer `GRU`, of which only the last state is used.
+
+use burn::backend::Autodiff;
+use burn::prelude::{Backend, Module};
+
+use super::Signal;
+use super::weights::{Blocks, Initialiser, Weights, fan_in_bound};
+use crate::core::models::kernels::{Kernels, RowIndex, Tracked, gru};
+
+/// `r = σ(W_r x + U_r h)`, `s = σ(W_s x + U_s h)`, `n = tanh(W_n x + r ⊙ U_n h)` and
+/// `h' = (1 - s) ⊙ n + s ⊙ h`, where each product has a bias. `[steps, inputs] → [hidden]`.
+#[derive(Module, Debug)]
+pub struct Gru<B: Backend> {
+    pub input_weights: Weights<B>,
+    pub input_bias: Weights<B>,
+    pub state_weights: Weights<B>,
+    pub state_bias: Weights<B>,
+}
+
+impl<B: Kernels> Gru<Autodiff<B>> {
+    pub fn new(inputs: usize, hidden: usize, init: &mut Initialiser<Autodiff<B>>) -> Self {
+        let (gates, bound) = (Blocks { count: 3, size: hidden }, fan_in_bound(hidden));
+        Self {
+            input_weights: init.matrix(inputs, gates, bound),
+            input_bias: init.row(gates, bound, &[]),
+            state_weights: init.matrix(hidden, gates, bound),
+            state_bias: init.row(gates, bound, &[]),
+        }
+    }
+
+    /// One row for each sequence.
+    pub fn forward(&self, input: Signal<B>) -> Tracked<B> {
+        let (inputs, rows) = self.kernel_inputs(input);
+        gru(inputs, &rows)
+    }
+
+    pub(super) fn kernel_inputs(&self, input: Signal<B>) -> ([Tracked<B>; 5], RowIndex<B>) {
+        let shared = input.shared_affine(self.input_weights.val(), self.input_bias.val());
+        (
+            [input.table, self.input_weights.val(), shared, self.state_weights.val(), self.state_bias.val()],
+            input.rows,
+        )
+    }
+}

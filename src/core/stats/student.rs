@@ -1,0 +1,74 @@
+//! Student's t: intervals and tests for a mean.
+
+use serde::Serialize;
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+use super::{mean, variance};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Interval {
+    pub low: f64,
+    pub high: f64,
+}
+
+/// A mean whose error follows a t distribution.
+#[derive(Clone, Copy, Debug)]
+pub struct Estimate {
+    pub mean: f64,
+    pub standard_error: f64,
+    pub freedom: f64,
+}
+
+impl Estimate {
+    /// The mean of independent values; `None` for fewer than two.
+    pub fn of_sample(values: &[f64]) -> Option<Self> {
+        let count = values.len() as f64;
+        Some(Self {
+            mean: mean(values),
+            standard_error: (variance(values)? / count).sqrt(),
+            freedom: count - 1.0,
+        })
+    }
+
+    /// The interval that misses the true mean with probability `alpha`.
+    pub fn interval(self, alpha: f64) -> Interval {
+        let reach = self.critical_value(alpha) * self.standard_error;
+        Interval { low: self.mean - reach, high: self.mean + reach }
+    }
+
+    pub fn critical_value(self, alpha: f64) -> f64 {
+        self.distribution().inverse_cdf(1.0 - alpha / 2.0)
+    }
+
+    /// Two-sided, against zero. `None` when every value was zero.
+    pub fn p_value(self) -> Option<f64> {
+        let t = (self.mean / self.standard_error).abs();
+        (!t.is_nan()).then(|| if t.is_finite() { 2.0 * self.distribution().sf(t) } else { 0.0 })
+    }
+
+    fn distribution(self) -> StudentsT {
+        StudentsT::new(0.0, 1.0, self.freedom).expect("an estimate has positive degrees of freedom")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn matches_scipy() {
+        let estimate = Estimate::of_sample(&[0.5, -0.2, 0.9, 1.4, 0.3]).unwrap();
+        let interval = estimate.interval(0.05);
+        assert!((estimate.p_value().unwrap() - 0.098996690331).abs() < 1e-10);
+        assert!(
+            (interval.low + 0.172206567897).abs() < 1e-9 && (interval.high - 1.332206567897).abs() < 1e-9
+        );
+    }
+
+    #[test]
+    fn degenerate_samples() {
+        assert!(Estimate::of_sample(&[1.0]).is_none());
+        assert_eq!(Estimate::of_sample(&[0.0, 0.0]).unwrap().p_value(), None);
+        assert_eq!(Estimate::of_sample(&[2.0, 2.0]).unwrap().p_value(), Some(0.0));
+    }
+}

@@ -1,0 +1,3 @@
+//! Predicting which road segments will have crashes, and comparing predictions honestly.
+
+pub mod core;
