@@ -1,3 +1,5 @@
 //! Predicting which road segments will have crashes, and comparing predictions honestly.
 
+pub mod cli;
 pub mod core;
+pub mod tui;

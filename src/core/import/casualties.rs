@@ -5,10 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
-use super::columns::{Field, plain};
-use super::numbers::whole;
-use super::table::Table;
+use super::columns::{Field, Table, read_table};
 use crate::core::dataset::{Casualties, Crash, Recorded};
+use crate::core::reading::{plain, whole};
 
 const SEVERITY_COUNTS: [Field; 3] = [Field::Fatal, Field::Serious, Field::Slight];
 const ROAD_USER_COUNTS: [Field; 2] = [Field::Pedestrians, Field::Cyclists];
@@ -89,7 +88,7 @@ pub fn from_crash_columns(table: &Table) -> (Vec<Casualties>, Recorded, Vec<Fiel
 /// Replaces each crash's casualties with those listed under its id, in STATS19's layout.
 pub fn join(crashes: &mut [Crash], paths: &[PathBuf]) -> Result<Recorded> {
     let read = |path: &PathBuf| {
-        let table = Table::read(path, &[])
+        let table = read_table(path, &[])
             .with_context(|| format!("cannot read casualties from {}", path.display()))?;
         ensure!(
             table.has(&CASUALTY_ROW),

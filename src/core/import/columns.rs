@@ -1,8 +1,13 @@
 //! The columns that crash and casualty tables may have, and their usual names.
 
+use std::path::Path;
 use std::str::FromStr;
 
-use anyhow::Context;
+use anyhow::{Context, Result, bail};
+
+use crate::core::reading::{self, best_match, plain};
+
+pub type Table = reading::Table<Field>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Field {
@@ -55,16 +60,6 @@ const NAMES: &[(Field, &str)] = &[
     (Field::CasualtyType, "casualty_type"),
 ];
 
-/// Lower-case letters and digits only, so that `Crash Date` equals `crash_date`.
-pub fn plain(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
-/// The position of the header with the best of the space-separated names.
-pub fn best_match(plain_headers: &[String], names: &str) -> Option<usize> {
-    names.split(' ').map(plain).find_map(|name| plain_headers.iter().position(|header| *header == name))
-}
-
 impl Field {
     pub fn name(self) -> &'static str {
         let names = NAMES.iter().find(|(field, _)| *field == self).map_or("", |(_, names)| names);
@@ -82,7 +77,7 @@ pub struct ColumnChoice {
 impl FromStr for ColumnChoice {
     type Err = anyhow::Error;
 
-    fn from_str(text: &str) -> anyhow::Result<Self> {
+    fn from_str(text: &str) -> Result<Self> {
         let (name, header) = text.split_once('=').context("write it as FIELD=HEADER")?;
         let fields =
             || NAMES.iter().map(|(field, _)| *field).filter(|field| *field < Field::CasualtySeverity);
@@ -93,8 +88,16 @@ impl FromStr for ColumnChoice {
     }
 }
 
+pub fn read_table(path: &Path, choices: &[ColumnChoice]) -> Result<Table> {
+    let table = Table::read(path, |headers| recognise(headers, choices))?;
+    if let Some(choice) = choices.iter().find(|choice| !table.has(&[choice.field])) {
+        bail!("it has no column `{}`; its columns are {}", choice.header, table.headers.join(", "));
+    }
+    Ok(table)
+}
+
 /// The position of each field that the headers have.
-pub fn recognise(headers: &[String], choices: &[ColumnChoice]) -> Vec<(Field, usize)> {
+fn recognise(headers: &[String], choices: &[ColumnChoice]) -> Vec<(Field, usize)> {
     let headers: Vec<String> = headers.iter().map(|header| plain(header)).collect();
     let chosen = |choice: &ColumnChoice| best_match(&headers, &plain(&choice.header));
     let locate = |&(field, names): &(Field, &str)| {

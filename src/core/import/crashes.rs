@@ -7,11 +7,9 @@ use geo::Coord;
 
 use super::Options;
 use super::casualties::{self, is_stats19};
-use super::columns::Field;
-use super::dates::{DateOrder, read_dates};
-use super::numbers::number;
-use super::table::Table;
+use super::columns::{Field, Table, read_table};
 use crate::core::dataset::{Casualties, Day, Recorded};
+use crate::core::reading::{DateOrder, number, read_dates};
 
 const DATE_PARTS: [Field; 3] = [Field::Year, Field::Month, Field::Day];
 pub const DEGREES: [Field; 2] = [Field::Longitude, Field::Latitude];
@@ -41,11 +39,11 @@ impl CrashFile {
 }
 
 pub fn read(path: &Path, options: &Options) -> Result<CrashFile> {
-    read_table(path, options).with_context(|| format!("cannot read crashes from {}", path.display()))
+    read_file(path, options).with_context(|| format!("cannot read crashes from {}", path.display()))
 }
 
-fn read_table(path: &Path, options: &Options) -> Result<CrashFile> {
-    let table = Table::read(path, &options.columns)?;
+fn read_file(path: &Path, options: &Options) -> Result<CrashFile> {
+    let table = read_table(path, &options.columns)?;
     let headers = table.headers.join(", ");
     let date_fields = if table.has(&[Field::Date]) { &[Field::Date][..] } else { &DATE_PARTS };
     ensure!(

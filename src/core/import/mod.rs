@@ -3,23 +3,19 @@
 mod casualties;
 mod columns;
 mod crashes;
-mod dates;
-mod file;
-mod numbers;
 mod placement;
 mod report;
 mod roads;
-mod table;
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
 pub use columns::ColumnChoice;
-pub use dates::DateOrder;
 pub use report::{Reason, Reject, Report};
 
 use super::dataset::{Dataset, Day};
+use super::reading::DateOrder;
 
 pub const DEFAULT_MAX_SNAP: f64 = 50.0;
 

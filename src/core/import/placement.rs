@@ -8,11 +8,12 @@ use rayon::prelude::*;
 
 use super::Options;
 use super::casualties::is_usable_id;
-use super::columns::{Field, plain};
+use super::columns::Field;
 use super::crashes::{CrashFile, DEGREES, GRID};
 use super::report::{Reason, Reject, describe, tally};
 use super::roads::Roads;
 use crate::core::dataset::{Coverage, Crash, Day};
+use crate::core::reading::plain;
 use crate::core::spatial::{Crs, LineIndex, Nearest};
 
 pub struct Placed {

@@ -34,7 +34,7 @@ impl Reason {
 }
 
 /// A row that was not used, with its values as written.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Reject {
     pub file: String,
     /// Counted from 1 below the header, without empty rows.
@@ -47,6 +47,8 @@ pub struct Reject {
 }
 
 impl Reject {
+    pub const COLUMNS: [&str; 7] = ["file", "row", "reason", "id", "date", "x", "y"];
+
     pub(super) fn new(file: &CrashFile, row: usize, reason: Reason) -> Self {
         let text = |fields: [Field; 2]| {
             fields.iter().find_map(|&field| file.table.get(field, row)).unwrap_or_default().to_owned()

@@ -74,6 +74,15 @@ impl Fit {
 pub struct Forecast(pub Vec<Vec<f64>>);
 
 impl Forecast {
+    pub fn is_finite(&self) -> bool {
+        self.0.iter().flatten().all(|value| value.is_finite())
+    }
+
+    /// Whether no step tells any two segments apart.
+    pub fn is_flat(&self) -> bool {
+        self.0.iter().all(|step| step.iter().all(|value| *value == step[0]))
+    }
+
     /// Spreads crashes expected over `days` evenly, into one step of the window at the cut-off.
     fn from_totals(totals: impl IntoIterator<Item = f64>, days: i32, past: Past, cadence: Cadence) -> Self {
         let share = f64::from(cadence.step(past.cutoff(), 0).days()) / f64::from(days.max(1));

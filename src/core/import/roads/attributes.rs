@@ -1,6 +1,6 @@
 //! The attributes of a road that are kept, and their usual names.
 
-use super::super::columns::{best_match, plain};
+use crate::core::reading::{best_match, plain};
 
 /// The names of the start junction, end junction, class, name and id, best first.
 const NAMES: [&str; 5] = [

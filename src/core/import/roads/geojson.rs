@@ -6,9 +6,9 @@ use anyhow::{Context, Result};
 use geojson::FeatureCollection;
 use serde_json::Value;
 
-use super::super::file::read_text;
 use super::attributes::Schema;
 use super::{Layer, Options};
+use crate::core::reading::read_text;
 
 pub fn read(options: &Options) -> Result<Layer> {
     let collection: FeatureCollection = serde_json::from_str(&read_text(&options.roads)?)

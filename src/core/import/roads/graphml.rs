@@ -9,9 +9,9 @@ use geozero::wkt::Wkt;
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
-use super::super::file::read_text;
 use super::attributes::Schema;
 use super::{Layer, Options};
+use crate::core::reading::read_text;
 
 /// An element's own XML attributes and its `<data>` children, by name.
 type Values = HashMap<String, String>;

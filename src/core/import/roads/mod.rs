@@ -13,8 +13,8 @@ use rayon::prelude::*;
 
 use self::attributes::Attributes;
 use super::Options;
-use super::file::extension;
 use crate::core::dataset::Network;
+use crate::core::reading::extension;
 use crate::core::spatial::Crs;
 
 type Reader = fn(&Options) -> Result<Layer>;

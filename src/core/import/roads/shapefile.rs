@@ -3,9 +3,9 @@
 use anyhow::Result;
 use shapefile::dbase::FieldValue;
 
-use super::super::file::read_text;
 use super::attributes::Schema;
 use super::{Layer, Options};
+use crate::core::reading::read_text;
 
 pub fn read(options: &Options) -> Result<Layer> {
     let rows = shapefile::read(&options.roads)?;

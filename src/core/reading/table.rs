@@ -5,10 +5,9 @@ use std::io::Cursor;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use polars::prelude::{CsvParseOptions, CsvReadOptions, DataFrame, SerReader, StringChunked};
 
-use super::columns::{ColumnChoice, Field, recognise};
 use super::file::read_text;
 
 const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
@@ -16,18 +15,20 @@ const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
 const MOST_TITLE_LINES: usize = 50;
 const MISSING: [&str; 7] = ["", "na", "n/a", "#n/a", "nan", "null", "none"];
 
-pub struct Table {
+pub struct Table<Field> {
     columns: BTreeMap<Field, (String, StringChunked)>,
     pub headers: Vec<String>,
     pub rows: usize,
 }
 
-impl Table {
-    pub fn read(path: &Path, choices: &[ColumnChoice]) -> Result<Self> {
+impl<Field: Ord + Copy> Table<Field> {
+    /// `recognise` gives the position of each field that it finds in a row of headers.
+    pub fn read(path: &Path, recognise: impl Fn(&[String]) -> Vec<(Field, usize)>) -> Result<Self> {
         let text = read_text(path)?;
         ensure!(!text.chars().take(4096).any(|c| c == '\0'), "it is not a text file; save it as CSV");
         let lines: Vec<&str> = text.split(['\n', '\r']).filter(|line| !is_blank(line)).collect();
-        let (header_line, separator) = find_header(&lines, choices).context("it is empty")?;
+        let (header_line, separator) =
+            find_header(&lines, |cells| recognise(cells).len()).context("it is empty")?;
 
         let header = parse(lines[header_line].to_owned(), separator, None)?;
         let headers = header
@@ -35,12 +36,7 @@ impl Table {
             .iter()
             .map(|column| Ok(column.str()?.get(0).unwrap_or_default().trim().to_owned()));
         let headers = headers.collect::<Result<Vec<_>>>()?;
-        let found = recognise(&headers, choices);
-        if let Some(choice) =
-            choices.iter().find(|choice| !found.iter().any(|(field, _)| *field == choice.field))
-        {
-            bail!("it has no column `{}`; its columns are {}", choice.header, headers.join(", "));
-        }
+        let found = recognise(&headers);
 
         let mut table = Self { columns: BTreeMap::new(), headers, rows: 0 };
         if found.is_empty() {
@@ -80,12 +76,12 @@ fn is_blank(line: &str) -> bool {
 }
 
 /// The first of the lines, and the separator, that give the most known column names.
-fn find_header(lines: &[&str], choices: &[ColumnChoice]) -> Option<(usize, char)> {
+fn find_header(lines: &[&str], count_known: impl Fn(&[String]) -> usize) -> Option<(usize, char)> {
     let candidates =
         (0..lines.len().min(MOST_TITLE_LINES)).flat_map(|line| SEPARATORS.map(|mark| (line, mark)));
     candidates.min_by_key(|&(line, separator)| {
         let cells: Vec<String> = lines[line].split(separator).map(str::to_owned).collect();
-        let known = if cells.len() > 1 { recognise(&cells, choices).len() } else { 0 };
+        let known = if cells.len() > 1 { count_known(&cells) } else { 0 };
         (std::cmp::Reverse(known), line, std::cmp::Reverse(cells.len()))
     })
 }

@@ -1,0 +1,186 @@
+//! The command line's grammar and help.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use super::output::Format;
+use crate::core::analysis::DEFAULT_MARGIN;
+use crate::core::dataset::Day;
+use crate::core::experiment::{DeviceChoice, MAIN_METRIC, PRESETS};
+use crate::core::import::{ColumnChoice, DEFAULT_MAX_SNAP};
+use crate::core::jobs::WORKER_COMMAND;
+use crate::core::models::{Device, MODELS};
+use crate::core::reading::DateOrder;
+
+/// Predict which road segments will have crashes, and compare predictions honestly.
+///
+/// With no command, opens the workbench. Data lives in ROADRISK_HOME, or else in your data folder.
+#[derive(Parser)]
+#[command(version)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// How results are printed. Tables show percent; CSV and JSON hold unrounded fractions
+    #[arg(long, global = true, value_enum, default_value = "table")]
+    pub format: Format,
+    /// The workbench's colours: dark, light, colour-blind, monochrome, or a TOML file
+    #[arg(long)]
+    pub theme: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Import a simulated town, train on it, and show the comparison
+    Demo,
+    /// Put crashes on a road network, and store the result as a dataset
+    Import(ImportArgs),
+    /// List the datasets, or show one's import report
+    Datasets { name: Option<String> },
+    /// Start an experiment in the background
+    #[command(after_help = presets_and_models())]
+    Run(RunArgs),
+    /// List the runs, or show one's state and its scores over seeds
+    Runs { run: Option<String> },
+    /// Wait for a run to end; fails unless every cell has a result
+    Wait { run: String },
+    /// Stop a run, keeping its finished cells
+    Cancel { run: String },
+    /// Run the cells that have no result
+    Resume {
+        run: String,
+        #[command(flatten)]
+        execution: Execution,
+    },
+    /// Print the workers' log
+    Logs { run: String },
+    /// Print every score of a run
+    Scores { run: String },
+    /// Compare each arm with a baseline, paired by window
+    Compare(CompareArgs),
+    /// Find the devices, and check each against the CPU
+    Doctor,
+    /// Write a simulated town: roads.geojson, crashes.csv and true-rates.csv
+    Simulate {
+        dir: PathBuf,
+        #[arg(long, default_value_t = 1200)]
+        links: usize,
+        #[arg(long, default_value_t = 8)]
+        years: usize,
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+    },
+    #[command(name = WORKER_COMMAND, hide = true)]
+    Worker { run: String, attempt: String, device: Device },
+}
+
+#[derive(Args)]
+pub struct ImportArgs {
+    /// The dataset's name. Importing to it again replaces it; earlier runs keep their data
+    pub name: String,
+    /// GeoJSON, GeoPackage, Shapefile or OSMnx GraphML; the text formats may be gzipped
+    #[arg(long, value_name = "FILE")]
+    pub roads: PathBuf,
+    /// CSV with a date and coordinates, which may be gzipped
+    #[arg(long, value_name = "FILE", required = true, num_args = 1..)]
+    pub crashes: Vec<PathBuf>,
+    /// CSV with a row for each casualty, in STATS19's layout
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    pub casualties: Vec<PathBuf>,
+    /// Reject crashes further than this from every link
+    #[arg(long, value_name = "METRES", default_value_t = DEFAULT_MAX_SNAP)]
+    pub max_snap: f64,
+    /// The first day to use, as 2015-01-01
+    #[arg(long, value_name = "DAY")]
+    pub from: Option<Day>,
+    /// The last day to use. Windows are counted back from it
+    #[arg(long, value_name = "DAY")]
+    pub to: Option<Day>,
+    /// The layer of a GeoPackage that has several of lines
+    #[arg(long)]
+    pub layer: Option<String>,
+    /// The roads' coordinate system, where the file does not say
+    #[arg(long, value_name = "EPSG:CODE")]
+    pub roads_crs: Option<String>,
+    /// The crashes' coordinate system, where it is neither degrees nor the roads'
+    #[arg(long, value_name = "EPSG:CODE")]
+    pub crashes_crs: Option<String>,
+    /// Settles dates such as 01/02/2024
+    #[arg(long, value_name = "dmy|mdy")]
+    pub date_order: Option<DateOrder>,
+    /// Names a column that is not recognised, as date=Unfalltag
+    #[arg(long = "column", value_name = "FIELD=HEADER")]
+    pub columns: Vec<ColumnChoice>,
+}
+
+#[derive(Args)]
+pub struct RunArgs {
+    /// A TOML file of these options; those on the command line win
+    #[arg(value_name = "SPEC.toml")]
+    pub spec: Option<PathBuf>,
+    /// The windows and default arms; see below
+    #[arg(long)]
+    pub preset: Option<String>,
+    /// May be repeated, and left out when there is only one
+    #[arg(long = "dataset", value_name = "DATASET")]
+    pub datasets: Vec<String>,
+    /// A model with its options, as gat-gru:layers=2,epochs=50. May be repeated
+    #[arg(long = "arm", value_name = "ARM")]
+    pub arms: Vec<String>,
+    /// How many seeds each learned arm is fitted with [default: 5]
+    #[arg(long, value_name = "N")]
+    pub seeds: Option<usize>,
+    /// How many windows are held out [default: the preset's]
+    #[arg(long, value_name = "N")]
+    pub windows: Option<usize>,
+    /// Rank two directed twins for each link, as the replication study did. It inflates hit rates
+    #[arg(long)]
+    pub twins: bool,
+    /// [default: the dataset's name and a number]
+    #[arg(long, value_name = "RUN")]
+    pub name: Option<String>,
+    /// [default: auto]
+    #[arg(long, value_name = "auto|cpu|cuda")]
+    pub device: Option<DeviceChoice>,
+    #[command(flatten)]
+    pub execution: Execution,
+}
+
+#[derive(Args)]
+pub struct Execution {
+    /// Worker processes. Results do not depend on it [default: one for each core or GPU]
+    #[arg(long, value_name = "N")]
+    pub workers: Option<usize>,
+    /// Wait for the run to end. Interrupting the wait leaves the run going
+    #[arg(long)]
+    pub wait: bool,
+}
+
+#[derive(Args)]
+pub struct CompareArgs {
+    /// A run, or a file in the layout of `roadrisk scores --format csv`
+    #[arg(value_name = "RUN|SCORES.csv")]
+    pub source: String,
+    /// The baseline
+    #[arg(long, value_name = "ARM")]
+    pub against: String,
+    #[arg(long, default_value = MAIN_METRIC)]
+    pub metric: String,
+    /// Differences within this count as equivalent; 0.01 is one point of a hit rate
+    #[arg(long, default_value_t = DEFAULT_MARGIN)]
+    pub margin: f64,
+}
+
+fn presets_and_models() -> String {
+    let mut lines = vec!["Presets:".to_owned()];
+    lines.extend(PRESETS.iter().map(|preset| format!("  {:<10} {}", preset.name, preset.summary)));
+    lines.push("\nModels and their options:".to_owned());
+    for model in MODELS {
+        lines.push(format!("  {:<10} {}", model.name, model.summary));
+        let options = model.options.iter().copied().flatten();
+        lines.extend(options.map(|option| {
+            format!("    {:<22} {}", format!("{}={}", option.name, option.default), option.help)
+        }));
+    }
+    lines.join("\n")
+}

@@ -1,0 +1,114 @@
+//! What a user asks for, from the command line, the launch form or a TOML file.
+
+use std::fmt;
+use std::path::Path;
+use std::str::FromStr;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::core::names::unknown;
+use crate::core::reading::read_text;
+
+/// What is left unset takes the preset's default.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Request {
+    pub name: Option<String>,
+    pub preset: Option<String>,
+    pub datasets: Vec<String>,
+    pub arms: Vec<String>,
+    pub seeds: Option<usize>,
+    pub windows: Option<usize>,
+    pub twins: bool,
+    pub device: Option<DeviceChoice>,
+    pub workers: Option<usize>,
+}
+
+impl Request {
+    pub fn read(path: &Path) -> Result<Self> {
+        let read = || anyhow::Ok(toml::from_str(&read_text(path)?)?);
+        read().with_context(|| format!("cannot use the spec {}", path.display()))
+    }
+
+    /// This request, with `base` filling in what it leaves unset.
+    pub fn over(self, base: Self) -> Self {
+        let either = |first: Vec<String>, second| if first.is_empty() { second } else { first };
+        Self {
+            name: self.name.or(base.name),
+            preset: self.preset.or(base.preset),
+            datasets: either(self.datasets, base.datasets),
+            arms: either(self.arms, base.arms),
+            seeds: self.seeds.or(base.seeds),
+            windows: self.windows.or(base.windows),
+            twins: self.twins || base.twins,
+            device: self.device.or(base.device),
+            workers: self.workers.or(base.workers),
+        }
+    }
+
+    /// The equivalent shell command.
+    pub fn command(&self) -> String {
+        let mut words = vec!["roadrisk".to_owned(), "run".to_owned()];
+        let mut flag = |name: &str, values: Vec<String>| {
+            words.extend(values.into_iter().flat_map(|value| [format!("--{name}"), value]))
+        };
+        flag("preset", Vec::from_iter(self.preset.clone()));
+        flag("dataset", self.datasets.clone());
+        flag("arm", self.arms.clone());
+        for (name, number) in [("seeds", self.seeds), ("windows", self.windows), ("workers", self.workers)] {
+            flag(name, Vec::from_iter(number.map(|number| number.to_string())));
+        }
+        flag("device", Vec::from_iter(self.device.map(|device| device.to_string())));
+        flag("name", Vec::from_iter(self.name.clone()));
+        words.extend(self.twins.then(|| "--twins".to_owned()));
+        shell_words::join(words)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub enum DeviceChoice {
+    Auto,
+    Cpu,
+    Cuda,
+    #[cfg(feature = "wgpu")]
+    SoftwareVulkan,
+}
+
+const DEVICES: &[(&str, DeviceChoice)] = &[
+    ("auto", DeviceChoice::Auto),
+    ("cpu", DeviceChoice::Cpu),
+    ("cuda", DeviceChoice::Cuda),
+    #[cfg(feature = "wgpu")]
+    ("vulkan", DeviceChoice::SoftwareVulkan),
+];
+
+impl FromStr for DeviceChoice {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let found = DEVICES.iter().find(|(name, _)| *name == text).map(|(_, choice)| *choice);
+        found.ok_or_else(|| unknown("device", text, DEVICES.iter().map(|(name, _)| *name)))
+    }
+}
+
+impl fmt::Display for DeviceChoice {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(DEVICES.iter().find(|(_, choice)| choice == self).map_or("", |(name, _)| name))
+    }
+}
+
+impl TryFrom<String> for DeviceChoice {
+    type Error = anyhow::Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        text.parse()
+    }
+}
+
+impl From<DeviceChoice> for String {
+    fn from(choice: DeviceChoice) -> Self {
+        choice.to_string()
+    }
+}

@@ -1,0 +1,31 @@
+//! The simulated town that is built into the program, and the demo run on it.
+
+use anyhow::Result;
+
+use super::plan;
+use crate::core::experiment::Request;
+use crate::core::import::{self, Imported, Options};
+use crate::core::store::{Run, Workspace};
+
+const NAME: &str = "simulated-town";
+const ROADS: &str = include_str!("../../../sample-data/roads.geojson");
+const CRASHES: &str = include_str!("../../../sample-data/crashes.csv");
+
+pub(super) fn import_sample() -> Result<Imported> {
+    let folder = tempfile::tempdir()?;
+    let (roads, crashes) = (folder.path().join("roads.geojson"), folder.path().join("crashes.csv"));
+    std::fs::write(&roads, ROADS)?;
+    std::fs::write(&crashes, CRASHES)?;
+    import::import(&Options { roads, crashes: vec![crashes], ..Options::default() })
+}
+
+pub fn start_demo(workspace: &Workspace) -> Result<Run> {
+    workspace.save_dataset(NAME, &import_sample()?)?;
+    let request = Request {
+        datasets: vec![NAME.to_owned()],
+        arms: ["count", "eb", "gat-gru:epochs=50"].map(str::to_owned).to_vec(),
+        seeds: Some(3),
+        ..Request::default()
+    };
+    plan(workspace, &request)?.start(workspace)
+}

@@ -1,0 +1,79 @@
+//! Numbers as text, no finer than the data supports.
+
+use std::time::Duration;
+
+use crate::core::analysis::{Metric, Step};
+
+const UNKNOWN: &str = "-";
+
+#[derive(Clone, Copy, Debug)]
+pub struct Precision {
+    scale: f64,
+    decimals: usize,
+}
+
+impl Precision {
+    /// Shares are shown in percent, and the last digit is never worth less than one crash.
+    pub fn new(metric: &str, step: Option<Step>) -> Self {
+        match (Metric::named(metric).is_share, step) {
+            (true, Some(step)) => Self {
+                scale: 100.0,
+                decimals: (-(100.0 * step.min).log10()).floor().clamp(0.0, 2.0) as usize,
+            },
+            (true, None) => Self { scale: 100.0, decimals: 2 },
+            (false, _) => Self { scale: 1.0, decimals: 5 },
+        }
+    }
+
+    pub fn plain(self, value: Option<f64>) -> String {
+        self.signed(value).trim_start_matches('+').to_owned()
+    }
+
+    /// What rounds to zero has no sign.
+    pub fn signed(self, value: Option<f64>) -> String {
+        let Some(value) = value else { return UNKNOWN.to_owned() };
+        let text = format!("{:+.*}", self.decimals, value * self.scale);
+        if text.parse() == Ok(0.0) { text[1..].to_owned() } else { text }
+    }
+}
+
+pub fn p_value(p: Option<f64>) -> String {
+    match p {
+        None => UNKNOWN.to_owned(),
+        Some(p) if p < 0.001 => format!("{p:.0e}"),
+        Some(p) => format!("{p:.3}"),
+    }
+}
+
+/// In points, to two significant digits.
+pub fn step_range(step: Step) -> String {
+    let [min, max] = [step.min, step.max]
+        .map(|step| format!("{:.*}", (1.0 - (100.0 * step).log10().floor()).max(0.0) as usize, 100.0 * step));
+    if min == max { min } else { format!("{min}-{max}") }
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn duration(time: Duration) -> String {
+    match time.as_secs() {
+        seconds @ ..90 => format!("{seconds} s"),
+        seconds @ ..5400 => format!("{} min", (seconds + 30) / 60),
+        seconds => format!("{:.1} h", seconds as f64 / 3600.0),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn digits_follow_the_step() {
+        let shown = |min| Precision::new("acchr@20", Some(Step { min, max: 0.1 })).plain(Some(0.634_56));
+        assert_eq!([0.02, 0.002, 0.0002, 0.000_02].map(shown), ["63", "63", "63.5", "63.46"]);
+        let whole = Precision::new("acchr@20", Some(Step { min: 0.002, max: 0.014 }));
+        assert_eq!([-0.002, 0.018, -0.11].map(|value| whole.signed(Some(value))), ["0", "+2", "-11"]);
+        assert_eq!(step_range(Step { min: 0.002, max: 0.014 }), "0.20-1.4");
+    }
+}

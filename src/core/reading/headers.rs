@@ -1,0 +1,11 @@
+//! Matching column headers to their usual names.
+
+/// Lower-case letters and digits only, so that `Crash Date` equals `crash_date`.
+pub fn plain(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// The position of the header with the best of the space-separated names.
+pub fn best_match(plain_headers: &[String], names: &str) -> Option<usize> {
+    names.split(' ').map(plain).find_map(|name| plain_headers.iter().position(|header| *header == name))
+}

@@ -1,0 +1,69 @@
+//! Named datasets. A name points at a folder named by its content's hash, which never changes, so
+//! replacing a dataset leaves earlier runs whole.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::{Workspace, dataset_files, json, names_in};
+use crate::core::dataset::Dataset;
+use crate::core::import::{Imported, Reject, Report};
+use crate::core::names::{check_name, unknown};
+use crate::core::writing::{to_csv, write_file, write_folder};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DatasetEntry {
+    pub name: String,
+    pub hash: String,
+    #[serde(flatten)]
+    pub report: Report,
+}
+
+impl Workspace {
+    pub fn dataset_names(&self) -> Vec<String> {
+        names_in(&self.root.join("datasets"), ".json")
+    }
+
+    pub fn datasets(&self) -> Result<Vec<DatasetEntry>> {
+        self.dataset_names().iter().map(|name| json::read(&self.dataset_file(name, "json"))).collect()
+    }
+
+    pub fn dataset(&self, name: &str) -> Result<DatasetEntry> {
+        let names = self.dataset_names();
+        ensure!(
+            names.iter().any(|known| known == name),
+            unknown("dataset", name, names.iter().map(String::as_str))
+        );
+        json::read(&self.dataset_file(name, "json"))
+    }
+
+    pub fn load_dataset(&self, hash: &str) -> Result<Dataset> {
+        dataset_files::read(&self.root.join("data").join(hash))
+    }
+
+    pub fn rejects_file(&self, name: &str) -> PathBuf {
+        self.dataset_file(name, "rejects.csv")
+    }
+
+    /// The name is written last, so an interrupted import changes no dataset.
+    pub fn save_dataset(&self, name: &str, imported: &Imported) -> Result<DatasetEntry> {
+        check_name("dataset", name)?;
+        let entry = DatasetEntry {
+            name: name.to_owned(),
+            hash: dataset_files::hash(&imported.dataset)?,
+            report: imported.report.clone(),
+        };
+        write_folder(&self.root.join("data").join(&entry.hash), |folder| {
+            dataset_files::write(folder, &imported.dataset)
+        })?;
+        std::fs::create_dir_all(self.root.join("datasets"))?;
+        write_file(&self.rejects_file(name), to_csv(&Reject::COLUMNS, &imported.rejects)?)?;
+        write_file(&self.dataset_file(name, "json"), json::encode(&entry)?)?;
+        Ok(entry)
+    }
+
+    fn dataset_file(&self, name: &str, ending: &str) -> PathBuf {
+        self.root.join("datasets").join(format!("{name}.{ending}"))
+    }
+}

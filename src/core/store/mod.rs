@@ -1,0 +1,63 @@
+//! The workspace's files. There is no daemon and no database: all state is in these folders.
+
+mod dataset_files;
+mod datasets;
+mod events;
+mod json;
+mod run;
+mod status;
+mod watcher;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+pub use datasets::DatasetEntry;
+pub use events::{Event, EventLog, LogLine};
+pub use run::{Attempt, Run};
+pub use status::{State, Status};
+pub use watcher::{CellProgress, Watcher};
+
+pub const HOME_VARIABLE: &str = "ROADRISK_HOME";
+
+/// Folders are made only when something is stored in them.
+#[derive(Clone, Debug)]
+pub struct Workspace {
+    root: PathBuf,
+}
+
+impl Workspace {
+    pub fn at(root: impl AsRef<Path>) -> Result<Self> {
+        Ok(Self { root: std::path::absolute(root)? })
+    }
+
+    /// `ROADRISK_HOME`, else the platform's data folder.
+    pub fn locate() -> Result<Self> {
+        let chosen = std::env::var_os(HOME_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from);
+        let usual =
+            || directories::ProjectDirs::from("", "", "roadrisk").map(|dirs| dirs.data_dir().to_owned());
+        Self::at(
+            chosen.or_else(usual).with_context(|| format!("there is no home folder; set {HOME_VARIABLE}"))?,
+        )
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+}
+
+/// The sorted names in a folder that end in `suffix`, without it. A missing folder is empty.
+fn names_in(folder: &Path, suffix: &str) -> Vec<String> {
+    let names = folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(|entry| entry.file_name().into_string().ok());
+    let mut names: Vec<String> = names
+        .filter(|name| !name.starts_with('.'))
+        .filter_map(|name| Some(name.strip_suffix(suffix)?.to_owned()))
+        .collect();
+    names.sort();
+    names
+}

@@ -1,0 +1,102 @@
+//! Following a run by polling, reading only what is new.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::events::read_new;
+use super::{Event, LogLine, Run, Status};
+use crate::core::experiment::CellResult;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct CellProgress {
+    /// One for each epoch so far; NaN where the loss was not finite.
+    pub losses: Vec<f32>,
+    pub is_running: bool,
+    pub has_error: bool,
+    /// The attempt that began it last.
+    attempt: Option<String>,
+}
+
+pub struct Watcher {
+    pub run: Run,
+    pub status: Status,
+    /// Both are in the order of the spec's cells.
+    pub results: Vec<Option<CellResult>>,
+    pub cells: Vec<CellProgress>,
+    offsets: BTreeMap<String, u64>,
+}
+
+impl Watcher {
+    /// It knows nothing of the cells until it is polled.
+    pub fn new(run: Run) -> Self {
+        let cells = run.spec.cells.len();
+        Self {
+            status: run.status(),
+            results: vec![None; cells],
+            cells: vec![CellProgress::default(); cells],
+            offsets: BTreeMap::new(),
+            run,
+        }
+    }
+
+    /// Returns the new log lines, in order of time.
+    pub fn poll(&mut self) -> Result<Vec<LogLine>> {
+        self.status = self.run.status();
+        let mut lines = Vec::new();
+        for attempt in self.run.attempt_names(".jsonl") {
+            let mut time = None;
+            for event in
+                read_new(&self.run.attempt(&attempt).log, self.offsets.entry(attempt.clone()).or_default())?
+            {
+                match event {
+                    Event::Begin(cell) if cell < self.cells.len() => {
+                        self.cells[cell] =
+                            CellProgress { attempt: Some(attempt.clone()), ..CellProgress::default() };
+                    }
+                    Event::Loss(cell, loss) => {
+                        let progress = self
+                            .cells
+                            .get_mut(cell)
+                            .filter(|progress| progress.attempt.as_ref() == Some(&attempt));
+                        progress
+                            .into_iter()
+                            .for_each(|progress| progress.losses.push(loss.unwrap_or(f32::NAN)));
+                    }
+                    Event::Log(line) => {
+                        time = line.time.or(time);
+                        lines.push((time, line));
+                    }
+                    Event::Format(_) | Event::Begin(_) => {}
+                }
+            }
+        }
+        for cell in self.run.finished_cells() {
+            if self.results[cell].is_none() {
+                self.results[cell] = Some(self.run.result(cell)?);
+            }
+        }
+        let (beats, errors) = (self.run.heartbeats(), self.run.errors());
+        for (cell, progress) in self.cells.iter_mut().enumerate() {
+            let is_alive =
+                beats.iter().any(|beat| beat.is_fresh && progress.attempt.as_ref() == Some(&beat.attempt));
+            progress.has_error = errors.iter().any(|(failed, _)| *failed == cell);
+            progress.is_running = is_alive && !progress.has_error && self.results[cell].is_none();
+        }
+        lines.sort_by_key(|(time, _)| *time);
+        Ok(lines.into_iter().map(|(_, line)| line).collect())
+    }
+
+    /// The share of the work that is done, with each cell weighted by its training.
+    pub fn progress(&self) -> f64 {
+        let spec = &self.run.spec;
+        let (mut done, mut total) = (0.0, 0.0);
+        for ((&cell, progress), result) in spec.cells.iter().zip(&self.cells).zip(&self.results) {
+            let work = ((spec.passes(cell) + 1) * spec.areas[cell.area].segments) as f64;
+            let epochs = if progress.is_running { progress.losses.len() } else { 0 };
+            done += work * if result.is_some() { 1.0 } else { epochs as f64 / (cell.epochs + 1) as f64 };
+            total += work;
+        }
+        done / total
+    }
+}
