@@ -146,6 +146,8 @@ fn start_workers(workspace: &Workspace, run: &Run, devices: &[Device], workers: 
         command
             .args([WORKER_COMMAND, &run.name, &attempt.name, &device.to_string()])
             .env(HOME_VARIABLE, workspace.root());
+        // A worker's buffers are the same on every pass, so the allocator should never give them back.
+        command.env("MIMALLOC_PURGE_DELAY", "-1");
         command.stdin(Stdio::null()).stdout(log.file()?).stderr(log.file()?);
         // SAFETY: `setsid` is one system call, which is allowed between fork and exec. In a session
         // of its own, the worker gets no signal when the terminal closes.

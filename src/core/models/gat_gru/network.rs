@@ -60,27 +60,28 @@ impl<B: Kernels> Network<Autodiff<B>> {
         Self { before, gru, after, head: ZipHead::new(width, steps_out, base_rate, init) }
     }
 
-    fn each_step(&self, batch: &Batch<B>) -> Signal<B> {
-        self.before
-            .iter()
-            .zip(&batch.each_step)
-            .fold(batch.inputs.clone(), |signal, (layer, graph)| layer.forward(signal, graph))
+    /// The output of the first `layers` before the GRU.
+    fn each_step(&self, batch: &Batch<B>, layers: usize) -> Signal<B> {
+        let layers = self.before[..layers].iter().zip(&batch.each_step);
+        layers.fold(batch.inputs.clone(), |signal, (layer, graph)| layer.forward(signal, graph))
     }
 
     fn hidden(&self, batch: &Batch<B>) -> Tracked<B> {
-        let state = Signal {
-            table: self.gru.forward(self.each_step(batch)),
-            shared: None,
-            rows: batch.once.input.clone(),
-        };
+        let table = self.gru.forward(self.each_step(batch, self.before.len()));
+        let state = Signal { table, shared: None, rows: batch.once.input.clone() };
         self.after.iter().fold(state, |signal, layer| layer.forward(signal, &batch.once)).table
     }
 
     pub fn loss(&self, batch: &Batch<B>) -> Tracked<B> {
-        match self.after.is_empty() {
-            true => self.head.loss_after(&self.gru, self.each_step(batch), &batch.targets),
-            false => self.head.loss(self.hidden(batch), &batch.targets),
-        }
+        let Some(last) = self.before.len().checked_sub(1) else {
+            return self.head.loss(self.hidden(batch), &batch.targets);
+        };
+        self.head.loss_after(
+            (&self.before[last], &self.gru),
+            self.each_step(batch, last),
+            &batch.each_step[last],
+            &batch.targets,
+        )
     }
 
     /// `[step][sequence]`

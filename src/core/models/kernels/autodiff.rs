@@ -11,7 +11,7 @@ use burn::backend::autodiff::ops::{Backward, Ops, OpsKind};
 use burn::prelude::{Backend, Tensor, s};
 use burn::tensor::TensorPrimitive;
 
-use super::{GruZipLoss, Kernels, LANES, Matrix, Neighbourhoods, RowIndex, Targets, Traced, Tracked};
+use super::{Kernels, LANES, Matrix, Neighbourhoods, RowIndex, Targets, Traced, Tracked};
 
 /// `input · weights`. A side that needs no gradient gets none.
 pub fn linear<B: Kernels>(input: Tracked<B>, weights: Tracked<B>) -> Tracked<B> {
@@ -51,16 +51,8 @@ pub fn zip_loss<B: Kernels>(logits: Tracked<B>, targets: &Targets<B>) -> Tracked
     record([logits], |[logits]| B::zip_loss(logits, targets))
 }
 
-pub fn gru_zip_loss<B: Kernels>(
-    kernel: GruZipLoss<B>,
-    inputs: [Tracked<B>; 7],
-    rows: &RowIndex<B>,
-    targets: &Targets<B>,
-) -> Tracked<B> {
-    record(inputs, |inputs| kernel(inputs, rows, targets))
-}
-
-fn record<B: Backend, const N: usize>(
+/// Puts any kernel on the tape.
+pub fn record<B: Backend, const N: usize>(
     inputs: [Tracked<B>; N],
     run: impl FnOnce([Matrix<B>; N]) -> Traced<B, N>,
 ) -> Tracked<B> {

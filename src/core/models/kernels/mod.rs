@@ -13,7 +13,7 @@ mod index;
 use burn::backend::Autodiff;
 use burn::prelude::{Backend, Tensor};
 
-pub use autodiff::{attend, gru, gru_zip_loss, linear, repeat, zip_loss};
+pub use autodiff::{attend, gru, linear, record, repeat, zip_loss};
 pub use index::{GraphIndex, Neighbourhoods, RowIndex};
 
 /// The widest vector of any processor, in `f32`.
@@ -35,7 +35,7 @@ pub type Tracked<B> = Matrix<Autodiff<B>>;
 /// Turns the gradient of an operation's output into the gradients of its `N` inputs.
 pub type Pullback<B, const N: usize> = Box<dyn FnOnce(Matrix<B>) -> [Matrix<B>; N] + Send>;
 pub type Traced<B, const N: usize> = (Matrix<B>, Pullback<B, N>);
-pub type GruZipLoss<B> = fn([Matrix<B>; 7], &RowIndex<B>, &Targets<B>) -> Traced<B, 7>;
+pub type AttendGruZipLoss<B> = fn([Matrix<B>; 8], &Neighbourhoods<B>, &Targets<B>) -> Traced<B, 8>;
 
 pub fn padded(width: usize) -> usize {
     width.next_multiple_of(LANES)
@@ -54,9 +54,9 @@ pub trait Kernels: Backend {
     const SEQUENCES_PER_BATCH: usize;
     /// Reading the loss waits for the device, so it is done this rarely.
     const EPOCHS_PER_REPORT: usize;
-    /// [`Self::gru`], an affine head and [`Self::zip_loss`] in one pass, where that is faster. Its
-    /// inputs are the GRU's, then the head's weights and bias.
-    const GRU_ZIP_LOSS: Option<GruZipLoss<Self>> = None;
+    /// [`Self::attend`], [`Self::gru`], an affine head and [`Self::zip_loss`] in one pass, where that
+    /// is faster. Its inputs are attention's, the GRU's after its table, and the head's weights and bias.
+    const ATTEND_GRU_ZIP_LOSS: Option<AttendGruZipLoss<Self>> = None;
 
     /// `left · right`
     fn product(left: Matrix<Self>, right: Matrix<Self>) -> Matrix<Self>;

@@ -3,9 +3,11 @@
 use burn::backend::Autodiff;
 use burn::prelude::{Backend, Module, TensorData};
 
-use super::Signal;
+use super::signal::{Signal, shared_affine};
 use super::weights::{Blocks, Initialiser, Weights, fan_in_bound, glorot_bound};
-use crate::core::models::kernels::{Kernels, Matrix, Neighbourhoods, attend, linear, padded, repeat};
+use crate::core::models::kernels::{
+    Kernels, Matrix, Neighbourhoods, Tracked, attend, linear, padded, repeat,
+};
 
 /// `out_i = ReLU(Σ_j α_ij z_j + b + R x_i + b_R)`, with `z = M x` and, for each head,
 /// `α_ij = softmax_j LeakyReLU(a_source · z_j + a_target · z_i)`. Heads are concatenated, so
@@ -42,7 +44,12 @@ impl<B: Kernels> Attention<Autodiff<B>> {
     }
 
     pub fn forward(&self, input: Signal<B>, graph: &Neighbourhoods<B>) -> Signal<B> {
-        // The scores are linear in the input, so they come out of the same product as the values.
+        Signal { table: attend(self.project(input), graph), shared: None, rows: graph.output.clone() }
+    }
+
+    /// The kernel's inputs. The scores are linear in the input, so they come out of the same product
+    /// as the values.
+    pub(super) fn project(&self, input: Signal<B>) -> [Tracked<B>; 2] {
         let values = self.values.val();
         let scores = |vector: &Weights<_>| {
             linear(values.clone() * repeat(vector.val(), values.dims()[0]), self.same_head.clone())
@@ -53,9 +60,6 @@ impl<B: Kernels> Attention<Autodiff<B>> {
         );
         let zeros = self.bias.val().zeros_like();
         let bias = Matrix::cat(vec![self.bias.val(), self.residual_bias.val(), zeros.clone(), zeros], 1);
-
-        let shared = input.shared_affine(weights.clone(), bias);
-        let table = attend([linear(input.table, weights), shared], graph);
-        Signal { table, shared: None, rows: graph.output.clone() }
+        [linear(input.table, weights.clone()), shared_affine(input.shared, &input.rows, weights, bias)]
     }
 }

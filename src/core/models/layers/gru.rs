@@ -3,7 +3,7 @@
 use burn::backend::Autodiff;
 use burn::prelude::{Backend, Module};
 
-use super::Signal;
+use super::signal::{Signal, shared_affine};
 use super::weights::{Blocks, Initialiser, Weights, fan_in_bound};
 use crate::core::models::kernels::{Kernels, RowIndex, Tracked, gru};
 
@@ -30,15 +30,13 @@ impl<B: Kernels> Gru<Autodiff<B>> {
 
     /// One row for each sequence.
     pub fn forward(&self, input: Signal<B>) -> Tracked<B> {
-        let (inputs, rows) = self.kernel_inputs(input);
-        gru(inputs, &rows)
+        let [a, b, c, d] = self.parameters(input.shared, &input.rows);
+        gru([input.table, a, b, c, d], &input.rows)
     }
 
-    pub(super) fn kernel_inputs(&self, input: Signal<B>) -> ([Tracked<B>; 5], RowIndex<B>) {
-        let shared = input.shared_affine(self.input_weights.val(), self.input_bias.val());
-        (
-            [input.table, self.input_weights.val(), shared, self.state_weights.val(), self.state_bias.val()],
-            input.rows,
-        )
+    /// The kernel's inputs after the table.
+    pub(super) fn parameters(&self, shared: Option<Tracked<B>>, rows: &RowIndex<B>) -> [Tracked<B>; 4] {
+        let shared = shared_affine(shared, rows, self.input_weights.val(), self.input_bias.val());
+        [self.input_weights.val(), shared, self.state_weights.val(), self.state_bias.val()]
     }
 }

@@ -10,13 +10,16 @@ pub struct Signal<B: Kernels> {
     pub rows: RowIndex<B>,
 }
 
-impl<B: Kernels> Signal<B> {
-    /// The shared rows of `self · weights + bias`.
-    pub fn shared_affine(&self, weights: Tracked<B>, bias: Tracked<B>) -> Tracked<B> {
-        let bias = repeat(bias, self.rows.steps * self.rows.instances);
-        match self.shared.clone() {
-            Some(shared) => linear(shared, weights) + bias,
-            None => bias,
-        }
+/// The shared rows of `signal · weights + bias`.
+pub fn shared_affine<B: Kernels>(
+    shared: Option<Tracked<B>>,
+    rows: &RowIndex<B>,
+    weights: Tracked<B>,
+    bias: Tracked<B>,
+) -> Tracked<B> {
+    let bias = repeat(bias, rows.steps * rows.instances);
+    match shared {
+        Some(shared) => linear(shared, weights) + bias,
+        None => bias,
     }
 }

@@ -4,8 +4,10 @@ use burn::backend::Autodiff;
 use burn::prelude::{Backend, Module};
 
 use super::weights::{Blocks, Initialiser, Weights, fan_in_bound};
-use super::{Gru, Signal};
-use crate::core::models::kernels::{Kernels, Targets, Tracked, gru_zip_loss, linear, repeat, zip_loss};
+use super::{Attention, Gru, Signal};
+use crate::core::models::kernels::{
+    Kernels, Neighbourhoods, Targets, Tracked, linear, record, repeat, zip_loss,
+};
 
 /// Two affine maps `[inputs] → [steps]` give the rate `λ = softplus` and the chance of a sure zero
 /// `π = sigmoid`. The prediction is `(1 - π) λ`.
@@ -43,11 +45,21 @@ impl<B: Kernels> ZipHead<Autodiff<B>> {
         zip_loss(self.logits(hidden), targets)
     }
 
-    /// The loss of `gru`'s output, in one pass where the device can.
-    pub fn loss_after(&self, gru: &Gru<Autodiff<B>>, input: Signal<B>, targets: &Targets<B>) -> Tracked<B> {
-        let Some(kernel) = B::GRU_ZIP_LOSS else { return self.loss(gru.forward(input), targets) };
-        let ([a, b, c, d, e], rows) = gru.kernel_inputs(input);
-        gru_zip_loss(kernel, [a, b, c, d, e, self.weights.val(), self.bias.val()], &rows, targets)
+    /// The loss of `gru` over `attention` over `input`, in one pass where the device can.
+    pub fn loss_after(
+        &self,
+        (attention, gru): (&Attention<Autodiff<B>>, &Gru<Autodiff<B>>),
+        input: Signal<B>,
+        graph: &Neighbourhoods<B>,
+        targets: &Targets<B>,
+    ) -> Tracked<B> {
+        let Some(kernel) = B::ATTEND_GRU_ZIP_LOSS else {
+            return self.loss(gru.forward(attention.forward(input, graph)), targets);
+        };
+        let ([a, b], [c, d, e, f]) = (attention.project(input), gru.parameters(None, &graph.output));
+        record([a, b, c, d, e, f, self.weights.val(), self.bias.val()], |inputs| {
+            kernel(inputs, graph, targets)
+        })
     }
 
     /// `[step][sequence]`

@@ -10,6 +10,9 @@ use burn::tensor::TensorPrimitive;
 use super::super::index::Indices;
 use super::super::{Matrix, Pullback, RowIndex};
 
+/// The unit of work for a thread. It fixes the order of sums, so it must not depend on the machine.
+pub const SEQUENCES_PER_CHUNK: usize = 256;
+
 /// A row-major matrix. Writing to one that burn still shares copies it first.
 #[derive(Clone)]
 pub struct Buffer {
@@ -26,6 +29,10 @@ impl Buffer {
 
     pub fn zeros(rows: usize, width: usize) -> Self {
         Self::new(vec![0.0; rows * width], width)
+    }
+
+    pub fn zeros_like(&self) -> Self {
+        Self::zeros(self.rows, self.width)
     }
 
     pub fn row_range(&self, rows: Range<usize>) -> &[f32] {
@@ -66,6 +73,15 @@ impl From<Buffer> for Matrix<Flex> {
 
 pub fn add_into(total: &mut [f32], part: &[f32]) {
     total.iter_mut().zip(part).for_each(|(total, part)| *total += part);
+}
+
+/// Adds up each chunk's gradients, in order.
+pub fn sum_parts<const N: usize>(parts: Vec<[Buffer; N]>) -> [Buffer; N] {
+    let add = |mut totals: [Buffer; N], part: [Buffer; N]| {
+        totals.iter_mut().zip(part).for_each(|(total, part)| add_into(total, &part));
+        totals
+    };
+    parts.into_iter().reduce(add).expect("a network has a segment")
 }
 
 /// The output and pullback of a loss whose gradients were found along with its value.

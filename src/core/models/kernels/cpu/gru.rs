@@ -5,17 +5,15 @@ use std::ops::Range;
 
 use burn::backend::Flex;
 
-use super::super::{Matrix, RowIndex, Targets, Traced};
-use super::buffer::{Buffer, RowBuffers, add_into, finished_loss, runs};
+use super::super::{Matrix, RowIndex, Traced};
+use super::buffer::{Buffer, RowBuffers, SEQUENCES_PER_CHUNK, runs, sum_parts};
 use super::gru_gates::{self, Step};
 use super::product::{Left, Write, multiply};
 use super::threads::map_chunks;
-use super::zip_loss::loss_and_gradient;
 
 const SEQUENCES_PER_TILE: usize = 16;
-const SEQUENCES_PER_CHUNK: usize = 256;
 
-struct Gru {
+pub struct Gru {
     rows: RowBuffers,
     input_weights: Buffer,
     shared: Buffer,
@@ -42,47 +40,19 @@ pub fn last_state([table, parameters @ ..]: [Matrix<Flex>; 5], rows: &RowIndex<F
     });
     let pullback = move |upstream: Matrix<Flex>| {
         let upstream = Buffer::from(upstream);
-        let copy = |sequences, _: &[f32], to_state: &mut [f32], _: &mut ()| {
-            to_state.copy_from_slice(upstream.row_range(sequences))
-        };
-        let ([a, b, c, d], _) = gru.gradients(&mut table, || (), copy);
+        let parts = map_chunks(gru.rows.split(&mut table, SEQUENCES_PER_CHUNK), |(chunk, rows)| {
+            gru.chunk_gradients(chunk, rows, |sequences, _, to_state| {
+                to_state.copy_from_slice(upstream.row_range(sequences))
+            })
+        });
+        let [a, b, c, d] = sum_parts(parts);
         [table, a, b, c, d].map(Matrix::from)
     };
     (output.into(), Box::new(pullback))
 }
 
-pub fn with_zip_loss(
-    inputs: [Matrix<Flex>; 7],
-    rows: &RowIndex<Flex>,
-    targets: &Targets<Flex>,
-) -> Traced<Flex, 7> {
-    let [table, parameters @ .., head, bias] = inputs;
-    let (gru, mut table) = (Gru::new(parameters, rows), Buffer::from(table));
-    let [head, bias, counts] = [head, bias, targets.counts.clone()].map(Buffer::from);
-    let (head_transposed, hidden, width) = (head.transposed(), head.rows, head.width);
-
-    let start = || (0.0, Buffer::zeros(hidden, width), Buffer::zeros(1, width));
-    let ([a, b, c, d], parts) =
-        gru.gradients(&mut table, start, |sequences, state, to_state, (loss, to_head, to_bias)| {
-            let mut logits = bias.repeat(sequences.len());
-            multiply(&mut logits, Write::Add, Left::plain(state, hidden), &head, width);
-            *loss +=
-                loss_and_gradient(&mut logits, counts.row_range(sequences), counts.width, targets.weight);
-            multiply(to_head, Write::Add, Left::transposed(state, hidden), &logits, width);
-            logits.chunks(width).for_each(|row| add_into(to_bias, row));
-            multiply(to_state, Write::Replace, Left::plain(&logits, width), &head_transposed, hidden);
-        });
-    let (mut loss, mut to_head, mut to_bias) = start();
-    for part in parts {
-        loss += part.0;
-        add_into(&mut to_head, &part.1);
-        add_into(&mut to_bias, &part.2);
-    }
-    finished_loss(loss, [table, a, b, c, d, to_head, to_bias])
-}
-
 impl Gru {
-    fn new(parameters: [Matrix<Flex>; 4], rows: &RowIndex<Flex>) -> Self {
+    pub fn new(parameters: [Matrix<Flex>; 4], rows: &RowIndex<Flex>) -> Self {
         let [input_weights, shared, state_weights, state_bias] = parameters.map(Buffer::from);
         let (input_transposed, state_transposed) = (input_weights.transposed(), state_weights.transposed());
         Self {
@@ -100,39 +70,25 @@ impl Gru {
         self.state_weights.rows
     }
 
-    fn zero_gradients(&self) -> [Buffer; 4] {
-        [&self.input_weights, &self.shared, &self.state_weights, &self.state_bias]
-            .map(|like| Buffer::zeros(like.rows, like.width))
-    }
-
-    /// Replaces `table` with its gradient and returns the parameters'. `read_out` turns a tile's last
-    /// state into its gradient, keeping sums of its own for each chunk, which are returned too.
-    fn gradients<T: Send>(
+    /// Replaces a chunk's table rows with their gradient, and returns its part of the parameters'.
+    /// `read_out` turns the last state of some sequences into its gradient.
+    pub fn chunk_gradients(
         &self,
-        table: &mut Buffer,
-        start: impl Fn() -> T + Sync,
-        read_out: impl Fn(Range<usize>, &[f32], &mut [f32], &mut T) + Sync,
-    ) -> ([Buffer; 4], Vec<T>) {
-        let width = table.width;
-        let parts = map_chunks(self.rows.split(table, SEQUENCES_PER_CHUNK), |(chunk, mut rest)| {
-            let (mut tile, mut gradients, mut sums) = (Tile::new(self), self.zero_gradients(), start());
-            let mut to_state = Vec::new();
-            for sequences in runs(chunk, SEQUENCES_PER_TILE) {
-                let table;
-                (table, rest) = rest.split_at_mut(self.rows.rows_of(&sequences).len() * width);
-                to_state.resize(sequences.len() * self.hidden(), 0.0);
-                read_out(sequences.clone(), tile.forward(table, sequences), &mut to_state, &mut sums);
-                tile.backward(table, &mut to_state, &mut gradients);
-            }
-            (gradients, sums)
-        });
-        let mut total = self.zero_gradients();
-        let add = |(gradients, sums): ([Buffer; 4], T)| {
-            total.iter_mut().zip(gradients).for_each(|(total, part)| add_into(total, &part));
-            sums
-        };
-        let sums = parts.into_iter().map(add).collect();
-        (total, sums)
+        chunk: Range<usize>,
+        mut rows: &mut [f32],
+        mut read_out: impl FnMut(Range<usize>, &[f32], &mut [f32]),
+    ) -> [Buffer; 4] {
+        let mut gradients = [&self.input_weights, &self.shared, &self.state_weights, &self.state_bias]
+            .map(Buffer::zeros_like);
+        let (mut tile, mut to_state) = (Tile::new(self), Vec::new());
+        for sequences in runs(chunk, SEQUENCES_PER_TILE) {
+            let table;
+            (table, rows) = rows.split_at_mut(self.rows.rows_of(&sequences).len() * self.input_weights.rows);
+            to_state.resize(sequences.len() * self.hidden(), 0.0);
+            read_out(sequences.clone(), tile.forward(table, sequences), &mut to_state);
+            tile.backward(table, &mut to_state, &mut gradients);
+        }
+        gradients
     }
 }
 

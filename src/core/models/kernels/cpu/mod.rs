@@ -3,7 +3,9 @@
 //! Vector lanes are always channels and work is cut into chunks of fixed size, so each sum has one
 //! order whatever the instruction set and the number of threads.
 
+mod attend_gru_zip_loss;
 mod attention;
+mod attention_rows;
 mod buffer;
 mod gru;
 mod gru_gates;
@@ -19,13 +21,14 @@ pub use self::threads::set_threads;
 pub use self::vector::instruction_set;
 #[cfg(test)]
 pub use self::vector::with_each_instruction_set;
-use super::{GruZipLoss, Kernels, Matrix, Neighbourhoods, RowIndex, Targets, Traced};
+use super::{AttendGruZipLoss, Kernels, Matrix, Neighbourhoods, RowIndex, Targets, Traced};
 
 impl Kernels for Flex {
     /// One instance at a time stays in cache.
     const SEQUENCES_PER_BATCH: usize = 1;
     const EPOCHS_PER_REPORT: usize = 1;
-    const GRU_ZIP_LOSS: Option<GruZipLoss<Self>> = Some(gru::with_zip_loss);
+    const ATTEND_GRU_ZIP_LOSS: Option<AttendGruZipLoss<Self>> =
+        Some(attend_gru_zip_loss::attend_gru_zip_loss);
 
     fn product(left: Matrix<Self>, right: Matrix<Self>) -> Matrix<Self> {
         product::tall(&Buffer::from(left), &Buffer::from(right)).into()

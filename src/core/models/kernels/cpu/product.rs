@@ -2,7 +2,7 @@
 
 use pulp::Simd;
 
-use super::buffer::{Buffer, add_into, runs};
+use super::buffer::{Buffer, runs, sum_parts};
 use super::threads::map_chunks;
 use super::vector::{arch, registers, registers_mut};
 
@@ -46,14 +46,13 @@ pub fn tall(left: &Buffer, right: &Buffer) -> Buffer {
 
 pub fn tall_transposed(left: &Buffer, right: &Buffer) -> Buffer {
     let parts = map_chunks(runs(0..left.rows, ROWS_PER_CHUNK), |rows| {
-        let mut part = vec![0.0; left.width * right.width];
+        let mut part = Buffer::zeros(left.width, right.width);
         let transposed = Left::transposed(left.row_range(rows.clone()), left.width);
         multiply(&mut part, Write::Add, transposed, right.row_range(rows), right.width);
-        part
+        [part]
     });
-    let mut output = Buffer::zeros(left.width, right.width);
-    parts.iter().for_each(|part| add_into(&mut output, part));
-    output
+    let [sum] = sum_parts(parts);
+    sum
 }
 
 /// `output` and `right` have `width` columns.

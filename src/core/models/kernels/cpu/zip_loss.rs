@@ -5,11 +5,9 @@ use pulp::Simd;
 use statrs::function::factorial::ln_factorial;
 
 use super::super::{LEAST_RATE, Matrix, Targets, Traced};
-use super::buffer::{Buffer, finished_loss};
+use super::buffer::{Buffer, SEQUENCES_PER_CHUNK, finished_loss};
 use super::threads::map_chunks;
 use super::vector::{Vector, arch, registers, registers_mut};
-
-const SEQUENCES_PER_CHUNK: usize = 256;
 
 pub fn zip_loss(logits: Matrix<Flex>, targets: &Targets<Flex>) -> Traced<Flex, 1> {
     let (mut logits, counts) = (Buffer::from(logits), Buffer::from(targets.counts.clone()));
