@@ -109,42 +109,38 @@ fn family(scores: &Scores, question: Question, label: &str, datasets: &[String])
         .filter(|arm| *arm != question.against && datasets.iter().any(|dataset| has_results(arm, dataset)));
     let paired: Vec<_> = arms.map(|arm| (arm, pairs(scores, question, datasets, arm))).collect();
     let uncertainties: Vec<_> = paired.iter().map(|(_, pairs)| Uncertainty::new(pairs)).collect();
-    let p_values: Vec<f64> = uncertainties
-        .iter()
-        .map(|one| one.as_ref().ok().and_then(|one| one.estimate().p_value()).unwrap_or(1.0))
-        .collect();
+    let excludes_zero = |interval: Interval| interval.low > 0.0 || interval.high < 0.0;
+    let levels = holm_levels(paired.len(), ALPHA, |index, level| {
+        uncertainties[index].as_ref().is_ok_and(|one| excludes_zero(one.interval(level)))
+    });
 
-    let judged = paired.iter().zip(uncertainties).zip(holm_levels(&p_values, ALPHA)).map(
-        |(((arm, pairs), uncertainty), level)| {
-            let mut row = describe(scores, question, (label, datasets), arm, pairs);
-            match uncertainty {
-                Err(short) => row.needs = short,
-                Ok(uncertainty) => {
-                    let Interval { low, high } = uncertainty.estimate().interval(level);
-                    (row.verdict_low, row.verdict_high) = (Some(low), Some(high));
-                    let lower_is_better = Metric::named(question.metric).lower_is_better;
-                    let gain = if lower_is_better {
-                        Interval { low: -high, high: -low }
-                    } else {
-                        Interval { low, high }
-                    };
-                    let unscored = |arm| has_unscored_fits(scores, datasets, arm, question.metric);
-                    // An arm cannot win on the strength of the fits that survived.
-                    row.verdict = match Verdict::of(gain, question.margin) {
-                        Verdict::Better | Verdict::Equivalent if unscored(arm) => Verdict::Undecided,
-                        Verdict::Worse | Verdict::Equivalent if unscored(question.against) => {
-                            Verdict::Undecided
-                        }
-                        verdict => verdict,
-                    };
-                    if row.verdict == Verdict::Undecided {
-                        row.needs = uncertainty.needs(question.margin, level);
-                    }
+    let judged = paired.iter().zip(uncertainties).zip(levels).map(|(((arm, pairs), uncertainty), level)| {
+        let mut row = describe(scores, question, (label, datasets), arm, pairs);
+        match uncertainty {
+            Err(short) => row.needs = short,
+            Ok(uncertainty) => {
+                let Interval { low, high } = uncertainty.interval(level);
+                (row.verdict_low, row.verdict_high) = (Some(low), Some(high));
+                let lower_is_better = Metric::named(question.metric).lower_is_better;
+                let gain = if lower_is_better {
+                    Interval { low: -high, high: -low }
+                } else {
+                    Interval { low, high }
+                };
+                let unscored = |arm| has_unscored_fits(scores, datasets, arm, question.metric);
+                // An arm cannot win on the strength of the fits that survived.
+                row.verdict = match Verdict::of(gain, question.margin) {
+                    Verdict::Better | Verdict::Equivalent if unscored(arm) => Verdict::Undecided,
+                    Verdict::Worse | Verdict::Equivalent if unscored(question.against) => Verdict::Undecided,
+                    verdict => verdict,
+                };
+                if row.verdict == Verdict::Undecided {
+                    row.needs = uncertainty.needs(question.margin, level);
                 }
             }
-            row
-        },
-    );
+        }
+        row
+    });
     judged.collect()
 }
 

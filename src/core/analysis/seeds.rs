@@ -61,6 +61,10 @@ fn spread(scores: &Scores, (dataset, arm, metric): (&str, &str, &str), grid: &Gr
     let means: Vec<f64> = seeds.iter().filter_map(|seed| seed.mean).collect();
     let windows: Vec<f64> =
         grid.values().map(|seeds| mean(&seeds.values().copied().collect::<Vec<_>>())).collect();
+    let within_bounds = |Interval { low, high }| match Metric::named(metric).is_share {
+        true => Interval { low: low.max(0.0), high: high.min(1.0) },
+        false => Interval { low, high },
+    };
     SeedSpread {
         dataset: dataset.to_owned(),
         arm: arm.to_owned(),
@@ -68,7 +72,7 @@ fn spread(scores: &Scores, (dataset, arm, metric): (&str, &str, &str), grid: &Gr
         windows: windows.len(),
         mean: average(&windows),
         deviation: variance(&means).map(f64::sqrt),
-        interval: Estimate::of_sample(&means).map(|estimate| estimate.interval(0.05)),
+        interval: Estimate::of_sample(&means).map(|estimate| within_bounds(estimate.interval(0.05))),
         spread: range(means.iter().copied()).filter(|_| means.len() > 1).map(|(low, high)| high - low),
         failed: scores.failures(dataset, arm).count(),
         step: scores

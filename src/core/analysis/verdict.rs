@@ -12,6 +12,7 @@ use crate::core::stats::{Estimate, Interval, mean, variance};
 const CLUSTER_DAYS: i32 = 14;
 /// The normal quantile for 90% power. Asking for that much leaves room for the error in the variances.
 const POWER_QUANTILE: f64 = 1.282;
+const MOST_ADVISED: usize = 100_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -55,16 +56,25 @@ struct Source {
 }
 
 impl Source {
-    fn of_mean(&self) -> f64 {
-        self.variance / self.draws as f64
+    /// The square of the half-width that this source alone would give.
+    fn squared_reach(self, alpha: f64) -> f64 {
+        let standard_error = (self.variance / self.draws as f64).sqrt();
+        Estimate { mean: 0.0, standard_error, freedom: (self.draws - 1) as f64 }.interval(alpha).high.powi(2)
     }
+}
+
+/// The variance between seeds' means, and the part of it that more dates would average away.
+#[derive(Clone, Copy)]
+struct SeedSource {
+    between: Source,
+    passing: f64,
 }
 
 pub(super) struct Uncertainty {
     difference: f64,
     dates: Source,
     /// One for each side that has seeds.
-    seeds: Vec<Source>,
+    seeds: Vec<SeedSource>,
 }
 
 impl Uncertainty {
@@ -79,10 +89,11 @@ impl Uncertainty {
                 _ => clusters.push(vec![pair]),
             }
         }
-        let seeds: Vec<Source> = [0, 1].into_iter().filter_map(|side| seed_source(&clusters, side)).collect();
+        let seeds: Vec<SeedSource> =
+            [0, 1].into_iter().filter_map(|side| seed_source(&clusters, side)).collect();
         let short = Needs {
             windows_needed: (clusters.len() < 2).then_some(2),
-            seeds_needed: seeds.iter().any(|source| source.draws < 2).then_some(2),
+            seeds_needed: seeds.iter().any(|source| source.between.draws < 2).then_some(2),
         };
         if short != Needs::default() {
             return Err(short);
@@ -97,33 +108,36 @@ impl Uncertainty {
         Ok(Self { difference, dates: Source { variance, draws: clusters.len() }, seeds })
     }
 
-    /// With Satterthwaite's degrees of freedom.
-    pub fn estimate(&self) -> Estimate {
-        let sources = || self.seeds.iter().chain([&self.dates]);
-        let total: f64 = sources().map(Source::of_mean).sum();
-        let spread: f64 = sources().map(|source| source.of_mean().powi(2) / (source.draws - 1) as f64).sum();
-        let freedom = if spread > 0.0 { total * total / spread } else { 1.0 };
-        Estimate { mean: self.difference, standard_error: total.sqrt(), freedom }
+    /// Banerjee's interval, which holds its level whichever source dominates. Satterthwaite's
+    /// narrower one does not, with as few seeds as people use.
+    pub fn interval(&self, alpha: f64) -> Interval {
+        let sources = self.seeds.iter().map(|source| source.between).chain([self.dates]);
+        let reach = sources.map(|source| source.squared_reach(alpha)).sum::<f64>().sqrt();
+        Interval { low: self.difference - reach, high: self.difference + reach }
     }
 
+    /// Grows whichever of the two helps more, until the margin would be found with 90% power.
     pub fn needs(&self, margin: f64, alpha: f64) -> Needs {
         let (windows_now, seeds_now) =
-            (self.dates.draws, self.seeds.iter().map(|source| source.draws).min().unwrap_or(1));
-        let between_seeds: f64 = self.seeds.iter().map(|source| source.variance).sum();
-        let (mut windows, mut seeds) = (windows_now, seeds_now);
-        // The critical value falls as the sample grows, so settle the two in turn.
-        for _ in 0..4 {
-            let grown = |source: &Source| Source { draws: source.draws.max(seeds), ..*source };
-            let larger = Self {
-                dates: Source { draws: windows, ..self.dates },
-                seeds: self.seeds.iter().map(grown).collect(),
-                ..*self
+            (self.dates.draws, self.seeds.iter().map(|source| source.between.draws).min().unwrap_or(1));
+        let detectable = |windows: usize, seeds: usize| {
+            let grown = |SeedSource { between, passing }: &SeedSource| Source {
+                variance: between.variance - passing * (1.0 - windows_now as f64 / windows as f64),
+                draws: between.draws.max(seeds),
             };
-            let allowed = (margin / (larger.estimate().critical_value(alpha) + POWER_QUANTILE)).powi(2);
-            // Seeds may take up to half of the allowed variance.
-            seeds = seeds_now.max((2.0 * between_seeds / allowed).ceil() as usize);
-            windows = windows_now
-                .max((self.dates.variance / (allowed - between_seeds / seeds as f64)).ceil() as usize);
+            let sources = || self.seeds.iter().map(grown).chain([Source { draws: windows, ..self.dates }]);
+            let standard_error =
+                sources().map(|source| source.variance / source.draws as f64).sum::<f64>().sqrt();
+            sources().map(|source| source.squared_reach(alpha)).sum::<f64>().sqrt()
+                + POWER_QUANTILE * standard_error
+        };
+        let (mut windows, mut seeds) = (windows_now, seeds_now);
+        while detectable(windows, seeds) > margin && windows.max(seeds) < MOST_ADVISED {
+            let [more_windows, more_seeds] = [windows, seeds].map(|count| count + count.div_ceil(8));
+            match detectable(more_windows, seeds) <= detectable(windows, more_seeds) {
+                true => windows = more_windows,
+                false => seeds = more_seeds,
+            }
         }
         Needs {
             windows_needed: (windows > windows_now).then_some(windows),
@@ -132,9 +146,8 @@ impl Uncertainty {
     }
 }
 
-/// The variance of the part of a seed's luck that lasts across dates. The part that does not is
-/// already in the variance between dates. `None` for an arm without seeds.
-fn seed_source(clusters: &[Vec<&Pair>], side: usize) -> Option<Source> {
+/// `None` for an arm without seeds.
+fn seed_source(clusters: &[Vec<&Pair>], side: usize) -> Option<SeedSource> {
     let mut luck: BTreeMap<u64, Vec<f64>> = BTreeMap::new();
     for cluster in clusters {
         let mut within: BTreeMap<u64, Vec<f64>> = BTreeMap::new();
@@ -150,5 +163,6 @@ fn seed_source(clusters: &[Vec<&Pair>], side: usize) -> Option<Source> {
     let passing =
         luck.values().filter_map(|values| Some(variance(values)? / values.len() as f64)).sum::<f64>()
             / (draws.max(2) - 1) as f64;
-    (draws > 0).then(|| Source { variance: (between - passing).max(0.0), draws })
+    (draws > 0)
+        .then(|| SeedSource { between: Source { variance: between, draws }, passing: passing.min(between) })
 }

@@ -7,7 +7,7 @@ use crate::core::experiment::Request;
 use crate::core::import::{self, Imported, Options};
 use crate::core::store::{Run, Workspace};
 
-const NAME: &str = "simulated-town";
+const NAME: &str = "simulated";
 const ROADS: &str = include_str!("../../../sample-data/roads.geojson");
 const CRASHES: &str = include_str!("../../../sample-data/crashes.csv");
 

@@ -32,12 +32,8 @@ impl Estimate {
 
     /// The interval that misses the true mean with probability `alpha`.
     pub fn interval(self, alpha: f64) -> Interval {
-        let reach = self.critical_value(alpha) * self.standard_error;
+        let reach = self.distribution().inverse_cdf(1.0 - alpha / 2.0) * self.standard_error;
         Interval { low: self.mean - reach, high: self.mean + reach }
-    }
-
-    pub fn critical_value(self, alpha: f64) -> f64 {
-        self.distribution().inverse_cdf(1.0 - alpha / 2.0)
     }
 
     /// Two-sided, against zero. `None` when every value was zero.

@@ -113,8 +113,9 @@ impl Run {
         (!is_taken && !is_settled()).then_some(Claim { _lock: lock })
     }
 
+    /// Deleting the folder also stops its workers.
     pub fn is_cancelled(&self) -> bool {
-        self.folder.join("cancelled").exists()
+        self.folder.join("cancelled").exists() || !self.folder.exists()
     }
 
     pub fn cancel(&self) -> Result<()> {

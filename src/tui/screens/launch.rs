@@ -134,7 +134,7 @@ impl Screen for Launch {
 
     fn explanation(&self) -> &'static [Hint] {
         &[
-            ("arms", "models with options, such as: count:lookback=5y gat-gru:layers=2"),
+            ("arms", "such as count:lookback=5y gat-gru:layers=2"),
             ("window", "a held-out period, counted back from the last covered day"),
             ("cell", "one fit of one arm, with one seed"),
         ]

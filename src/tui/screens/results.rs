@@ -121,7 +121,7 @@ impl Screen for Results {
     fn explanation(&self) -> &'static [Hint] {
         &[
             ("acchr@20", "the share of each day's crashes on the top 20% of links"),
-            ("interval", "allows for shared dates, seeds and the number of arms; │ is zero"),
+            ("interval", "allows for shared dates, seeds and the number of arms"),
             ("verdict", "from that interval; equivalent means within one point"),
             ("t p", "paired by window with seeds averaged, as is Wilcoxon p"),
             ("step", "how far one crash moves a score; none is shown finer"),

@@ -13,7 +13,7 @@ use crate::core::jobs;
 use crate::core::present::{counted, duration};
 use crate::core::store::{State, Watcher};
 use crate::tui::state::{Shared, Viewed};
-use crate::tui::widgets::{LossChart, draw_cell_grid, draw_notice, draw_seed_chart, panel};
+use crate::tui::widgets::{LossChart, clipped, draw_cell_grid, draw_notice, draw_seed_chart, panel};
 
 /// The cells that differ only by seed: area, fold and arm.
 type Group = [usize; 3];
@@ -111,7 +111,10 @@ fn draw_list(frame: &mut Frame, area: Rect, shared: &Shared, watcher: &Watcher) 
             State::Failed => Span::styled("failed", theme.bad),
             state => Span::styled(state.to_string(), theme.warning),
         };
-        Row::new([Line::raw(&run.name), Line::from(state).right_aligned()])
+        Row::new([
+            Line::raw(clipped(&run.name, area.width.saturating_sub(18).into())),
+            Line::from(state).right_aligned(),
+        ])
     });
     let table = Table::new(rows, [Constraint::Fill(1), Constraint::Length(11)])
         .highlight_symbol("▸ ")
@@ -195,9 +198,9 @@ impl Screen for Runs {
 
     fn explanation(&self) -> &'static [Hint] {
         &[
-            ("cells", "■ done   ▶ running   · waiting   ✕ diverged or collapsed   ! error"),
-            ("seeds", "● a seed's mean   ✕ one with a failed fit   ┃ an arm with no seeds"),
-            ("", "┼ the mean   ─ its 95% t interval over seeds"),
+            ("cells", "■ done  ▶ running  · waiting  ✕ diverged or collapsed  ! error"),
+            ("seeds", "● a seed's mean  ✕ one with a failed fit  ┃ no seeds"),
+            ("", "┼ the mean  ─ its 95% t interval over seeds"),
         ]
     }
 }

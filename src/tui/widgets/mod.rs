@@ -15,4 +15,4 @@ pub use loss_chart::LossChart;
 pub use paired_table::draw_paired_table;
 pub use seed_chart::draw_seed_chart;
 pub use sheet::draw_sheet;
-pub use text::{draw_lines, draw_notice, panel};
+pub use text::{clipped, draw_lines, draw_notice, panel};

@@ -28,7 +28,7 @@ pub fn draw_seed_chart(frame: &mut Frame, area: Rect, arms: &[SeedSpread], metri
     let summaries: Vec<String> = arms.iter().map(|arm| summary(arm, metric)).collect();
     let widest =
         |texts: &mut dyn Iterator<Item = &String>| texts.map(|text| text.chars().count()).max().unwrap_or(0);
-    let label_width = widest(&mut arms.iter().map(|arm| &arm.arm)).min(usize::from(area.width) / 3);
+    let label_width = widest(&mut arms.iter().map(|arm| &arm.arm)).min(usize::from(area.width) / 4);
     let width = usize::from(area.width).saturating_sub(label_width + widest(&mut summaries.iter()) + 3);
     let is_roomy = usize::from(area.height) > 2 * arms.len();
 

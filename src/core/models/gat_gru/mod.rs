@@ -38,8 +38,8 @@ pub const INFO: ModelInfo = ModelInfo {
         },
         OptionInfo {
             name: "bias",
-            default: "base-rate",
-            help: "the output starts at the base-rate, or at random as in the study",
+            default: "random",
+            help: "the output starts at random, or at the base-rate, which overfits sooner",
         },
     ]],
     build: |options| Ok(Box::new(GatGru::new(options)?)),

@@ -15,7 +15,7 @@ use crate::core::models::{Arm, Device};
 /// The paper's sizes, sizes that fill no vector, depth, and the other order.
 const ARMS: [&str; 5] = [
     "gat-gru",
-    "gat-gru:scaling=z,bias=random",
+    "gat-gru:scaling=z,bias=base-rate",
     "gat-gru:heads=2,head-size=5,hidden=7,layers=2",
     "gat-gru:order=gru-first,layers=2,head-size=42,hidden=42",
     "gat-gru:heads=1,head-size=1,hidden=1,history=7d",
