@@ -2,4 +2,6 @@
 
 pub mod cli;
 pub mod core;
+#[cfg(test)]
+mod peer;
 pub mod tui;

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::output::Format;
 use crate::core::analysis::DEFAULT_MARGIN;
 use crate::core::dataset::Day;
 use crate::core::experiment::{DeviceChoice, MAIN_METRIC, PRESETS};
 use crate::core::import::{ColumnChoice, DEFAULT_MAX_SNAP};
-use crate::core::jobs::WORKER_COMMAND;
-use crate::core::models::{Device, MODELS};
+use crate::core::jobs::{SLURM_TASK_COMMAND, WORKER_COMMAND};
+use crate::core::models::{Device, MODELS, OptionInfo, SHUFFLE};
+use crate::core::present::{Format, VIEWS};
 use crate::core::reading::DateOrder;
 
 /// Predict which road segments will have crashes, and compare predictions honestly.
@@ -46,9 +46,12 @@ pub enum Command {
     Wait { run: String },
     /// Stop a run, keeping its finished cells
     Cancel { run: String },
-    /// Run the cells that have no result
+    /// Run the cells that have no result, from their checkpoints
     Resume {
         run: String,
+        /// Add seeds, up to this many in all
+        #[arg(long, value_name = "N")]
+        seeds: Option<usize>,
         #[command(flatten)]
         execution: Execution,
     },
@@ -57,7 +60,37 @@ pub enum Command {
     /// Print every score of a run
     Scores { run: String },
     /// Compare each arm with a baseline, paired by window
-    Compare(CompareArgs),
+    #[command(mut_arg("against", |arg| arg.required(true).help("The baseline")))]
+    Compare(QuestionArgs),
+    /// Show seed stability, metrics, curves, the lookback sweep, replication or controls
+    #[command(after_help = views(), alias = "analyze")]
+    Analyse {
+        #[command(flatten)]
+        question: QuestionArgs,
+        /// See below [default: the one that goes with the run's preset]
+        #[arg(long)]
+        view: Option<String>,
+    },
+    /// Write a dataset's windows, graph and features as Parquet, for an outside model
+    Export {
+        dataset: String,
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+        #[command(flatten)]
+        layout: LayoutArgs,
+    },
+    /// Move a run or a dataset to the trash, after asking
+    Remove {
+        #[command(flatten)]
+        subject: Subject,
+        /// Do not ask
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Bring a run or a dataset back from the trash
+    Restore(Subject),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
     /// Find the devices, and check each against the CPU
     Doctor,
     /// Write a simulated town: roads.geojson, crashes.csv and true-rates.csv
@@ -72,6 +105,32 @@ pub enum Command {
     },
     #[command(name = WORKER_COMMAND, hide = true)]
     Worker { run: String, attempt: String, device: Device },
+    #[command(name = SLURM_TASK_COMMAND, hide = true)]
+    SlurmTask { run: String },
+}
+
+#[derive(Args)]
+pub struct Subject {
+    pub name: String,
+    /// The name is a dataset's, not a run's
+    #[arg(long)]
+    pub dataset: bool,
+}
+
+#[derive(Args)]
+pub struct LayoutArgs {
+    /// The windows and default arms; `roadrisk run --help` lists them
+    #[arg(long)]
+    pub preset: Option<String>,
+    /// How many windows are held out [default: the preset's]
+    #[arg(long, value_name = "N")]
+    pub windows: Option<usize>,
+    /// Predict months rather than fortnights of days
+    #[arg(long)]
+    pub monthly: bool,
+    /// Rank two directed twins for each link, as the replication study did. It inflates hit rates
+    #[arg(long)]
+    pub twins: bool,
 }
 
 #[derive(Args)]
@@ -118,24 +177,18 @@ pub struct RunArgs {
     /// A TOML file of these options; those on the command line win
     #[arg(value_name = "SPEC.toml")]
     pub spec: Option<PathBuf>,
-    /// The windows and default arms; see below
-    #[arg(long)]
-    pub preset: Option<String>,
+    #[command(flatten)]
+    pub layout: LayoutArgs,
     /// May be repeated, and left out when there is only one
     #[arg(long = "dataset", value_name = "DATASET")]
     pub datasets: Vec<String>,
-    /// A model with its options, as gat-gru:layers=2,epochs=50. May be repeated
+    /// A model with its options, as gat-gru:layers=2,epochs=50. May be repeated. A list, as
+    /// layers=1,2, makes a grid; A+B averages two arms by rank
     #[arg(long = "arm", value_name = "ARM")]
     pub arms: Vec<String>,
     /// How many seeds each learned arm is fitted with [default: 5]
     #[arg(long, value_name = "N")]
     pub seeds: Option<usize>,
-    /// How many windows are held out [default: the preset's]
-    #[arg(long, value_name = "N")]
-    pub windows: Option<usize>,
-    /// Rank two directed twins for each link, as the replication study did. It inflates hit rates
-    #[arg(long)]
-    pub twins: bool,
     /// [default: the dataset's name and a number]
     #[arg(long, value_name = "RUN")]
     pub name: Option<String>,
@@ -148,22 +201,52 @@ pub struct RunArgs {
 
 #[derive(Args)]
 pub struct Execution {
-    /// Worker processes. Results do not depend on it [default: one for each core or GPU]
+    /// Worker processes or Slurm tasks. Results do not depend on it [default: one for each core or GPU; 8 tasks]
     #[arg(long, value_name = "N")]
     pub workers: Option<usize>,
     /// Wait for the run to end. Interrupting the wait leaves the run going
     #[arg(long)]
     pub wait: bool,
+    /// Submit the workers as a Slurm job array. The workspace must be on a shared file system
+    #[arg(long, help_heading = "Slurm")]
+    slurm: bool,
+    #[arg(long, requires = "slurm", help_heading = "Slurm")]
+    partition: Option<String>,
+    /// Each task's time limit, as Slurm writes it. A task that reaches it checkpoints and requeues
+    #[arg(long, requires = "slurm", help_heading = "Slurm")]
+    time: Option<String>,
+    /// GPUs for each task
+    #[arg(long, value_name = "[TYPE:]N", requires = "slurm", help_heading = "Slurm")]
+    gpus: Option<String>,
+    /// Any other option, as --sbatch=--mem=8G. May be repeated
+    #[arg(
+        long,
+        value_name = "OPTION",
+        allow_hyphen_values = true,
+        requires = "slurm",
+        help_heading = "Slurm"
+    )]
+    sbatch: Vec<String>,
+}
+
+impl Execution {
+    pub fn slurm_options(&self) -> Option<Vec<String>> {
+        let named = [("--partition=", &self.partition), ("--time=", &self.time), ("--gres=gpu:", &self.gpus)];
+        let named =
+            named.into_iter().filter_map(|(option, value)| Some(format!("{option}{}", value.as_ref()?)));
+        self.slurm.then(|| named.chain(self.sbatch.clone()).collect())
+    }
 }
 
 #[derive(Args)]
-pub struct CompareArgs {
-    /// A run, or a file in the layout of `roadrisk scores --format csv`
-    #[arg(value_name = "RUN|SCORES.csv")]
-    pub source: String,
-    /// The baseline
+pub struct QuestionArgs {
+    /// One run or several, or a file in the layout of `roadrisk scores --format csv`
+    #[arg(value_name = "RUN|SCORES.csv", required = true)]
+    pub sources: Vec<String>,
+    /// The baseline [default: the first arm]
     #[arg(long, value_name = "ARM")]
-    pub against: String,
+    pub against: Option<String>,
+    /// Any that `scores` prints, or a hit rate at any cut-off, as acchr@2.5
     #[arg(long, default_value = MAIN_METRIC)]
     pub metric: String,
     /// Differences within this count as equivalent; 0.01 is one point of a hit rate
@@ -171,16 +254,23 @@ pub struct CompareArgs {
     pub margin: f64,
 }
 
+fn views() -> String {
+    VIEWS
+        .iter()
+        .fold("Views:".to_owned(), |text, view| format!("{text}\n  {:<12} {}", view.name, view.summary))
+}
+
 fn presets_and_models() -> String {
     let mut lines = vec!["Presets:".to_owned()];
     lines.extend(PRESETS.iter().map(|preset| format!("  {:<10} {}", preset.name, preset.summary)));
     lines.push("\nModels and their options:".to_owned());
+    let line = |option: &OptionInfo| {
+        format!("    {:<22} {}", format!("{}={}", option.name, option.default), option.help)
+    };
     for model in MODELS {
-        lines.push(format!("  {:<10} {}", model.name, model.summary));
-        let options = model.options.iter().copied().flatten();
-        lines.extend(options.map(|option| {
-            format!("    {:<22} {}", format!("{}={}", option.name, option.default), option.help)
-        }));
+        lines.push(format!("  {}: {}", model.name, model.summary));
+        lines.extend(model.all_options().map(line));
     }
+    lines.extend(["  any model:".to_owned(), line(&SHUFFLE)]);
     lines.join("\n")
 }

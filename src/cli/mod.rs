@@ -3,19 +3,20 @@
 mod args;
 mod data;
 mod output;
+mod removal;
 mod results;
 mod runs;
 
-use std::io::{ErrorKind, IsTerminal};
+use std::io::{ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use self::args::{Cli, Command};
-use self::output::{Format, say};
+use self::output::{print, say};
 use crate::core::jobs;
-use crate::core::present::Sheet;
+use crate::core::present::{Format, Sheet, VIEWS};
 use crate::core::store::Workspace;
 use crate::tui::{self, Theme};
 
@@ -58,14 +59,31 @@ fn execute(Cli { command, format, theme }: Cli) -> Result<()> {
         Command::Runs { run: Some(run) } => runs::show(&workspace.run(&run)?, format),
         Command::Wait { run } => runs::finish(&workspace.run(&run)?, true, format),
         Command::Cancel { run } => runs::cancel(&workspace.run(&run)?, format),
-        Command::Resume { run, execution } => {
-            let run = workspace.run(&run)?;
-            jobs::resume(&workspace, &run, execution.workers)?;
+        Command::Resume { run, seeds, execution } => {
+            let mut run = workspace.run(&run)?;
+            jobs::resume(
+                &workspace,
+                &mut run,
+                seeds,
+                jobs::Execution { workers: execution.workers, slurm: execution.slurm_options() },
+            )?;
             runs::finish(&run, execution.wait, format)
         }
         Command::Logs { run } => runs::logs(workspace.run(&run)?, format),
         Command::Scores { run } => results::scores(&workspace.run(&run)?, format),
-        Command::Compare(args) => results::compare(&workspace, &args, format),
+        Command::Compare(args) => results::analyse(&workspace, &args, Some(VIEWS[0].name), format),
+        Command::Analyse { question, view } => {
+            results::analyse(&workspace, &question, view.as_deref(), format)
+        }
+        Command::Export { dataset, out, layout } => data::export(&workspace, &dataset, &out, &layout, format),
+        Command::Remove { subject, yes } => removal::remove(&workspace, &subject, yes),
+        Command::Restore(subject) => removal::restore(&workspace, &subject),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "roadrisk", &mut script);
+            Ok(std::io::stdout().write_all(&script)?)
+        }
+        Command::SlurmTask { run } => jobs::work_under_slurm(&workspace, &workspace.run(&run)?),
         Command::Doctor => doctor(format),
         Command::Worker { run, attempt, device } => {
             jobs::work(&workspace, &workspace.run(&run)?, &attempt, device)
@@ -85,9 +103,11 @@ fn doctor(format: Format) -> Result<()> {
         };
         vec![check.device.clone(), check.name.clone(), state.to_owned(), check.detail.clone()]
     };
-    format.print(&checks, || {
-        vec![Sheet::new("", &["device", "name", "state", "detail"], checks.iter().map(line))]
-    })?;
+    print(
+        &checks,
+        vec![Sheet::new("", &["device", "name", "state", "detail"], checks.iter().map(line))],
+        format,
+    )?;
     ensure!(!checks.iter().any(|check| check.faulty), "a device is present but cannot be used");
     Ok(())
 }

@@ -3,63 +3,34 @@
 use std::io::Write;
 
 use anyhow::Result;
-use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
-use serde_json::Value;
 
-use crate::core::present::Sheet;
-use crate::core::writing::{printable, to_csv};
+use crate::core::present::{Format, Page, Sheet};
+use crate::core::writing::printable;
+use crate::tui::chart_as_text;
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum Format {
-    Table,
-    Csv,
-    Json,
+pub fn print_page(page: &Page, format: Format) -> Result<()> {
+    let charts = page
+        .charts
+        .iter()
+        .filter(|_| format == Format::Table)
+        .map(|chart| format!("\n{}", chart_as_text(chart)));
+    Ok(std::io::stdout().write_all((page.text(format)? + &charts.collect::<String>()).as_bytes())?)
 }
 
-impl Format {
-    /// `data` is one record or a list of them; `sheets` says the same for people.
-    pub fn print(self, data: impl Serialize, sheets: impl FnOnce() -> Vec<Sheet>) -> Result<()> {
-        self.print_columns(&[], data, sheets)
-    }
-
-    /// `columns` make the CSV header when the list is empty.
-    pub fn print_columns(
-        self,
-        columns: &[&str],
-        data: impl Serialize,
-        sheets: impl FnOnce() -> Vec<Sheet>,
-    ) -> Result<()> {
-        let text = match self {
-            Self::Table => sheets().iter().map(render).collect::<Vec<_>>().join("\n"),
-            Self::Json => serde_json::to_string_pretty(&data)? + "\n",
-            Self::Csv => match serde_json::to_value(data)? {
-                Value::Array(records) => to_csv(columns, records)?,
-                record => to_csv(columns, [record])?,
-            },
-        };
-        Ok(std::io::stdout().write_all(text.as_bytes())?)
-    }
+/// `data` is one record or a list of them; `sheets` says the same for people.
+pub fn print(data: impl Serialize, sheets: Vec<Sheet>, format: Format) -> Result<()> {
+    print_list(&[], data, sheets, format)
 }
 
-fn render(sheet: &Sheet) -> String {
-    let mut table = Table::new();
-    table.load_preset(presets::NOTHING);
-    if sheet.has_header() {
-        table.set_header(sheet.columns.iter().map(|column| printable(&column.name)));
-    }
-    table.add_rows(sheet.rows.iter().map(|row| row.iter().map(|cell| printable(cell))));
-    for (column, kind) in table.column_iter_mut().zip(&sheet.columns) {
-        column.set_padding((0, 2)).set_cell_alignment(if kind.is_numeric {
-            CellAlignment::Right
-        } else {
-            CellAlignment::Left
-        });
-    }
-    let parts = [printable(&sheet.title), table.trim_fmt()]
-        .into_iter()
-        .chain(sheet.notes.iter().map(|note| format!("  {}", printable(note))));
-    parts.filter(|part| !part.is_empty()).map(|part| part + "\n").collect()
+/// `columns` make the CSV header when the list is empty.
+pub fn print_list(
+    columns: &'static [&'static str],
+    data: impl Serialize,
+    sheets: Vec<Sheet>,
+    format: Format,
+) -> Result<()> {
+    print_page(&Page { columns, ..Page::new(data, sheets)? }, format)
 }
 
 pub fn say(text: impl AsRef<str>) {

@@ -1,14 +1,14 @@
-//! `scores` and `compare`.
+//! `scores`, `compare` and `analyse`.
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
-use super::args::CompareArgs;
-use super::output::{Format, say};
-use crate::core::analysis::{self, Question, Scores};
-use crate::core::experiment::CellResult;
-use crate::core::present::{comparison_sheet, score_sheet};
+use super::args::QuestionArgs;
+use super::output::{print_list, print_page, say};
+use crate::core::analysis::{Question, Scores};
+use crate::core::experiment::{CellResult, Preset};
+use crate::core::present::{Format, View, score_sheet, settings_sheet};
 use crate::core::store::{Run, Workspace};
 
 fn results_so_far(run: &Run) -> Result<Vec<Option<CellResult>>> {
@@ -22,33 +22,47 @@ fn results_so_far(run: &Run) -> Result<Vec<Option<CellResult>>> {
 
 pub fn scores(run: &Run, format: Format) -> Result<()> {
     let scores = Scores::of_run(&run.spec, &results_so_far(run)?);
-    format.print_columns(&Scores::COLUMNS, scores.rows().collect::<Vec<_>>(), || vec![score_sheet(&scores)])
+    print_list(&Scores::COLUMNS, scores.rows().collect::<Vec<_>>(), vec![score_sheet(&scores)], format)
 }
 
-pub fn compare(workspace: &Workspace, args: &CompareArgs, format: Format) -> Result<()> {
-    let path = Path::new(&args.source);
-    let looks_like_a_file =
-        path.is_file() || args.source.contains('/') || args.source.to_lowercase().ends_with(".csv");
-    let scores = if looks_like_a_file && !workspace.has_run(&args.source) {
-        Scores::read(path)?
-    } else {
-        let run = workspace.run(&args.source)?;
-        Scores::of_complete_windows(&run.spec, &results_so_far(&run)?)
+/// With no `view`, the one that goes with the first run's preset.
+pub fn analyse(workspace: &Workspace, args: &QuestionArgs, view: Option<&str>, format: Format) -> Result<()> {
+    let is_file = |source: &&String| {
+        !workspace.has_run(source)
+            && (Path::new(source).is_file()
+                || source.contains('/')
+                || source.to_lowercase().ends_with(".csv"))
     };
-    print_comparison(
-        &scores,
-        Question { against: &args.against, metric: &args.metric, margin: args.margin },
-        format,
-    )
-}
-
-pub fn print_comparison(scores: &Scores, question: Question, format: Format) -> Result<()> {
-    let rows = analysis::compare(scores, question)?;
-    ensure!(
-        !rows.is_empty(),
-        "no other arm has {} scores to compare with `{}`",
-        question.metric,
-        question.against
-    );
-    format.print(&rows, || rows.chunk_by(|a, b| a.dataset == b.dataset).map(comparison_sheet).collect())
+    let (mut runs, file) = (Vec::new(), args.sources.iter().find(is_file));
+    let mut scores = match file {
+        Some(file) => {
+            ensure!(
+                args.sources.len() == 1,
+                "a file of scores cannot be paired with anything else, since it does not say what data it is from"
+            );
+            Scores::read(Path::new(file))?
+        }
+        None => {
+            runs = args.sources.iter().map(|name| workspace.run(name)).collect::<Result<_>>()?;
+            let results = runs.iter().map(results_so_far).collect::<Result<Vec<_>>>()?;
+            let each =
+                runs.iter().zip(&results).map(|(run, results)| (run.name.as_str(), &*run.spec, &results[..]));
+            Scores::of_runs(&each.collect::<Vec<_>>())?
+        }
+    };
+    let metric = args.metric.to_lowercase();
+    scores.derive(&metric);
+    let against = match (&args.against, runs.first()) {
+        // Across runs, a bare name is the first run's arm.
+        (Some(name), Some(first)) if runs.len() > 1 && !scores.arms.contains(name) => {
+            format!("{}/{name}", first.name)
+        }
+        (Some(name), _) => name.clone(),
+        (None, _) => scores.arms.first().context("there are no scores")?.clone(),
+    };
+    let view = view.unwrap_or(Preset::named(runs.first().map(|run| run.spec.preset.as_str()))?.view);
+    let mut page = View::named(view)?
+        .page(&scores, Question { against: &against, metric: &metric, margin: args.margin })?;
+    page.sheets.extend(settings_sheet(&runs));
+    print_page(&page, format)
 }

@@ -6,23 +6,33 @@ use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
-use super::args::RunArgs;
-use super::output::{Format, say};
-use super::results::print_comparison;
-use crate::core::analysis::{DEFAULT_MARGIN, Question, Scores};
-use crate::core::experiment::{MAIN_METRIC, Request};
+use super::args::{LayoutArgs, RunArgs};
+use super::output::{print_list, print_page, say};
+use crate::core::analysis::{Question, Scores};
+use crate::core::experiment::{PRESETS, Preset, Request};
 use crate::core::jobs;
-use crate::core::present::{Sheet, plan_lines, run_sheet, seed_sheet};
+use crate::core::present::{Format, Page, Sheet, VIEWS, View, plan_lines, run_sheet};
 use crate::core::store::{Run, State, Status, Watcher, Workspace};
 
 const SHORTEST_POLL: Duration = Duration::from_millis(10);
 const LONGEST_POLL: Duration = Duration::from_millis(500);
 
 pub fn start(workspace: &Workspace, args: RunArgs, format: Format) -> Result<()> {
-    let RunArgs { spec, preset, datasets, arms, seeds, windows, twins, name, device, execution } = args;
-    let from_file = spec.as_deref().map(Request::read).transpose()?.unwrap_or_default();
+    let RunArgs {
+        spec,
+        layout: LayoutArgs { preset, windows, monthly, twins },
+        datasets,
+        arms,
+        seeds,
+        name,
+        device,
+        execution,
+    } = args;
+    let from_file =
+        spec.map(|path| Request::read(&path, &workspace.dataset_names())).transpose()?.unwrap_or_default();
+    let (workers, slurm) = (execution.workers, execution.slurm_options());
     let request =
-        Request { name, preset, datasets, arms, seeds, windows, twins, device, workers: execution.workers }
+        Request { name, preset, datasets, arms, seeds, windows, twins, monthly, device, workers, slurm }
             .over(from_file);
     let plan = jobs::plan(workspace, &request)?;
     plan.notes.iter().for_each(|note| say(format!("note: {note}")));
@@ -37,8 +47,8 @@ pub fn demo(workspace: &Workspace, format: Format) -> Result<()> {
     let run = jobs::start_demo(workspace)?;
     say(format!("run {}: training on a simulated town", run.name));
     wait(&run)?;
-    let question = Question { against: &run.spec.arms[0].name, metric: MAIN_METRIC, margin: DEFAULT_MARGIN };
-    print_comparison(&Scores::of_run(&run.spec, &run.results()?), question, format)
+    let scores = Scores::of_run(&run.spec, &run.results()?);
+    print_page(&VIEWS[0].page(&scores, Question::against(&run.spec.arms[0].name))?, format)
 }
 
 /// Shows the run, after it has ended if `should_wait`.
@@ -92,16 +102,25 @@ fn record(Run { name, spec, .. }: &Run, Status { state, cells_done, cells }: Sta
 }
 
 pub fn show(run: &Run, format: Format) -> Result<()> {
-    let (status, scores) = (run.status(), Scores::of_complete_windows(&run.spec, &run.results()?));
-    format.print(record(run, status), || {
-        let mut lines = vec![(
-            "state".to_owned(),
-            format!("{}, {} of {} cells done", status.state, status.cells_done, status.cells),
-        )];
-        lines.extend(plan_lines(&run.spec));
-        let seeds = Some(seed_sheet(&scores, MAIN_METRIC)).filter(|sheet| !sheet.rows.is_empty());
-        [Sheet::of_lines(&run.name, lines)].into_iter().chain(seeds).collect()
-    })
+    let status = run.status();
+    let mut lines = vec![(
+        "state".to_owned(),
+        format!("{}, {} of {} cells done", status.state, status.cells_done, status.cells),
+    )];
+    lines.extend(plan_lines(&run.spec));
+    let mut page = Page::new(record(run, status), vec![Sheet::of_lines(&run.name, lines)])?;
+    if ![Format::Json, Format::Csv].contains(&format) {
+        let scores = Scores::of_runs(&[(&run.name, &run.spec, &run.results()?)])?;
+        // The preset's own view may not apply yet, or to so few datasets.
+        let views = [Preset::named(Some(&run.spec.preset))?.view, PRESETS[0].view];
+        let found = views.into_iter().find_map(|view| {
+            View::named(view).ok()?.page(&scores, Question::against(&run.spec.arms[0].name)).ok()
+        });
+        let Page { sheets, charts, .. } = found.unwrap_or_default();
+        page.sheets.extend(sheets);
+        page.charts = charts;
+    }
+    print_page(&page, format)
 }
 
 pub fn list(workspace: &Workspace, format: Format) -> Result<()> {
@@ -110,11 +129,11 @@ pub fn list(workspace: &Workspace, format: Format) -> Result<()> {
         say("there are no runs yet; start one with `roadrisk run`");
     }
     let records: Vec<Value> = runs.iter().map(|(run, status)| record(run, *status)).collect();
-    format.print_columns(&["name", "state", "cells_done", "cells"], records, || vec![run_sheet(&runs)])
+    print_list(&["name", "state", "cells_done", "cells"], records, vec![run_sheet(&runs)], format)
 }
 
 pub fn cancel(run: &Run, format: Format) -> Result<()> {
-    run.cancel()?;
+    jobs::cancel(run)?;
     show(run, format)
 }
 
@@ -125,5 +144,5 @@ pub fn logs(run: Run, format: Format) -> Result<()> {
             line.time.map(|time| time.with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M:%S").to_string());
         (time.unwrap_or_default(), line.text.clone())
     });
-    format.print_columns(&["time", "is_error", "text"], &lines, || vec![Sheet::of_lines("", rows.collect())])
+    print_list(&["time", "is_error", "text"], &lines, vec![Sheet::of_lines("", rows.collect())], format)
 }

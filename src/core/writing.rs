@@ -1,4 +1,4 @@
-//! Writing files whole or not at all, and tables as CSV.
+//! Writing files whole or not at all, and tables as CSV and Parquet.
 
 use std::fs::{File, Permissions};
 use std::io::Write;
@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use polars::prelude::{Column, CsvWriter, DataFrame, SerWriter};
+use polars::prelude::{Column, CsvWriter, DataFrame, NamedFrom, ParquetWriter, SerWriter, Series};
 use serde::Serialize;
 use serde_json::{Map, Value};
 use tempfile::{Builder, NamedTempFile, TempDir};
@@ -54,6 +54,19 @@ pub fn write_folder(path: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Resu
         }
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn column<T>(name: &str, values: impl IntoIterator<Item = T>) -> Column
+where
+    Series: NamedFrom<Vec<T>, [T]>,
+{
+    Column::new(name.into(), Vec::from_iter(values))
+}
+
+pub fn write_parquet(path: &Path, columns: Vec<Column>) -> Result<()> {
+    let mut bytes = Vec::new();
+    ParquetWriter::new(&mut bytes).finish(&mut DataFrame::new_infer_height(columns)?)?;
+    write_file(path, bytes)
 }
 
 /// One line for each record, with nested objects as dotted columns. `columns` come first, and make

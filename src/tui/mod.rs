@@ -1,6 +1,7 @@
 //! The workbench. It only reads the workspace and starts workers, so closing it never stops a run.
 
 mod app;
+mod capabilities;
 mod screens;
 mod state;
 mod terminal;
@@ -11,3 +12,4 @@ mod widgets;
 
 pub use terminal::open;
 pub use theme::Theme;
+pub use widgets::chart_as_text;

@@ -47,7 +47,7 @@ impl Viewed {
         }
         let has_changed = summary(&self.watcher) != before;
         if has_changed || self.scores.arms.is_empty() {
-            self.scores = Scores::of_complete_windows(&self.watcher.run.spec, &self.watcher.results);
+            self.scores = Scores::of_runs(&[("", &self.watcher.run.spec, &self.watcher.results)])?;
         }
         let is_running = self.watcher.status.state == State::Running;
         self.first_seen =

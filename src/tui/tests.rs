@@ -35,17 +35,14 @@ fn workspace_with_a_run() -> TempDir {
     };
     let run =
         workspace.create_run("first", &jobs::plan(&workspace, &request).unwrap().spec).unwrap().unwrap();
-    let (attempt, segments) = (run.new_attempt().unwrap(), dataset::Segments::new(&imported.dataset, false));
+    let (attempt, segments) = (run.new_attempt().unwrap(), dataset::Segments::new(imported.dataset, false));
     let log = attempt.open_log().unwrap();
     for (index, &cell) in run.spec.cells.iter().enumerate().rev().skip(1) {
         log.append(&Event::Begin(index));
-        let mut report = |loss| {
-            log.append(&Event::Loss(index, Some(loss)));
-            Ok(())
-        };
+        let mut report = |loss| log.append(&Event::Loss(index, Some(loss)));
         run.publish(index, &run_cell(&run.spec, cell, &segments, Device::Cpu, &mut report).unwrap()).unwrap();
     }
-    run.cancel().and(attempt.end()).unwrap();
+    run.mark_cancelled().and(attempt.end()).unwrap();
     folder
 }
 

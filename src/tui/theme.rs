@@ -16,7 +16,7 @@ const BUILT_IN: [(&str, &str); 4] = [
     ("monochrome", include_str!("../../themes/monochrome.toml")),
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Ink(Color);
 
 impl<'de> Deserialize<'de> for Ink {
@@ -38,7 +38,7 @@ impl Ink {
 }
 
 /// Colour is never the only signal: each state also has its own word or mark.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Theme {
     pub text: Ink,
@@ -63,6 +63,11 @@ impl Theme {
             None => Err(unknown("theme", name, BUILT_IN.map(|(name, _)| name))),
         };
         read().with_context(|| format!("cannot use theme `{name}`"))
+    }
+
+    /// For lines that need telling apart.
+    pub fn series(self) -> [Ink; 5] {
+        [self.accent, self.good, self.warning, self.text, self.bad]
     }
 
     /// The built-in theme after this one, with its name.

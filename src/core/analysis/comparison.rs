@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
+use super::scores::mean_over_seeds;
 use super::verdict::Uncertainty;
 use super::{Metric, Needs, Scores, Verdict};
 use crate::core::dataset::Day;
+use crate::core::experiment::MAIN_METRIC;
 use crate::core::names::unknown;
 use crate::core::stats::{Estimate, Interval, holm_levels, mean, wilcoxon_p};
 
@@ -24,6 +26,27 @@ pub struct Question<'a> {
     pub metric: &'a str,
     /// Differences within this count as equivalent.
     pub margin: f64,
+}
+
+impl<'a> Question<'a> {
+    pub fn against(against: &'a str) -> Self {
+        Self { against, metric: MAIN_METRIC, margin: DEFAULT_MARGIN }
+    }
+
+    pub fn check(self, scores: &Scores) -> Result<()> {
+        let known = |names: &[String], what, name: &str| {
+            ensure!(
+                names.iter().any(|known| known == name),
+                unknown(what, name, names.iter().map(String::as_str))
+            );
+            Ok(())
+        };
+        known(&scores.arms, "arm", self.against)?;
+        ensure!(!scores.metrics.is_empty(), "there are no scores yet");
+        known(&scores.metrics, "metric", self.metric)?;
+        ensure!(self.margin > 0.0 && self.margin.is_finite(), "the margin must be above zero");
+        Ok(())
+    }
 }
 
 /// Differences are the arm's less the baseline's. A figure that the data cannot give is `None`.
@@ -76,18 +99,7 @@ impl Pair<'_> {
 
 /// A row for each other arm on each dataset, and on all of them pooled where there are several.
 pub fn compare(scores: &Scores, question: Question) -> Result<Vec<Comparison>> {
-    let known = |names: &[String], what, name: &str| {
-        ensure!(
-            names.iter().any(|known| known == name),
-            unknown(what, name, names.iter().map(String::as_str))
-        );
-        Ok(())
-    };
-    known(&scores.arms, "arm", question.against)?;
-    ensure!(!scores.metrics.is_empty(), "there are no scores yet");
-    known(&scores.metrics, "metric", question.metric)?;
-    ensure!(question.margin > 0.0 && question.margin.is_finite(), "the margin must be above zero");
-
+    question.check(scores)?;
     let mut rows: Vec<_> = scores
         .datasets
         .iter()
@@ -161,7 +173,7 @@ pub fn pairs<'a>(scores: &'a Scores, question: Question, datasets: &'a [String],
         let baseline = scores.grid(dataset, question.against, question.metric);
         for (&window, seeds) in scores.grid(dataset, arm, question.metric) {
             let Some(sides) = baseline.get(&window).map(|other| [seeds, other]) else { continue };
-            let means = sides.map(|seeds| mean(&seeds.values().copied().collect::<Vec<_>>()));
+            let means = sides.map(mean_over_seeds);
             pairs.push(Pair { dataset, window, sides, means });
         }
     }

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::Serialize;
 
-use crate::core::dataset::Day;
-use crate::core::experiment::{CellResult, FAILED, Health, STEP_MAX, STEP_MIN, Spec};
-use crate::core::stats::range;
+use super::Metric;
+use crate::core::dataset::{Cadence, Day};
+use crate::core::experiment::{CellResult, FAILED, Health, Places, STEP_MAX, STEP_MIN, Spec};
+use crate::core::stats::{mean, range};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Score {
@@ -35,6 +36,16 @@ pub struct Scores {
     pub arms: Vec<String>,
     pub metrics: Vec<String>,
     grids: BTreeMap<[usize; 3], Grid>,
+    places: BTreeMap<[usize; 2], Vec<Ranked>>,
+    /// Unknown for scores from a file.
+    cadence: Option<Cadence>,
+}
+
+/// A window, a seed, the number of segments, and where the crashes stood among them.
+type Ranked = (Day, Option<u64>, usize, Places);
+
+pub(super) fn mean_over_seeds(seeds: &BTreeMap<Option<u64>, f64>) -> f64 {
+    seeds.values().sum::<f64>() / seeds.len() as f64
 }
 
 fn position(names: &[String], name: &str) -> Option<usize> {
@@ -53,43 +64,85 @@ impl Scores {
 
     /// Every finished cell's scores. `results` are in the order of the spec's cells.
     pub fn of_run(spec: &Spec, results: &[Option<CellResult>]) -> Self {
-        Self::of_cells(spec, results, &HashSet::new())
+        let mut scores = Self::default();
+        scores.add_run("", spec, results, false);
+        scores
     }
 
-    /// Only the windows for which all of an arm's seeds have finished.
-    pub fn of_complete_windows(spec: &Spec, results: &[Option<CellResult>]) -> Self {
-        let unfinished = spec.cells.iter().zip(results).filter(|(_, result)| result.is_none());
-        Self::of_cells(spec, results, &unfinished.map(|(cell, _)| [cell.area, cell.arm, cell.fold]).collect())
-    }
-
-    fn of_cells(spec: &Spec, results: &[Option<CellResult>], skipped: &HashSet<[usize; 3]>) -> Self {
-        let mut scores = Self {
-            datasets: spec.areas.iter().map(|area| area.name.clone()).collect(),
-            arms: spec.arms.iter().map(|arm| arm.name.clone()).collect(),
-            ..Self::default()
-        };
+    /// With `complete_only`, it leaves out the windows for which some of an arm's seeds have not finished.
+    pub(super) fn add_run(
+        &mut self,
+        prefix: &str,
+        spec: &Spec,
+        results: &[Option<CellResult>],
+        complete_only: bool,
+    ) {
+        let unfinished =
+            spec.cells.iter().zip(results).filter(|(_, result)| complete_only && result.is_none());
+        let skipped: HashSet<_> = unfinished.map(|(cell, _)| [cell.area, cell.arm, cell.fold]).collect();
+        let areas: Vec<usize> =
+            spec.areas.iter().map(|area| intern(&mut self.datasets, &area.name)).collect();
+        let arms: Vec<usize> =
+            spec.arms.iter().map(|arm| intern(&mut self.arms, &format!("{prefix}{}", arm.name))).collect();
+        self.cadence = Some(spec.cadence);
         for (cell, result) in spec.cells.iter().zip(results) {
             let Some(result) =
                 result.as_ref().filter(|_| !skipped.contains(&[cell.area, cell.arm, cell.fold]))
             else {
                 continue;
             };
-            for window in &result.windows {
+            let (area, arm) = (areas[cell.area], arms[cell.arm]);
+            for window in result.windows.iter() {
                 let values = window.scores.iter().map(|(metric, value)| (metric.as_str(), *value));
                 for (metric, value) in values.chain((result.health != Health::Sound).then_some((FAILED, 1.0)))
                 {
-                    let key = [cell.area, cell.arm, intern(&mut scores.metrics, metric)];
-                    scores
-                        .grids
+                    let key = [area, arm, intern(&mut self.metrics, metric)];
+                    self.grids
                         .entry(key)
                         .or_default()
                         .entry(window.window)
                         .or_default()
                         .insert(cell.seed, value);
                 }
+                let ranked =
+                    (window.window, cell.seed, spec.areas[cell.area].segments, window.places.clone());
+                self.places.entry([area, arm]).or_default().push(ranked);
             }
         }
-        scores
+    }
+
+    pub fn cadence(&self) -> Cadence {
+        self.cadence.unwrap_or(Cadence::Daily)
+    }
+
+    /// The hit rates at a cut-off that was not scored; empty for any other metric.
+    fn derived(&self, key: [usize; 2], metric: &str) -> Grid {
+        let mut grid = Grid::new();
+        for (window, seed, segments, places) in self.places.get(&key).into_iter().flatten() {
+            if let Some(rate) = Metric::cutoff(metric).and_then(|share| places.hit_rate(share, *segments)) {
+                grid.entry(*window).or_default().insert(*seed, rate);
+            }
+        }
+        grid
+    }
+
+    /// Makes a metric such as `acchr@2.5` available, if it is one and these scores are a run's.
+    pub fn derive(&mut self, metric: &str) {
+        if position(&self.metrics, metric).is_none() && Metric::cutoff(metric).is_some() {
+            for key @ [dataset, arm] in self.places.keys().copied().collect::<Vec<_>>() {
+                let grid = self.derived(key, metric);
+                self.grids.insert([dataset, arm, intern(&mut self.metrics, metric)], grid);
+            }
+        }
+    }
+
+    /// Over windows, each averaged over its seeds.
+    pub fn mean(&self, dataset: &str, arm: &str, metric: &str) -> Option<f64> {
+        let average = |grid: &Grid| {
+            (!grid.is_empty()).then(|| mean(&grid.values().map(mean_over_seeds).collect::<Vec<_>>()))
+        };
+        let key = [position(&self.datasets, dataset)?, position(&self.arms, arm)?];
+        average(self.grid(dataset, arm, metric)).or_else(|| average(&self.derived(key, metric)))
     }
 
     /// Returns the value that it replaced.
@@ -146,6 +199,13 @@ impl Scores {
         let steps = windows.into_iter().map(both).collect::<Option<Vec<_>>>()?;
         let (min, max) = range(steps.concat())?;
         Some(Step { min: min / steps.len() as f64, max: max / steps.len() as f64 })
+    }
+
+    /// For the mean over all of a dataset's windows.
+    pub fn whole_step(&self, dataset: &str) -> Option<Step> {
+        let windows =
+            self.arms.iter().map(|arm| self.grid(dataset, arm, STEP_MIN)).max_by_key(|grid| grid.len())?;
+        self.step(windows.keys().map(|&window| (dataset, window)))
     }
 
     /// The windows with a score or a failure.

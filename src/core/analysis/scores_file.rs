@@ -21,13 +21,9 @@ fn read(path: &Path) -> Result<Scores> {
     })?;
     ensure!(table.has(&Scores::COLUMNS), "it needs the columns {}", Scores::COLUMNS.join(", "));
     ensure!(table.rows > 0, "it has no rows");
-    let windows =
-        read_dates(&(0..table.rows).map(|row| table.get("window", row)).collect::<Vec<_>>(), None, None)
-            .map_err(|_| {
-                anyhow::anyhow!(
-                    "the order of day and month in its windows is unclear; write them as 2019-12-31"
-                )
-            })?;
+    let windows = read_dates(&table.texts("window"), None, None).map_err(|_| {
+        anyhow::anyhow!("the order of day and month in its windows is unclear; write them as 2019-12-31")
+    })?;
 
     let mut scores = Scores::default();
     for (row, window) in windows.into_iter().enumerate() {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::scores::Grid;
+use super::scores::{Grid, mean_over_seeds};
 use super::{Metric, Scores, Step};
 use crate::core::dataset::Day;
 use crate::core::stats::{Estimate, Interval, mean, range, variance};
@@ -33,6 +33,12 @@ pub struct SeedSpread {
     pub step: Option<Step>,
 }
 
+impl SeedSpread {
+    pub fn seed_count(&self) -> usize {
+        self.seeds.iter().filter(|one| one.seed.is_some()).count()
+    }
+}
+
 /// One for each dataset and arm that has results, over the windows that all of those arms have.
 pub fn seed_spreads(scores: &Scores, metric: &str) -> Vec<SeedSpread> {
     let mut spreads = Vec::new();
@@ -59,8 +65,7 @@ fn spread(scores: &Scores, (dataset, arm, metric): (&str, &str, &str), grid: &Gr
         .map(|(&seed, (values, failed))| SeedScore { seed, mean: average(values), failed: *failed })
         .collect();
     let means: Vec<f64> = seeds.iter().filter_map(|seed| seed.mean).collect();
-    let windows: Vec<f64> =
-        grid.values().map(|seeds| mean(&seeds.values().copied().collect::<Vec<_>>())).collect();
+    let windows: Vec<f64> = grid.values().map(mean_over_seeds).collect();
     let within_bounds = |Interval { low, high }| match Metric::named(metric).is_share {
         true => Interval { low: low.max(0.0), high: high.min(1.0) },
         false => Interval { low, high },

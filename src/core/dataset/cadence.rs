@@ -3,7 +3,7 @@
 use chrono::{Datelike, Months, NaiveDate};
 use serde::{Deserialize, Serialize};
 
-use super::{Day, Period};
+use super::{DAYS_IN_YEAR, Day, Period};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -29,6 +29,13 @@ impl Cadence {
         }
     }
 
+    pub fn mean_days(self) -> f64 {
+        match self {
+            Self::Daily => 1.0,
+            Self::Monthly => DAYS_IN_YEAR / 12.0,
+        }
+    }
+
     /// The step `offset` steps after the one that holds `day`.
     pub fn step(self, day: Day, offset: i32) -> Period {
         match self {
@@ -48,6 +55,11 @@ impl Cadence {
     /// The steps that are predicted from `start`.
     pub fn targets(self, start: Day) -> impl Iterator<Item = Period> {
         (0..self.steps_out() as i32).map(move |offset| self.step(start, offset))
+    }
+
+    /// The first day of the window that is `offset` back-to-back windows after the one from `start`.
+    pub fn window_start(self, start: Day, offset: i32) -> Day {
+        self.step(start, offset * self.steps_out() as i32).first
     }
 
     /// All the days that are predicted from `start`.

@@ -7,6 +7,10 @@ use std::str::FromStr;
 use chrono::{Datelike, NaiveDate};
 use serde::{Deserialize, Serialize};
 
+use super::Cadence;
+
+pub const DAYS_IN_YEAR: f64 = 365.25;
+
 /// A calendar day, counted from 1970-01-01.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(from = "NaiveDate", into = "NaiveDate")]
@@ -19,6 +23,10 @@ impl Day {
 
     pub fn date(self) -> NaiveDate {
         NaiveDate::from_epoch_days(self.0).unwrap_or(NaiveDate::MIN)
+    }
+
+    pub fn year(self) -> i32 {
+        self.date().year()
     }
 
     /// Monday is 0 and Sunday 6.
@@ -134,9 +142,10 @@ const RECORDS_MISSING_FROM_A_GAP: f64 = 25.0;
 
 impl Coverage {
     /// Works out the coverage from the sorted days of the records, within the bounds that the user
-    /// gave. `None` without records.
-    pub fn infer(days: &[Day], from: Option<Day>, to: Option<Day>) -> Option<Self> {
-        let (first, last) = (*days.first()?, *days.last()?);
+    /// gave. A record speaks for its whole step of `finest`. `None` without records.
+    pub fn infer(days: &[Day], from: Option<Day>, to: Option<Day>, finest: Cadence) -> Option<Self> {
+        let step_end = |day: Day| finest.step(day, 0).last;
+        let (first, last, to) = (*days.first()?, step_end(*days.last()?), to.map(step_end));
         let is_gap = |silence: Period| {
             let inside = Period { first, last }.overlap(silence).days();
             let daily = days.len() as f64 / f64::from(last - first + 1 - inside);
@@ -146,7 +155,7 @@ impl Coverage {
             first: from.filter(|&from| !is_gap(Period { first: from, last: first - 1 })).unwrap_or(first),
             last: to.filter(|&to| !is_gap(Period { first: last + 1, last: to })).unwrap_or(last),
         };
-        let silences = days.windows(2).map(|pair| Period { first: pair[0] + 1, last: pair[1] - 1 });
+        let silences = days.windows(2).map(|pair| Period { first: step_end(pair[0]) + 1, last: pair[1] - 1 });
         Some(Self { period, gaps: silences.filter(|&silence| is_gap(silence)).collect() })
     }
 
@@ -167,18 +176,18 @@ mod tests {
     #[test]
     fn a_missing_year_is_a_gap_and_a_quiet_month_in_a_village_is_not() {
         let city: Vec<_> = (0..365).chain(730..1095).map(Day).collect();
-        let coverage = Coverage::infer(&city, None, None).unwrap();
+        let coverage = Coverage::infer(&city, None, None, Cadence::Daily).unwrap();
         assert_eq!(coverage.gaps, [Period { first: Day(365), last: Day(729) }]);
         assert_eq!(coverage.days_within(Period::ending(Day(799), 1000)), 365 + 70);
 
         let village: Vec<_> = (0..30).map(|n| Day(n * 40)).collect();
-        assert_eq!(Coverage::infer(&village, None, None).unwrap().gaps, []);
+        assert_eq!(Coverage::infer(&village, None, None, Cadence::Daily).unwrap().gaps, []);
     }
 
     #[test]
     fn a_bound_far_past_the_records_does_not_make_crash_free_days() {
         let days: Vec<_> = (0..365).map(Day).collect();
-        let last = |to| Coverage::infer(&days, None, Some(Day(to))).unwrap().period.last;
+        let last = |to| Coverage::infer(&days, None, Some(Day(to)), Cadence::Daily).unwrap().period.last;
         assert_eq!(last(367), Day(367));
         assert_eq!(last(900), Day(364));
     }

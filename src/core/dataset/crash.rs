@@ -3,7 +3,7 @@
 use geo::Coord;
 use serde::{Deserialize, Serialize};
 
-use super::Day;
+use super::{Cadence, Day};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Crash {
@@ -27,16 +27,27 @@ impl Casualties {
     pub const SLIGHT: usize = 2;
     pub const PEDESTRIAN: usize = 3;
     pub const CYCLIST: usize = 4;
+
+    /// The worst severity, or `None` where nobody is known to have been hurt.
+    pub fn worst(self) -> Option<usize> {
+        (Self::FATAL..=Self::SLIGHT).find(|&kind| self.0[kind] > 0)
+    }
 }
 
-/// Which casualty counts the source has. The others are stored as zero and never used.
+/// What the source records. Casualty counts that it lacks are stored as zero and never used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Recorded {
     pub severity: bool,
     pub road_users: bool,
+    /// Crashes have a month and no day, and are stored on the first.
+    pub months_only: bool,
 }
 
 impl Recorded {
+    pub fn finest_cadence(self) -> Cadence {
+        if self.months_only { Cadence::Monthly } else { Cadence::Daily }
+    }
+
     /// The positions in [`Casualties`] that hold data.
     pub fn kinds(self) -> impl Iterator<Item = usize> {
         (0..Casualties::NAMES.len())

@@ -8,7 +8,7 @@ use super::*;
 /// Link `l` is `10 (l + 1)` metres long. Crashes are `(day, link)`, and days 0 to 1499 are covered.
 pub fn dataset(ends: &[[u32; 2]], crashes: &[(i32, u32)]) -> Dataset {
     let links = ends.iter().zip(1..).map(|(&ends, number)| {
-        let geometry = vec![(0.0, 0.0), (10.0 * f64::from(number), 0.0)].into();
+        let geometry = vec![(0.0, f64::from(number)), (10.0 * f64::from(number), f64::from(number))].into();
         (
             ends,
             Link {
@@ -33,7 +33,8 @@ pub fn dataset(ends: &[[u32; 2]], crashes: &[(i32, u32)]) -> Dataset {
         network: Network::new(links, String::new()),
         crashes,
         coverage: Coverage { period: Period::starting(Day(0), 1500), gaps: Vec::new() },
-        recorded: Recorded { severity: true, road_users: true },
+        recorded: Recorded { severity: true, road_users: true, months_only: false },
+        covariates: Vec::new(),
     }
 }
 
@@ -46,5 +47,8 @@ pub fn awkward(links: usize, crashes: usize) -> Dataset {
     ends.extend((21..links as u32).map(|junction| [random.random_range(4..junction), junction]));
     ends.truncate(links);
     let mut crash = || (random.random_range(0..1500), (random.random::<f64>().powi(3) * links as f64) as u32);
-    dataset(&ends, &(0..crashes).map(|_| crash()).collect::<Vec<_>>())
+    let mut dataset = dataset(&ends, &(0..crashes).map(|_| crash()).collect::<Vec<_>>());
+    let speeds = (0..links).map(|link| [30.0, 50.0, 50.0, f32::NAN][link % 4]).collect();
+    dataset.covariates.push(Covariate::snapshot(SPEED_LIMIT, Source::Road, speeds));
+    dataset
 }

@@ -2,17 +2,19 @@
 
 mod cadence;
 mod calendar;
+mod covariate;
 mod crash;
 mod network;
 mod past;
 mod segments;
 
 pub use cadence::Cadence;
-pub use calendar::{Coverage, Day, Period};
+pub use calendar::{Coverage, DAYS_IN_YEAR, Day, Period};
+pub use covariate::{Covariate, Edition, SPEED_LIMIT, Source};
 pub use crash::{Casualties, Crash, Recorded};
 pub use network::{Link, Network};
 pub use past::Past;
-pub use segments::{Neighbours, Segment, Segments};
+pub use segments::{Neighbours, Segment, Segments, Target};
 
 #[derive(Clone, Debug)]
 pub struct Dataset {
@@ -21,6 +23,7 @@ pub struct Dataset {
     pub crashes: Vec<Crash>,
     pub coverage: Coverage,
     pub recorded: Recorded,
+    pub covariates: Vec<Covariate>,
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! The road network: junctions joined by links.
 
-use geo::{Euclidean, Length, LineString};
+use geo::{Coord, Euclidean, InterpolatableLine, Length, LineString};
 use petgraph::graph::{EdgeIndex, NodeIndex, UnGraph};
 use petgraph::visit::EdgeRef;
 
@@ -14,9 +14,29 @@ pub struct Link {
     pub source_id: String,
 }
 
+impl Default for Link {
+    fn default() -> Self {
+        Self {
+            geometry: LineString::empty(),
+            class: String::new(),
+            name: String::new(),
+            source_id: String::new(),
+        }
+    }
+}
+
 impl Link {
+    pub fn middle(&self) -> Coord {
+        self.geometry.point_at_ratio_from_start(&Euclidean, 0.5).map_or(self.tips()[0], Coord::from)
+    }
+
     pub fn length(&self) -> f64 {
         Euclidean.length(&self.geometry)
+    }
+
+    /// Where it starts and ends.
+    pub fn tips(&self) -> [Coord; 2] {
+        [self.geometry.0[0], self.geometry.0[self.geometry.0.len() - 1]]
     }
 }
 
@@ -45,6 +65,19 @@ impl Network {
 
     pub fn links(&self) -> impl Iterator<Item = &Link> {
         self.graph.edge_weights()
+    }
+
+    pub fn link(&self, link: usize) -> &Link {
+        &self.graph[EdgeIndex::new(link)]
+    }
+
+    pub fn graph(&self) -> &UnGraph<(), Link> {
+        &self.graph
+    }
+
+    pub fn position(&self, junction: u32) -> Coord {
+        let link = self.links_at(junction).next().expect("a junction has a link") as usize;
+        self.link(link).tips()[usize::from(self.ends(link)[0] != junction)]
     }
 
     pub fn ends(&self, link: usize) -> [u32; 2] {

@@ -1,6 +1,8 @@
 //! The only view of a dataset that models get: it ends before a cut-off.
 
-use super::{Casualties, Day, Neighbours, Period, Recorded, Segment, Segments};
+use super::{
+    Casualties, Crash, Day, Neighbours, Network, Period, Recorded, Segment, Segments, Source, Target,
+};
 
 #[derive(Clone, Copy)]
 pub struct Past<'a> {
@@ -32,26 +34,72 @@ impl<'a> Past<'a> {
     }
 
     pub fn recorded(self) -> Recorded {
-        self.segments.recorded
+        self.segments.dataset.recorded
+    }
+
+    pub fn network(self) -> &'a Network {
+        &self.segments.dataset.network
+    }
+
+    pub fn classes(self) -> &'a [String] {
+        &self.segments.classes
+    }
+
+    /// The segments of each link. Link `l` has those from `l × copies`, and the first has its crashes.
+    pub fn copies(self) -> usize {
+        self.segments.copies
+    }
+
+    /// The positions of a source's covariates.
+    pub fn covariates_from(self, source: Source) -> impl Iterator<Item = usize> + 'a {
+        let all = self.segments.dataset.covariates.iter().enumerate();
+        all.filter(move |(_, covariate)| covariate.source == source).map(|(index, _)| index)
+    }
+
+    pub fn covariate_name(self, index: usize) -> &'a str {
+        &self.segments.dataset.covariates[index].name
+    }
+
+    /// As it stood before the cut-off; NaN where it is missing.
+    pub fn covariate(self, index: usize, segment: usize) -> f32 {
+        self.segments.dataset.covariates[index].on(self.cutoff - 1, segment / self.copies())
     }
 
     /// The last `days` before the cut-off, or all the records.
     pub fn lookback(self, days: Option<i32>) -> Period {
-        let all = Period { first: self.segments.coverage.period.first, last: self.cutoff - 1 };
+        let all = Period { first: self.segments.dataset.coverage.period.first, last: self.cutoff - 1 };
         days.map_or(all, |days| Period::ending(all.last, days))
     }
 
     pub fn covered_days(self, period: Period) -> i32 {
-        self.segments.coverage.days_within(self.known(period))
+        self.segments.dataset.coverage.days_within(self.known(period))
     }
 
     pub fn crashes(self, segment: usize, period: Period) -> &'a [(Day, Casualties)] {
         self.segments.crashes(segment, self.known(period))
     }
 
-    /// The crashes of every segment in the period.
-    pub fn counts(self, period: Period) -> Vec<u32> {
-        (0..self.segments().len()).map(|segment| self.crashes(segment, period).len() as u32).collect()
+    pub fn all_crashes(self, period: Period) -> &'a [Crash] {
+        self.segments.all_crashes(self.known(period))
+    }
+
+    /// Every segment's total over the period.
+    pub fn totals(self, period: Period, target: Target) -> Vec<u32> {
+        let mut totals = vec![0; self.segments().len()];
+        for crash in self.all_crashes(period) {
+            totals[crash.link as usize * self.copies()] += target.weight(crash.casualties);
+        }
+        totals
+    }
+
+    /// What turns a total of `target` into a number of crashes.
+    pub fn crashes_per_unit(self, target: Target) -> f64 {
+        if target == Target::Count {
+            return 1.0;
+        }
+        let crashes = self.all_crashes(self.lookback(None));
+        let units: f64 = crashes.iter().map(|crash| f64::from(target.weight(crash.casualties))).sum();
+        crashes.len() as f64 / units.max(1.0)
     }
 
     fn known(self, period: Period) -> Period {

@@ -1,15 +1,33 @@
 //! A dataset seen as the units that are ranked: links, or two directed twins for each.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Casualties, Coverage, Dataset, Day, Network, Past, Period, Recorded};
+use super::{Casualties, Crash, Dataset, Day, Network, Past, Period};
+
+/// Rarer road classes are merged into one.
+const MOST_CLASSES: usize = 32;
+
+/// What is added up for each segment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    Count,
+    /// A fatal crash counts three times, and a serious one twice.
+    Severity,
+}
+
+impl Target {
+    pub fn weight(self, casualties: Casualties) -> u32 {
+        casualties.worst().filter(|_| self == Self::Severity).map_or(1, |worst| 3 - worst as u32)
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct Segment {
     pub length: f64,
     /// The degrees of its start and end junctions.
     pub degrees: [u32; 2],
-    /// Numbers the network's road classes from zero, in alphabetical order.
+    /// Numbers the network's road classes from zero, commonest first.
     pub class: usize,
 }
 
@@ -48,23 +66,23 @@ impl Neighbours {
 pub struct Segments {
     pub all: Vec<Segment>,
     pub neighbours: Neighbours,
-    pub coverage: Coverage,
-    pub recorded: Recorded,
+    pub dataset: Dataset,
+    pub copies: usize,
+    pub classes: Vec<String>,
     /// Each segment's crashes in date order, so that a position is a cumulative count.
     crashes: Vec<Vec<(Day, Casualties)>>,
 }
 
 impl Segments {
     /// With `twins`, link `l` becomes segments `2l` and `2l + 1`, and the first takes every crash.
-    pub fn new(dataset: &Dataset, twins: bool) -> Self {
+    pub fn new(dataset: Dataset, twins: bool) -> Self {
         let network = &dataset.network;
         let copies = 1 + usize::from(twins);
-        let classes: BTreeSet<&str> = network.links().map(|link| link.class.as_str()).collect();
-        let classes = Vec::from_iter(classes);
+        let classes = commonest_classes(network);
         let mut all = Vec::with_capacity(network.link_count() * copies);
         for (index, link) in network.links().enumerate() {
             let [from, to] = network.ends(index).map(|junction| network.degree(junction));
-            let class = classes.partition_point(|class| *class < link.class.as_str());
+            let class = classes.iter().position(|class| *class == link.class).unwrap_or(classes.len() - 1);
             let directions = [[from, to], [to, from]].into_iter().take(copies);
             all.extend(directions.map(|degrees| Segment { length: link.length(), degrees, class }));
         }
@@ -72,25 +90,35 @@ impl Segments {
         for crash in &dataset.crashes {
             crashes[crash.link as usize * copies].push((crash.day, crash.casualties));
         }
-        Self {
-            all,
-            neighbours: Neighbours::new(network, copies as u32),
-            coverage: dataset.coverage.clone(),
-            recorded: dataset.recorded,
-            crashes,
-        }
+        Self { all, neighbours: Neighbours::new(network, copies as u32), dataset, copies, classes, crashes }
     }
 
     pub fn crashes(&self, segment: usize, period: Period) -> &[(Day, Casualties)] {
-        let crashes = &self.crashes[segment];
-        let so_far = &crashes[..crashes.partition_point(|(day, _)| *day <= period.last)];
-        &so_far[so_far.partition_point(|(day, _)| *day < period.first)..]
+        within(&self.crashes[segment], period, |(day, _)| *day)
+    }
+
+    pub fn all_crashes(&self, period: Period) -> &[Crash] {
+        within(&self.dataset.crashes, period, |crash| crash.day)
     }
 
     /// What was known on the morning of `cutoff`.
     pub fn before(&self, cutoff: Day) -> Past<'_> {
         Past::new(self, cutoff)
     }
+}
+
+fn commonest_classes(network: &Network) -> Vec<String> {
+    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+    network.links().for_each(|link| *counts.entry(&link.class).or_default() += 1);
+    let mut classes = Vec::from_iter(counts);
+    classes.sort_by_key(|&(_, count)| Reverse(count));
+    let rest = (classes.len() > MOST_CLASSES).then_some("(rare)");
+    classes.into_iter().map(|(class, _)| class).take(MOST_CLASSES).chain(rest).map(str::to_owned).collect()
+}
+
+fn within<T>(sorted: &[T], period: Period, day: impl Fn(&T) -> Day) -> &[T] {
+    let so_far = &sorted[..sorted.partition_point(|item| day(item) <= period.last)];
+    &so_far[so_far.partition_point(|item| day(item) < period.first)..]
 }
 
 #[cfg(test)]
@@ -101,7 +129,7 @@ mod tests {
     #[test]
     fn loops_and_parallel_links_are_neighbours_once() {
         let dataset = fixtures::dataset(&[[0, 1], [1, 0], [1, 1], [2, 3]], &[]);
-        let segments = Segments::new(&dataset, false);
+        let segments = Segments::new(dataset, false);
         assert_eq!(segments.neighbours.of(2), [0, 1, 2]);
         assert_eq!(segments.neighbours.of(3), [3]);
         assert_eq!(segments.all[0].degrees, [2, 4]);
@@ -110,7 +138,7 @@ mod tests {
     #[test]
     fn the_first_twin_takes_every_crash() {
         let dataset = fixtures::dataset(&[[0, 1], [1, 2]], &[(5, 1), (9, 1)]);
-        let segments = Segments::new(&dataset, true);
+        let segments = Segments::new(dataset, true);
         let counts: Vec<_> = (0..4).map(|s| segments.crashes(s, Period::starting(Day(5), 5)).len()).collect();
         assert_eq!(counts, [0, 0, 2, 0]);
         assert_eq!(segments.neighbours.of(1), [0, 1, 2, 3]);

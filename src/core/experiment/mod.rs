@@ -1,13 +1,21 @@
 //! An experiment: datasets × arms × seeds × windows, and running one cell of it.
 
 mod cell;
+mod export;
+mod presets;
 mod protocol;
 mod request;
+mod request_file;
 mod scoring;
 mod spec;
 
 pub use cell::{CellResult, Health, WindowResult, run_cell};
-pub use protocol::{Fold, PRESETS, Preset};
+pub use export::export;
+pub use presets::{PRESETS, Preset};
+pub use protocol::{Fold, Walk};
 pub use request::{DeviceChoice, Request};
-pub use scoring::{CRASHES, FAILED, HIT_RATES, MAIN_METRIC, STEP_MAX, STEP_MIN};
+pub use scoring::{
+    CLASSIFICATION, CONFORMAL_LEVEL, CRASHES, ERRORS, FAILED, HIT_RATES, INTERVALS, MAIN_METRIC, Places,
+    RANKING, STEP_MAX, STEP_MIN,
+};
 pub use spec::{Area, AreaFacts, Cell, Spec};

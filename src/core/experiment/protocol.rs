@@ -4,68 +4,39 @@ use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::core::dataset::{Cadence, Coverage, Day, Period};
-use crate::core::names::unknown;
 
 /// Distances are in steps of the cadence.
-pub struct Preset {
-    pub name: &'static str,
-    pub summary: &'static str,
+#[derive(Clone, Copy)]
+pub struct Walk {
     pub cadence: Cadence,
-    pub arms: &'static [&'static str],
     pub windows: usize,
-    window_spacing: i32,
-    windows_per_fit: usize,
+    pub(super) window_spacing: i32,
+    pub(super) windows_per_fit: usize,
     /// The instances that the earliest fit learns from. Later fits add those that have ended since.
-    first_instances: i32,
-    instance_spacing: i32,
+    pub(super) first_instances: i32,
+    pub(super) instance_spacing: i32,
+    /// The periods just before a fit's first window, which it does not learn from.
+    pub(super) validation: i32,
+    /// Whether the records must also cover the steps that are read before each period.
+    pub(super) needs_lead_in: bool,
 }
 
-const PAPER: Preset = Preset {
-    name: "paper",
-    summary: "six fortnights 90 days apart, with a fresh fit for each",
-    cadence: Cadence::Daily,
-    arms: &["count", "eb", "gat-gru"],
-    windows: 6,
-    window_spacing: 90,
-    windows_per_fit: 1,
-    first_instances: 6,
-    instance_spacing: 90,
-};
-
-/// The first is the default.
-pub const PRESETS: &[Preset] = &[
-    PAPER,
-    Preset {
-        name: "thorough",
-        summary: "52 fortnights back to back, refitted every 26",
-        windows: 52,
-        window_spacing: 14,
-        windows_per_fit: 26,
-        ..PAPER
-    },
-];
-
-/// One fit: the first days of its training instances and of the windows that it is scored on.
+/// One fit: the first days of its training instances, of its validation periods and of the windows that it is scored on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fold {
     pub instances: Vec<Day>,
+    pub validation: Vec<Day>,
     pub windows: Vec<Day>,
 }
 
-impl Preset {
-    pub fn named(name: Option<&str>) -> Result<&'static Self> {
-        let Some(name) = name else { return Ok(&PRESETS[0]) };
-        PRESETS
-            .iter()
-            .find(|preset| preset.name == name)
-            .ok_or_else(|| unknown("preset", name, PRESETS.iter().map(|p| p.name)))
-    }
-
+impl Walk {
     /// Counts `windows` back from the last covered day. Without `learned` arms, folds have no instances.
     pub fn folds(&self, coverage: &Coverage, windows: usize, learned: bool) -> Result<Vec<Fold>> {
         let folds = self.lay_out(coverage.period.last, windows, learned);
-        let earliest =
-            |folds: &[Fold]| self.span(*folds[0].instances.first().unwrap_or(&folds[0].windows[0])).first;
+        let earliest = |folds: &[Fold]| {
+            let Fold { instances, validation, windows } = &folds[0];
+            self.span(*instances.first().unwrap_or(&windows[0])).first.min(validation[0])
+        };
         if earliest(&folds) < coverage.period.first {
             let fits = |&fewer: &usize| {
                 earliest(&self.lay_out(coverage.period.last, fewer, learned)) >= coverage.period.first
@@ -95,7 +66,7 @@ impl Preset {
     /// The days that are read and predicted for a window or instance.
     fn span(&self, start: Day) -> Period {
         Period {
-            first: self.moved(start, -(self.cadence.steps_in() as i32)),
+            first: self.moved(start, if self.needs_lead_in { -(self.cadence.steps_in() as i32) } else { 0 }),
             last: self.cadence.window(start).last,
         }
     }
@@ -105,14 +76,17 @@ impl Preset {
     }
 
     fn lay_out(&self, last_day: Day, windows: usize, learned: bool) -> Vec<Fold> {
-        let latest = self.moved(last_day + 1, -(self.cadence.steps_out() as i32));
+        let latest = self.cadence.window_start(last_day + 1, -1);
         let starts: Vec<Day> =
             (0..windows as i32).rev().map(|back| self.moved(latest, -back * self.window_spacing)).collect();
         let fold = |windows: &[Day]| {
             let grid =
                 (-self.first_instances..).map(|index| self.moved(starts[0], index * self.instance_spacing));
-            let instances = grid.take_while(|&start| learned && self.cadence.window(start).last < windows[0]);
-            Fold { instances: instances.collect(), windows: windows.to_vec() }
+            let validation: Vec<Day> =
+                (-self.validation..0).map(|back| self.cadence.window_start(windows[0], back)).collect();
+            let instances =
+                grid.take_while(|&start| learned && self.cadence.window(start).last < validation[0]);
+            Fold { instances: instances.collect(), validation, windows: windows.to_vec() }
         };
         starts.chunks(self.windows_per_fit).map(fold).collect()
     }
@@ -120,7 +94,12 @@ impl Preset {
 
 #[cfg(test)]
 mod tests {
+    use super::super::Preset;
     use super::*;
+
+    fn walk(preset: &str) -> Walk {
+        Preset::named(Some(preset)).unwrap().walk(false)
+    }
 
     fn day(text: &str) -> Day {
         text.parse().unwrap()
@@ -132,7 +111,7 @@ mod tests {
 
     #[test]
     fn the_default_gives_the_papers_dates() {
-        let folds = PAPER.folds(&coverage("2022-01-01", "2024-10-20"), 6, true).unwrap();
+        let folds = walk("paper").folds(&coverage("2022-01-01", "2024-10-20"), 6, true).unwrap();
         let windows: Vec<_> = folds.iter().map(|fold| fold.windows[0].to_string()).collect();
         assert_eq!(
             windows,
@@ -144,24 +123,35 @@ mod tests {
 
     #[test]
     fn thorough_refits_on_instances_that_have_ended() {
-        let folds = Preset::named(Some("thorough"))
-            .unwrap()
-            .folds(&coverage("2009-01-01", "2018-12-31"), 52, true)
-            .unwrap();
+        let folds = walk("thorough").folds(&coverage("2009-01-01", "2018-12-31"), 52, true).unwrap();
         let shape: Vec<_> = folds.iter().map(|fold| (fold.instances.len(), fold.windows.len())).collect();
         assert_eq!(shape, [(6, 26), (10, 26)]);
         assert_eq!((folds[0].windows[0], folds[1].windows[25]), (day("2017-01-03"), day("2018-12-18")));
     }
 
     #[test]
+    fn warsaw_splits_one_year_into_eight_two_and_two() {
+        let folds = walk("warsaw").folds(&coverage("2024-01-01", "2024-12-31"), 2, true).unwrap();
+        let months = |numbers: std::ops::RangeInclusive<u32>| {
+            numbers.map(|month| Day::from_ymd(2024, month, 1).unwrap()).collect()
+        };
+        assert_eq!(
+            folds,
+            [Fold { instances: months(1..=8), validation: months(9..=10), windows: months(11..=12) }]
+        );
+    }
+
+    #[test]
     fn short_records_and_gaps_are_refused_with_advice() {
-        let error = PAPER.folds(&coverage("2022-01-02", "2024-10-20"), 6, true).unwrap_err().to_string();
+        let error =
+            walk("paper").folds(&coverage("2022-01-02", "2024-10-20"), 6, true).unwrap_err().to_string();
         assert!(error.contains("from 2022-01-01") && error.contains("--windows 5"), "{error}");
-        assert!(PAPER.folds(&coverage("2023-06-01", "2024-10-20"), 6, false).is_ok());
+        assert!(walk("paper").folds(&coverage("2023-06-01", "2024-10-20"), 6, false).is_ok());
 
         let gaps = vec![Period::starting(day("2024-01-20"), 40)];
-        let error =
-            PAPER.folds(&Coverage { gaps, ..coverage("2020-01-01", "2024-10-20") }, 6, false).unwrap_err();
+        let error = walk("paper")
+            .folds(&Coverage { gaps, ..coverage("2020-01-01", "2024-10-20") }, 6, false)
+            .unwrap_err();
         assert!(error.to_string().contains("gap from 2024-01-20"));
     }
 }

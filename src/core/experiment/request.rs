@@ -1,17 +1,15 @@
 //! What a user asks for, from the command line, the launch form or a TOML file.
 
 use std::fmt;
-use std::path::Path;
 use std::str::FromStr;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::core::names::unknown;
-use crate::core::reading::read_text;
 
 /// What is left unset takes the preset's default.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Request {
     pub name: Option<String>,
@@ -21,16 +19,14 @@ pub struct Request {
     pub seeds: Option<usize>,
     pub windows: Option<usize>,
     pub twins: bool,
+    pub monthly: bool,
     pub device: Option<DeviceChoice>,
     pub workers: Option<usize>,
+    /// The options for `sbatch`, if it goes to Slurm.
+    pub slurm: Option<Vec<String>>,
 }
 
 impl Request {
-    pub fn read(path: &Path) -> Result<Self> {
-        let read = || anyhow::Ok(toml::from_str(&read_text(path)?)?);
-        read().with_context(|| format!("cannot use the spec {}", path.display()))
-    }
-
     /// This request, with `base` filling in what it leaves unset.
     pub fn over(self, base: Self) -> Self {
         let either = |first: Vec<String>, second| if first.is_empty() { second } else { first };
@@ -42,8 +38,10 @@ impl Request {
             seeds: self.seeds.or(base.seeds),
             windows: self.windows.or(base.windows),
             twins: self.twins || base.twins,
+            monthly: self.monthly || base.monthly,
             device: self.device.or(base.device),
             workers: self.workers.or(base.workers),
+            slurm: self.slurm.or(base.slurm),
         }
     }
 
@@ -62,6 +60,14 @@ impl Request {
         flag("device", Vec::from_iter(self.device.map(|device| device.to_string())));
         flag("name", Vec::from_iter(self.name.clone()));
         words.extend(self.twins.then(|| "--twins".to_owned()));
+        words.extend(self.monthly.then(|| "--monthly".to_owned()));
+        if let Some(options) = &self.slurm {
+            words.extend(
+                ["--slurm".to_owned()]
+                    .into_iter()
+                    .chain(options.iter().map(|option| format!("--sbatch={option}"))),
+            );
+        }
         shell_words::join(words)
     }
 }

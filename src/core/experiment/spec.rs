@@ -1,14 +1,14 @@
-//! A request with every default resolved. It never changes once a run exists.
+//! A request with every default resolved. Once a run exists, it changes only by gaining seeds.
 
 use std::collections::HashSet;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{DeviceChoice, Fold, Preset, Request};
-use crate::core::dataset::{Cadence, Coverage};
-use crate::core::models::Arm;
+use super::{DeviceChoice, Fold, Preset, Request, Walk};
+use crate::core::dataset::{Cadence, Coverage, Day};
+use crate::core::models::{Arm, Layout};
 
 /// The replication study's seeds. Further ones count up from the last.
 const FIRST_SEEDS: [u64; 5] = [42, 1, 7, 123, 2024];
@@ -40,16 +40,33 @@ pub struct Area {
     pub folds: Vec<Fold>,
 }
 
+impl Area {
+    pub fn windows(&self) -> impl Iterator<Item = Day> {
+        self.folds.iter().flat_map(|fold| fold.windows.iter().copied())
+    }
+}
+
 /// What planning needs to know of a dataset.
 pub struct AreaFacts {
     pub name: String,
     pub hash: String,
     pub links: usize,
     pub coverage: Coverage,
+    pub months_only: bool,
+}
+
+impl AreaFacts {
+    /// Without `learned` arms, folds have no instances.
+    pub fn folds(&self, walk: Walk, windows: Option<usize>, learned: bool) -> Result<Vec<Fold>> {
+        let windows = windows.unwrap_or(walk.windows);
+        ensure!((1..=MOST_WINDOWS).contains(&windows), "--windows must be from 1 to {MOST_WINDOWS}");
+        walk.folds(&self.coverage, windows, learned)
+            .with_context(|| format!("cannot use dataset `{}`", self.name))
+    }
 }
 
 /// One fit. The numbers are positions in the spec.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Cell {
     pub area: usize,
     pub arm: usize,
@@ -63,66 +80,83 @@ impl Spec {
     /// `device` is what the request's choice came to on this machine.
     pub fn new(request: &Request, datasets: &[AreaFacts], device: DeviceChoice) -> Result<Self> {
         let preset = Preset::named(request.preset.as_deref())?;
-        let arms: Vec<Arm> = match request.arms.is_empty() {
-            true => preset.arms.iter().map(|text| Arm::parse(text)).collect::<Result<_>>()?,
-            false => request.arms.iter().map(|text| Arm::parse(text)).collect::<Result<_>>()?,
-        };
-        refuse_repeats("arm", arms.iter().map(|arm| &arm.name))?;
-        refuse_repeats("dataset", datasets.iter().map(|dataset| &dataset.name))?;
+        let arms = preset.arms_with(&request.arms)?;
         let models = arms.iter().map(Arm::build).collect::<Result<Vec<_>>>()?;
-
-        let (seeds, windows) =
-            (request.seeds.unwrap_or(FIRST_SEEDS.len()), request.windows.unwrap_or(preset.windows));
-        ensure!((1..=MOST_SEEDS).contains(&seeds), "--seeds must be from 1 to {MOST_SEEDS}");
-        ensure!((1..=MOST_WINDOWS).contains(&windows), "--windows must be from 1 to {MOST_WINDOWS}");
-        let seeds: Vec<u64> = FIRST_SEEDS.into_iter().chain(FIRST_SEEDS[4] + 1..).take(seeds).collect();
-
+        let walk = preset.walk(request.monthly || datasets.iter().any(|dataset| dataset.months_only));
         let learned = models.iter().any(|model| model.epochs() > 0);
-        let area = |facts: &AreaFacts| {
-            let folds = preset
-                .folds(&facts.coverage, windows, learned)
-                .with_context(|| format!("cannot use dataset `{}`", facts.name))?;
-            let segments = facts.links * (1 + usize::from(request.twins));
-            Ok(Area { name: facts.name.clone(), hash: facts.hash.clone(), segments, folds })
+        let mut areas: Vec<Area> = Vec::new();
+        for facts in datasets {
+            ensure!(
+                areas.iter().all(|area| area.name != facts.name),
+                "dataset `{}` is given twice",
+                facts.name
+            );
+            let (folds, segments) = (
+                facts.folds(walk, request.windows, learned)?,
+                facts.links * (1 + usize::from(request.twins)),
+            );
+            let windows = folds.iter().flat_map(|fold| fold.windows.clone()).collect();
+            let layout = Layout { dataset: &facts.name, segments, cadence: walk.cadence, windows };
+            for (arm, model) in arms.iter().zip(&models) {
+                model.check(&layout).with_context(|| format!("cannot use arm `{}`", arm.name))?;
+            }
+            areas.push(Area { name: facts.name.clone(), hash: facts.hash.clone(), segments, folds });
+        }
+        let unfilled = Self {
+            program_version: env!("CARGO_PKG_VERSION").to_owned(),
+            created: Utc::now(),
+            preset: preset.name.to_owned(),
+            cadence: walk.cadence,
+            twins: request.twins,
+            device: if learned { device } else { DeviceChoice::Cpu },
+            seeds: Vec::new(),
+            arms,
+            areas,
+            cells: Vec::new(),
         };
-        let areas = datasets.iter().map(area).collect::<Result<Vec<_>>>()?;
+        unfilled.with_seeds(request.seeds.unwrap_or(FIRST_SEEDS.len()))
+    }
 
-        let mut cells = Vec::new();
-        for (area, fold) in areas
-            .iter()
-            .enumerate()
-            .flat_map(|(area, one)| (0..one.folds.len()).map(move |fold| (area, fold)))
-        {
-            for (arm, model) in models.iter().enumerate() {
-                let seeds =
-                    if model.is_seeded() { seeds.iter().copied().map(Some).collect() } else { vec![None] };
-                cells.extend(seeds.into_iter().map(|seed| Cell {
-                    area,
-                    arm,
-                    fold,
-                    seed,
-                    epochs: model.epochs(),
-                }));
+    /// Adds the cells that this many seeds need. Those that it has keep their positions.
+    pub fn with_seeds(mut self, seeds: usize) -> Result<Self> {
+        let fewest = self.seeds.len().max(1);
+        ensure!((fewest..=MOST_SEEDS).contains(&seeds), "--seeds must be from {fewest} to {MOST_SEEDS}");
+        self.seeds = FIRST_SEEDS.into_iter().chain(FIRST_SEEDS[4] + 1..).take(seeds).collect();
+        let known: HashSet<Cell> = self.cells.iter().copied().collect();
+        let mut added = Vec::new();
+        for (arm, model) in self.arms.iter().map(Arm::build).enumerate() {
+            let model = model?;
+            let mut seeds: Vec<Option<u64>> = model.seeds(&self.seeds)?.into_iter().map(Some).collect();
+            seeds.resize(seeds.len().max(1), None);
+            for (area, folds) in self.areas.iter().map(|area| area.folds.len()).enumerate() {
+                let fits = (0..folds).flat_map(|fold| seeds.iter().map(move |&seed| (fold, seed)));
+                let cells = fits.map(|(fold, seed)| Cell { area, arm, fold, seed, epochs: model.epochs() });
+                added.extend(cells.filter(|cell| !known.contains(cell)));
                 ensure!(
-                    cells.len() <= MOST_CELLS,
+                    known.len() + added.len() <= MOST_CELLS,
                     "that is more than the limit of {MOST_CELLS} cells in a run"
                 );
             }
         }
         // Baselines first, so that each window can be compared as soon as its fits end.
-        cells.sort_by_key(|cell| cell.epochs > 0);
-        Ok(Self {
-            program_version: env!("CARGO_PKG_VERSION").to_owned(),
-            created: Utc::now(),
-            preset: preset.name.to_owned(),
-            cadence: preset.cadence,
-            twins: request.twins,
-            device: if learned { device } else { DeviceChoice::Cpu },
-            seeds,
-            arms,
-            areas,
-            cells,
-        })
+        added.sort_by_key(|cell| (cell.epochs > 0, cell.area, cell.fold));
+        self.cells.extend(added);
+        Ok(self)
+    }
+
+    /// The request that would run it again.
+    pub fn request(&self) -> Request {
+        Request {
+            preset: Some(self.preset.clone()),
+            datasets: self.areas.iter().map(|area| area.name.clone()).collect(),
+            arms: self.arms.iter().map(|arm| arm.name.clone()).collect(),
+            seeds: Some(self.seeds.len()),
+            windows: Some(self.areas[0].windows().count()),
+            twins: self.twins,
+            monthly: self.cadence == Cadence::Monthly,
+            device: Some(self.device),
+            ..Request::default()
+        }
     }
 
     pub fn fold(&self, cell: Cell) -> &Fold {
@@ -134,6 +168,11 @@ impl Spec {
         cell.epochs * self.fold(cell).instances.len()
     }
 
+    /// In segment-passes.
+    pub fn work(&self, cell: Cell) -> f64 {
+        ((self.passes(cell) + 1) * self.areas[cell.area].segments) as f64
+    }
+
     pub fn describe(&self, cell: Cell) -> String {
         let seed = cell.seed.map_or(String::new(), |seed| format!(", seed {seed}"));
         format!(
@@ -142,13 +181,5 @@ impl Spec {
             self.areas[cell.area].name,
             self.fold(cell).windows[0]
         )
-    }
-}
-
-fn refuse_repeats<'a>(what: &str, mut names: impl Iterator<Item = &'a String>) -> Result<()> {
-    let mut seen = HashSet::new();
-    match names.find(|name| !seen.insert(*name)) {
-        Some(name) => bail!("{what} `{name}` is given twice"),
-        None => Ok(()),
     }
 }

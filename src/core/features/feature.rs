@@ -1,6 +1,9 @@
 //! The features, and which of them a model asks for.
 
-use crate::core::dataset::{Past, Period};
+use anyhow::Result;
+
+use crate::core::dataset::{Past, Period, Source};
+use crate::core::names::unknown;
 
 const HISTORY_DAYS: [i32; 10] = [7, 14, 30, 90, 365, 730, 1095, 1825, 2555, 3285];
 
@@ -17,27 +20,102 @@ pub enum Feature {
     History(i32),
     /// The step's casualties of one kind.
     Casualties(usize),
+    /// The dataset's covariate at this position; NaN where it is missing.
+    Covariate(usize),
+    /// Whether the source says anything of this link.
+    Has(Source),
+    /// One for the segments of this road class.
+    Class(usize),
 }
 
-#[derive(Clone, Copy, Debug)]
+/// The features that may be added to the paper's first thirteen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Group {
+    Casualties,
+    Covariates(Source),
+    Class,
+}
+
+const CASUALTIES: Group = Group::Casualties;
+const TRAFFIC: Group = Group::Covariates(Source::Traffic);
+const PLACES: Group = Group::Covariates(Source::Places);
+const AREAS: Group = Group::Covariates(Source::Areas);
+const ROAD: Group = Group::Covariates(Source::Road);
+const EVERY_GROUP: &[Group] = &[CASUALTIES, TRAFFIC, PLACES, AREAS, ROAD, Group::Class];
+const GROUP_NAMES: [(&str, &[Group]); 9] = [
+    ("basic", &[]),
+    ("paper", &[CASUALTIES, TRAFFIC, PLACES, AREAS]),
+    ("all", EVERY_GROUP),
+    ("casualties", &[CASUALTIES]),
+    ("traffic", &[TRAFFIC]),
+    ("places", &[PLACES]),
+    ("areas", &[AREAS]),
+    ("road", &[ROAD]),
+    ("class", &[Group::Class]),
+];
+
+#[derive(Clone, Debug)]
 pub struct FeatureSet {
     /// The longest history, in days.
-    pub history: i32,
+    history: i32,
+    groups: Vec<Group>,
 }
 
 impl FeatureSet {
-    /// In the order of the paper's columns.
-    pub fn list(self, past: Past) -> Vec<Feature> {
+    /// `groups` are names with `/` between them.
+    pub fn new(history: i32, groups: &str) -> Result<Self> {
+        let named = |name: &str| {
+            let found = GROUP_NAMES.iter().find(|(known, _)| *known == name).map(|(_, groups)| *groups);
+            found.ok_or_else(|| unknown("feature group", name, GROUP_NAMES.map(|(known, _)| known)))
+        };
+        let chosen = groups.split('/').map(named).collect::<Result<Vec<_>>>()?.concat();
+        Ok(Self { history, groups: EVERY_GROUP.iter().copied().filter(|one| chosen.contains(one)).collect() })
+    }
+
+    /// In the order of the paper's columns. A group that the dataset lacks adds nothing.
+    pub fn list(&self, past: Past) -> Vec<Feature> {
         let mut features =
             vec![Feature::Length, Feature::Season, Feature::Degree(0), Feature::Degree(1), Feature::Count];
-        features.extend(HISTORY_DAYS.into_iter().filter(|&days| days < self.history).map(Feature::History));
-        features.push(Feature::History(self.history));
-        features.extend(past.recorded().kinds().map(Feature::Casualties));
+        features.extend(Feature::histories(self.history));
+        features.extend(self.groups.iter().flat_map(|group| group.features(past)));
         features
     }
 }
 
+impl Group {
+    pub fn features(self, past: Past) -> Vec<Feature> {
+        match self {
+            Self::Casualties => past.recorded().kinds().map(Feature::Casualties).collect(),
+            Self::Class => (0..past.classes().len()).map(Feature::Class).collect(),
+            Self::Covariates(source) => {
+                let flag = past.covariates_from(source).next().map(|_| Feature::Has(source));
+                past.covariates_from(source).map(Feature::Covariate).chain(flag).collect()
+            }
+        }
+    }
+}
+
 impl Feature {
+    pub fn histories(longest: i32) -> impl Iterator<Item = Self> {
+        HISTORY_DAYS.into_iter().filter(move |&days| days < longest).chain([longest]).map(Self::History)
+    }
+
+    pub fn name(self, past: Past) -> String {
+        match self {
+            Self::Degree(end) => format!("{}_degree", ["start", "end"][end]),
+            Self::History(days) => format!("count_{days}d"),
+            Self::Casualties(kind) => crate::core::dataset::Casualties::NAMES[kind].to_owned(),
+            Self::Covariate(index) => past.covariate_name(index).to_owned(),
+            Self::Has(source) => format!("has_{source:?}").to_lowercase(),
+            Self::Class(class) => format!("class_{}", past.classes()[class]),
+            Self::Length | Self::Season | Self::Count => format!("{self:?}").to_lowercase(),
+        }
+    }
+
+    pub(super) fn counts_crashes(self) -> bool {
+        matches!(self, Self::Count | Self::History(_) | Self::Casualties(_))
+    }
+
     /// The segment's own part of the value: zero for [`Feature::Season`].
     pub(super) fn value(self, past: Past, segment: usize, step: Period) -> f64 {
         match self {
@@ -49,6 +127,16 @@ impl Feature {
             Self::Casualties(kind) => {
                 past.crashes(segment, step).iter().map(|(_, hurt)| f64::from(hurt.0[kind])).sum()
             }
+            Self::Covariate(index) => past.covariate(index, segment).into(),
+            Self::Has(source) => {
+                let mut values = past.covariates_from(source).map(|index| past.covariate(index, segment));
+                // A link with no place beside it has counts of zero, not missing ones.
+                f64::from(match source {
+                    Source::Places => values.any(|count| count > 0.0),
+                    _ => values.all(|value| !value.is_nan()),
+                })
+            }
+            Self::Class(class) => f64::from(past.segments()[segment].class == class),
         }
     }
 
@@ -61,5 +149,11 @@ impl Feature {
             }
             _ => 1.0,
         }
+    }
+
+    /// Every segment's value on the day before the cut-off.
+    pub fn column(self, past: Past) -> Vec<f64> {
+        let (step, factor) = (past.lookback(Some(1)), self.coverage_factor(past));
+        (0..past.segments().len()).map(|segment| self.value(past, segment, step) * factor).collect()
     }
 }

@@ -20,23 +20,19 @@ impl Inputs {
     pub fn new(past: Past, cadence: Cadence, features: &[Feature]) -> Self {
         let steps: Vec<Period> = cadence.inputs(past.cutoff()).collect();
         let factors: Vec<f64> = features.iter().map(|feature| feature.coverage_factor(past)).collect();
-        let (mut table, mut rows) = (Vec::new(), Rows::new(steps.len()));
-        let mut by_step = vec![vec![0.0; features.len()]; steps.len()];
-        for segment in 0..past.segments().len() {
+        let width = features.len();
+        let (table, rows) = Self::tabulate(past.segments().len(), steps.len(), width, |segment, values| {
             let crash_free = past.crashes(segment, past.lookback(None)).is_empty();
-            for (values, &step) in
-                by_step.iter_mut().zip(&steps).take(if crash_free { 1 } else { steps.len() })
-            {
-                for ((value, feature), factor) in values.iter_mut().zip(features).zip(&factors) {
-                    *value = (feature.value(past, segment, step) * factor) as f32;
+            for (index, &step) in steps.iter().enumerate().take(if crash_free { 1 } else { steps.len() }) {
+                for (column, (feature, factor)) in features.iter().zip(&factors).enumerate() {
+                    values[index * width + column] = match index == 0 || feature.counts_crashes() {
+                        true => (feature.value(past, segment, step) * factor) as f32,
+                        false => values[column],
+                    };
                 }
             }
-            let known_rows = rows.first_use.len();
-            rows.push(|one, other| crash_free || by_step[one] == by_step[other]);
-            for &place in &rows.first_use[known_rows..] {
-                table.extend(&by_step[place as usize % steps.len()]);
-            }
-        }
+            crash_free
+        });
         let seasons: Vec<u32> = steps.iter().map(|&step| cadence.season(step)).collect();
         let shared_row = |&season: &u32| {
             features.iter().map(move |&f| if f == Feature::Season { season as f32 } else { 0.0 })
@@ -48,6 +44,26 @@ impl Inputs {
             shared: seasons.iter().flat_map(shared_row).collect(),
             seasons,
         }
+    }
+
+    /// `fill` writes a segment's values as `[step][column]`. It may write only the first step, and
+    /// return true to say that all are the same.
+    pub(super) fn tabulate(
+        segments: usize,
+        steps: usize,
+        width: usize,
+        fill: impl Fn(usize, &mut [f32]) -> bool,
+    ) -> (Vec<f32>, Rows) {
+        let (mut table, mut rows, mut values) = (Vec::new(), Rows::new(steps), vec![0.0; steps * width]);
+        for segment in 0..segments {
+            let (is_constant, known_rows) = (fill(segment, &mut values), rows.first_use.len());
+            let row = |step: usize| &values[step * width..][..width];
+            // As bits, so that missing values are equal.
+            let bits = |step| bytemuck::cast_slice::<f32, u32>(row(step));
+            rows.push(|one, other| is_constant || bits(one) == bits(other));
+            rows.first_use[known_rows..].iter().for_each(|&place| table.extend(row(place as usize % steps)));
+        }
+        (table, rows)
     }
 
     pub fn value(&self, segment: usize, step: usize, column: usize) -> f32 {
@@ -65,9 +81,9 @@ mod tests {
     #[test]
     fn features_count_up_to_each_day_and_scale_for_uncovered_days() {
         let dataset = fixtures::dataset(&[[0, 1], [1, 2]], &[(100, 0), (984, 0), (990, 0), (1000, 0)]);
-        let segments = Segments::new(&dataset, false);
+        let segments = Segments::new(dataset, false);
         let past = segments.before(Day(1000));
-        let features = FeatureSet { history: 1825 }.list(past);
+        let features = FeatureSet::new(1825, "paper").unwrap().list(past);
         let inputs = Inputs::new(past, Cadence::Daily, &features);
         let on_day = |day: usize| {
             (0..features.len()).map(|column| inputs.value(0, day - 980, column)).collect::<Vec<_>>()

@@ -2,10 +2,11 @@
 
 mod feature;
 mod inputs;
+mod rank_scaling;
 mod rows;
 mod scaling;
 
-pub use feature::{Feature, FeatureSet};
+pub use feature::{Feature, FeatureSet, Group};
 pub use inputs::Inputs;
 pub use rows::Rows;
-pub use scaling::{Scaler, Scaling};
+pub use scaling::{Scaler, Scaling, Standard};

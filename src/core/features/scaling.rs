@@ -1,5 +1,6 @@
 //! Standardising features, with statistics from the training instances only.
 
+use super::rank_scaling::ranked;
 use super::{Feature, Inputs};
 
 /// In standard deviations. A rare casualty column would otherwise reach a thousand.
@@ -11,19 +12,56 @@ pub enum Scaling {
     Tamed,
     /// The plain z-score.
     Plain,
+    /// The rank among the segments on the same step.
+    Rank,
+}
+
+/// The z-score of one column. A missing value has no say in it, and scores as the mean.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Standard {
+    weight: f64,
+    sum: f64,
+    squares: f64,
+}
+
+impl Standard {
+    pub fn of<'a>(values: impl IntoIterator<Item = &'a f64>) -> Self {
+        let mut standard = Self::default();
+        values.into_iter().for_each(|&value| standard.add(value, 1.0));
+        standard
+    }
+
+    fn add(&mut self, value: f64, weight: f64) {
+        if !value.is_nan() {
+            self.weight += weight;
+            self.sum += weight * value;
+            self.squares += weight * value * value;
+        }
+    }
+
+    pub fn score(self, value: f64) -> f64 {
+        let (mean, mean_square) = (self.sum / self.weight, self.squares / self.weight);
+        // A constant column's variance is rounding error, in proportion to its size.
+        let variance = mean_square - mean * mean;
+        let score = (value - mean) / if variance > 1e-9 * mean_square { variance.sqrt() } else { 1.0 };
+        if score.is_nan() { 0.0 } else { score }
+    }
+
+    pub fn clipped_score(self, value: f64) -> f64 {
+        self.score(value).clamp(-TAMED_LIMIT, TAMED_LIMIT)
+    }
 }
 
 pub struct Scaler {
     scaling: Scaling,
-    /// The mean and the population standard deviation of each column.
-    columns: Vec<(f64, f64)>,
+    columns: Vec<Standard>,
 }
 
 impl Scaling {
-    fn warp(self, feature: Feature, value: f32) -> f64 {
+    pub fn warp(self, feature: Feature, value: f64) -> f64 {
         match self == Self::Tamed && feature != Feature::Season {
-            true => f64::from(value).ln_1p(),
-            false => f64::from(value),
+            true => value.abs().ln_1p().copysign(value),
+            false => value,
         }
     }
 }
@@ -32,7 +70,7 @@ impl Scaler {
     /// Every segment on every step of every instance counts once.
     pub fn fit(scaling: Scaling, training: &[Inputs]) -> Self {
         let features = &training[0].features;
-        let mut sums = vec![[0.0; 3]; features.len()];
+        let mut columns = vec![Standard::default(); features.len()];
         for inputs in training {
             let mut uses = vec![0.0; inputs.rows.first_use.len()];
             inputs.rows.at.iter().for_each(|&row| uses[row as usize] += 1.0);
@@ -40,32 +78,28 @@ impl Scaler {
             for (row, weight, is_shared) in
                 own.chain(inputs.shared.chunks(features.len()).map(|row| (row, 1.0, true)))
             {
-                for ((sum, &feature), &value) in sums.iter_mut().zip(features).zip(row) {
+                for ((column, &feature), &value) in columns.iter_mut().zip(features).zip(row) {
                     if (feature == Feature::Season) == is_shared {
-                        let value = scaling.warp(feature, value);
-                        *sum = [sum[0] + weight, sum[1] + weight * value, sum[2] + weight * value * value];
+                        column.add(scaling.warp(feature, value.into()), weight);
                     }
                 }
             }
         }
-        let moments = |[count, sum, squares]: [f64; 3]| {
-            let (mean, mean_square) = (sum / count, squares / count);
-            // A constant column's variance is rounding error, in proportion to its size.
-            let variance = mean_square - mean * mean;
-            (mean, if variance > 1e-9 * mean_square { variance.sqrt() } else { 1.0 })
-        };
-        Self { scaling, columns: sums.into_iter().map(moments).collect() }
+        Self { scaling, columns }
     }
 
     pub fn apply(&self, mut inputs: Inputs) -> Inputs {
-        let limit = if self.scaling == Scaling::Tamed { TAMED_LIMIT } else { f64::INFINITY };
+        let score = match self.scaling {
+            Scaling::Tamed => Standard::clipped_score,
+            Scaling::Plain => Standard::score,
+            Scaling::Rank => return ranked(&inputs),
+        };
         for (values, is_shared) in [(&mut inputs.table, false), (&mut inputs.shared, true)] {
-            for (value, (&feature, (mean, deviation))) in
+            for (value, (&feature, &column)) in
                 values.iter_mut().zip(inputs.features.iter().zip(&self.columns).cycle())
             {
                 if (feature == Feature::Season) == is_shared {
-                    *value =
-                        ((self.scaling.warp(feature, *value) - mean) / deviation).clamp(-limit, limit) as f32;
+                    *value = score(column, self.scaling.warp(feature, (*value).into())) as f32;
                 }
             }
         }
@@ -80,9 +114,15 @@ mod tests {
     use crate::core::dataset::{Cadence, Day, Segments, fixtures};
 
     #[test]
+    fn a_missing_value_is_the_mean_and_not_zero() {
+        let standard = Standard::of(&[30.0, f64::NAN, 50.0]);
+        assert_eq!([30.0, f64::NAN, 0.0].map(|value| standard.score(value)), [-1.0, 0.0, -4.0]);
+    }
+
+    #[test]
     fn training_columns_get_mean_zero_and_unit_variance() {
-        let segments = Segments::new(&fixtures::awkward(40, 900), false);
-        let features = FeatureSet { history: 365 }.list(segments.before(Day(0)));
+        let segments = Segments::new(fixtures::awkward(40, 900), false);
+        let features = FeatureSet::new(365, "paper").unwrap().list(segments.before(Day(0)));
         let training =
             [900, 990].map(|day| Inputs::new(segments.before(Day(day)), Cadence::Daily, &features));
         let scaler = Scaler::fit(Scaling::Plain, &training);

@@ -71,7 +71,11 @@ pub fn from_crash_columns(table: &Table) -> (Vec<Casualties>, Recorded, Vec<Fiel
         any
     };
     let road_users = read_counts(&ROAD_USER_COUNTS, Casualties::PEDESTRIAN);
-    let mut recorded = Recorded { severity: read_counts(&SEVERITY_COUNTS, Casualties::FATAL), road_users };
+    let mut recorded = Recorded {
+        severity: read_counts(&SEVERITY_COUNTS, Casualties::FATAL),
+        road_users,
+        months_only: false,
+    };
     if !recorded.severity {
         let stats19 = is_stats19(table);
         for (row, casualties) in all.iter_mut().enumerate() {
@@ -128,5 +132,5 @@ pub fn join(crashes: &mut [Crash], paths: &[PathBuf]) -> Result<Recorded> {
         unmatched[0].source_id,
         unmatched[0].day
     );
-    Ok(Recorded { severity: true, road_users: true })
+    Ok(Recorded { severity: true, road_users: true, months_only: false })
 }

@@ -81,5 +81,6 @@ pub fn recorded_by_all(files: &[CrashFile]) -> Recorded {
     Recorded {
         severity: files.iter().all(|file| file.recorded.severity),
         road_users: files.iter().all(|file| file.recorded.road_users),
+        months_only: false,
     }
 }

@@ -78,6 +78,12 @@ pub fn import(options: &Options) -> Result<Imported> {
             (a.day, a.link, a.casualties, &a.source_id).cmp(&(b.day, b.link, b.casualties, &b.source_id));
         by_key.then(a.position.x.total_cmp(&b.position.x)).then(a.position.y.total_cmp(&b.position.y))
     });
-    let dataset = Dataset { network: roads.network, crashes, coverage: placed.coverage, recorded };
+    let dataset = Dataset {
+        network: roads.network,
+        crashes,
+        coverage: placed.coverage,
+        recorded,
+        covariates: Vec::new(),
+    };
     Ok(Imported { dataset, report, rejects: placed.rejects })
 }

@@ -128,7 +128,8 @@ pub fn place(roads: &Roads, files: &[CrashFile], options: &Options) -> Result<Pl
     // Rows that missed the network still show that records were being kept on their days.
     let dated = || files.iter().flat_map(|file| file.days.iter().flatten().copied());
     let (from, to) = (options.from.or(dated().min()), options.to.or(dated().max()));
-    let coverage = Coverage::infer(&days, from, to).with_context(|| nothing_placed(&rejects, options))?;
+    let coverage = Coverage::infer(&days, from, to, crate::core::dataset::Cadence::Daily)
+        .with_context(|| nothing_placed(&rejects, options))?;
     Ok(Placed { crashes, snap_distances, rejects, coverage })
 }
 

@@ -10,9 +10,13 @@ use super::sample::import_sample;
 use crate::core::dataset::{Cadence, Segments};
 use crate::core::models::{Arm, Device, Gpu, Survey, Task, instruction_set, set_threads};
 
-/// Both orders, and sizes that fill no vector. A few steps bring every gradient into the forecast.
-const ARMS: [&str; 2] =
-    ["gat-gru:epochs=3", "gat-gru:epochs=3,order=gru-first,layers=2,heads=2,head-size=5,hidden=21"];
+/// Every kernel, and sizes that fill no vector. A few steps bring every gradient into the forecast.
+const ARMS: [&str; 4] = [
+    "gat-gru:epochs=3",
+    "stzitd:epochs=3,heads=2,head-size=5,hidden=21",
+    "sage:epochs=3",
+    "sage-count:epochs=3",
+];
 const TOLERANCE: f64 = 1e-3;
 
 #[derive(Clone, Debug, Serialize)]
@@ -26,7 +30,7 @@ pub struct Check {
 }
 
 pub fn examine() -> Result<Vec<Check>> {
-    let segments = Segments::new(&import_sample()?.dataset, false);
+    let segments = Segments::new(import_sample()?.dataset, false);
     set_threads(1);
     let expected = forecasts(&segments, Device::Cpu)?;
     set_threads(cores());
@@ -69,11 +73,10 @@ fn agreement(segments: &Segments, device: Device, expected: &[f64]) -> Result<St
 }
 
 fn forecasts(segments: &Segments, device: Device) -> Result<Vec<f64>> {
-    let cutoff = segments.coverage.period.last;
+    let cutoff = segments.dataset.coverage.period.last;
     let past = segments.before(cutoff);
-    let task =
-        Task { past, cadence: Cadence::Daily, instances: &[cutoff - 180, cutoff - 90], seed: 1, device };
-    let forecast =
-        |arm| Ok((Arm::parse(arm)?.build()?.fit(&task, &mut |_| Ok(()))?.forecast)(past).0.concat());
+    let instances = [cutoff - 180, cutoff - 90];
+    let task = Task { device, ..Task::new(past, Cadence::Daily, &instances) };
+    let forecast = |arm| Ok((Arm::parse(arm)?.build()?.fit(&task, &mut |_| ())?.forecast)(past)?.0.concat());
     Ok(ARMS.into_iter().map(forecast).collect::<Result<Vec<_>>>()?.concat())
 }

@@ -1,16 +1,28 @@
 //! Starting runs in detached workers, and what those workers do.
 
 mod doctor;
+mod estimate;
 mod lanes;
 mod launch;
+mod monitor;
+mod plan;
 mod sample;
+mod slurm;
+mod turns;
 mod worker;
 
+use std::sync::LazyLock;
+
 pub use doctor::{Check, examine};
-pub use launch::{Plan, WORKER_COMMAND, plan, resume};
+pub use estimate::estimate;
+pub use launch::{Execution, WORKER_COMMAND, cancel, remove, resume};
+pub use plan::{Plan, plan};
 pub use sample::start_demo;
-pub use worker::work;
+pub use slurm::SLURM_TASK_COMMAND;
+pub use worker::{work, work_under_slurm};
 
 fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    *CORES
 }

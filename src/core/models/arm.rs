@@ -1,17 +1,29 @@
-//! An arm: a model with its options, written `model` or `model:option=value,option=value`.
+//! An arm: a model with its options, written `model:option=value,option=value`. A `+` between arms
+//! makes an ensemble, and a list of values makes a grid.
 
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{MODELS, Model, ModelInfo, Options};
+use super::ensemble::Ensemble;
+use super::options::SHUFFLE;
+use super::predictions::FILE_OPTION;
+use super::{MODELS, Model, ModelInfo, Options, count};
+use crate::core::dataset::Target;
 use crate::core::names::unknown;
+
+const LARGEST_GRID: usize = 1000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Arm {
     /// As the user typed it.
     pub name: String,
+    pub members: Vec<Member>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Member {
     pub model: String,
     /// Every option, with the defaults filled in.
     pub options: BTreeMap<String, String>,
@@ -25,44 +37,126 @@ fn model_info(name: &str) -> Result<&'static ModelInfo> {
 }
 
 fn defaults(info: &ModelInfo) -> BTreeMap<String, String> {
-    info.options
-        .iter()
-        .copied()
-        .flatten()
+    info.all_options()
+        .chain([&SHUFFLE])
         .map(|option| (option.name.to_owned(), option.default.to_owned()))
         .collect()
 }
 
-impl Arm {
-    pub fn parse(text: &str) -> Result<Self> {
-        let read = || {
-            let (model, settings) = text.split_once(':').unwrap_or((text, ""));
-            let info = model_info(model.trim())?;
-            let (mut options, mut given) = (defaults(info), Vec::new());
-            for setting in settings.split(',').filter(|setting| !setting.trim().is_empty()) {
-                let (name, value) =
-                    setting.split_once('=').with_context(|| format!("write `{setting}` as option=value"))?;
-                let name = name.trim();
-                ensure!(
-                    options.contains_key(name),
-                    unknown("option", name, options.keys().map(String::as_str))
-                );
-                ensure!(!given.contains(&name), "option `{name}` is given twice");
-                given.push(name);
-                options.insert(name.to_owned(), value.trim().to_owned());
+/// Every way of taking one item from each list, the first list changing slowest.
+fn combinations<T: Clone>(lists: Vec<Vec<T>>) -> Result<Vec<Vec<T>>> {
+    let count = lists.iter().fold(1usize, |count, list| count.saturating_mul(list.len()));
+    ensure!(count <= LARGEST_GRID, "that is more than the limit of {LARGEST_GRID} arms in a grid");
+    Ok(lists.into_iter().fold(vec![Vec::new()], |starts, list| {
+        starts
+            .iter()
+            .flat_map(|start| list.iter().map(move |item| [&start[..], std::slice::from_ref(item)].concat()))
+            .collect()
+    }))
+}
+
+impl Member {
+    /// Each point of the grid, with its name.
+    fn expand(text: &str) -> Result<Vec<(String, Self)>> {
+        let (model, settings) = text.split_once(':').unwrap_or((text, ""));
+        let (info, mut lists) = (model_info(model.trim())?, Vec::<Vec<(&str, &str)>>::new());
+        let defaults = defaults(info);
+        for word in settings.split([',', '|']).map(str::trim).filter(|word| !word.is_empty()) {
+            match word.split_once('=') {
+                Some((name, value)) => {
+                    let name = name.trim();
+                    ensure!(
+                        defaults.contains_key(name),
+                        unknown("option", name, defaults.keys().map(String::as_str))
+                    );
+                    ensure!(lists.iter().all(|list| list[0].0 != name), "option `{name}` is given twice");
+                    lists.push(vec![(name, unbracketed(value))]);
+                }
+                None => {
+                    let list = lists.last_mut().with_context(|| format!("write `{word}` as option=value"))?;
+                    list.push((list[0].0, unbracketed(word)));
+                }
             }
-            let arm = Self { name: text.to_owned(), model: info.name.to_owned(), options };
-            arm.build().map(|_| arm)
+        }
+        let point = |settings: Vec<(&str, &str)>| {
+            let written: Vec<String> =
+                settings.iter().map(|(name, value)| format!("{name}={value}")).collect();
+            let name = format!("{}:{}", info.name, written.join(","));
+            let mut options = defaults.clone();
+            options.extend(settings.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())));
+            (name.trim_end_matches(':').to_owned(), Self { model: info.name.to_owned(), options })
         };
-        read().with_context(|| format!("cannot use arm `{text}`"))
+        Ok(combinations(lists)?.into_iter().map(point).collect())
     }
 
-    pub fn build(&self) -> Result<Box<dyn Model>> {
+    fn build(&self) -> Result<Box<dyn Model>> {
         let info = model_info(&self.model)?;
         // A stored arm lacks the options that were added after it.
         let mut options = defaults(info);
         options.extend(self.options.clone());
+        Options(&options).is_shuffled()?;
         (info.build)(&Options(&options))
+    }
+}
+
+fn unbracketed(value: &str) -> &str {
+    value.trim_matches(['[', ']', '{', '}', ' '])
+}
+
+/// Splits at each `+` that is not a number's sign.
+fn members(text: &str) -> impl Iterator<Item = &str> {
+    let joins = text
+        .match_indices('+')
+        .map(|(at, _)| at)
+        .filter(|&at| !text[at + 1..].starts_with(|c: char| c.is_ascii_digit()));
+    joins.chain([text.len()]).scan(0, |start, end| Some(&text[std::mem::replace(start, end + 1)..end]))
+}
+
+impl Arm {
+    /// One arm, or those of a grid.
+    pub fn expand(text: &str) -> Result<Vec<Self>> {
+        let read = || {
+            let points = combinations(members(text).map(Member::expand).collect::<Result<_>>()?)?;
+            let is_grid = points.len() > 1;
+            let arm = |point: Vec<(String, Member)>| {
+                let (names, members): (Vec<_>, _) = point.into_iter().unzip();
+                let arm = Self { name: if is_grid { names.join("+") } else { text.to_owned() }, members };
+                arm.build().map(|_| arm)
+            };
+            points.into_iter().map(arm).collect::<Result<Vec<_>>>()
+        };
+        read().with_context(|| format!("cannot use arm `{text}`"))
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
+        let mut arms = Self::expand(text)?;
+        ensure!(arms.len() == 1, "`{text}` is a grid, and one arm is needed here");
+        Ok(arms.remove(0))
+    }
+
+    pub fn build(&self) -> Result<Box<dyn Model>> {
+        let mut models = self.members.iter().map(Member::build).collect::<Result<Vec<_>>>()?;
+        Ok(if models.len() == 1 { models.remove(0) } else { Box::new(Ensemble(models)) })
+    }
+
+    /// Whether its training and held-out targets are permuted across segments.
+    pub fn is_shuffled(&self) -> bool {
+        self.members.iter().any(|member| Options(&member.options).is_shuffled().unwrap_or(false))
+    }
+
+    /// The days that it counts over, if it is a plain count sort with a limit.
+    pub fn count_lookback(&self) -> Option<i32> {
+        let [member] = &self.members[..] else { return None };
+        let options = Options(&member.options);
+        let is_plain = member.model == count::INFO.name
+            && !self.is_shuffled()
+            && options.target().ok()? == Target::Count;
+        options.lookback().ok()?.filter(|_| is_plain)
+    }
+
+    /// The paths of the files that it reads.
+    pub fn files(&mut self) -> impl Iterator<Item = &mut String> {
+        self.members.iter_mut().filter_map(|member| member.options.get_mut(FILE_OPTION))
     }
 }
 
@@ -73,11 +167,22 @@ mod tests {
     #[test]
     fn defaults_are_resolved_and_the_name_is_kept() {
         let arm = Arm::parse("gat-gru: epochs=50").unwrap();
-        assert_eq!(
-            (arm.name.as_str(), arm.options["epochs"].as_str(), arm.options["hidden"].as_str()),
-            ("gat-gru: epochs=50", "50", "32")
-        );
+        let options = &arm.members[0].options;
+        assert_eq!([&arm.name, &options["epochs"], &options["hidden"]], ["gat-gru: epochs=50", "50", "32"]);
         assert_eq!(arm.build().unwrap().epochs(), 50);
+    }
+
+    #[test]
+    fn lists_make_a_grid_and_a_plus_an_ensemble() {
+        for text in ["gat-gru:layers=1,2,lr=1e+0,hidden=8,9", "gat-gru:layers=[1, 2],lr=1e+0,hidden=8|9"] {
+            let names: Vec<_> = Arm::expand(text).unwrap().into_iter().map(|arm| arm.name).collect();
+            let expected = [(1, 8), (1, 9), (2, 8), (2, 9)]
+                .map(|(a, b)| format!("gat-gru:layers={a},lr=1e+0,hidden={b}"));
+            assert_eq!(names, expected);
+        }
+        let ensembles = Arm::expand("count+gat-gru:epochs=2,3+sage:epochs=4").unwrap();
+        assert_eq!(ensembles[1].name, "count+gat-gru:epochs=3+sage:epochs=4");
+        assert_eq!(ensembles[1].build().unwrap().epochs(), 7);
     }
 
     #[test]
@@ -88,8 +193,11 @@ mod tests {
             ("gat-gru:epochs=0", "a number from 1 to"),
             ("gat-gru:lr=nan", "a number from"),
             ("gat-gru:epochs=1,epochs=2", "given twice"),
+            ("gat-gru:features=basic/trafic", "did you mean `traffic`?"),
             ("count:lookback=-1y", "such as 90d"),
             ("count:5y", "option=value"),
+            ("count+", "no model"),
+            ("count:lookback=1y,2y", "is a grid"),
         ] {
             let error = format!("{:#}", Arm::parse(text).unwrap_err());
             assert!(error.contains(message), "{error}");

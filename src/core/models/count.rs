@@ -2,33 +2,37 @@
 
 use anyhow::Result;
 
-use super::{Fit, Forecast, Model, ModelInfo, OptionInfo, Report, Task};
+use super::options::{LOOKBACK, SEVERITY_TARGET, TARGET};
+use super::{Fit, Forecast, Model, ModelInfo, Monitor, OptionInfo, Options, Task};
+use crate::core::dataset::Target;
 
-pub const LOOKBACK: OptionInfo =
-    OptionInfo { name: "lookback", default: "all", help: "how far back to count: 90d, 6m, 5y or all" };
+pub const INFO: ModelInfo =
+    ModelInfo { name: "count", summary: "sorts by past crashes", options: &[&[LOOKBACK, TARGET]], build };
 
-pub const INFO: ModelInfo = ModelInfo {
-    name: "count",
-    summary: "sorts by past crashes",
-    options: &[&[LOOKBACK]],
-    build: |options| Ok(Box::new(Count { lookback: options.days_or_all(LOOKBACK.name)? })),
+pub const HISTORICAL_AVERAGE: ModelInfo = ModelInfo {
+    name: "historical-average",
+    summary: "the baseline of stzitd's authors: last year's mean of their target",
+    options: &[&[OptionInfo { default: "1y", ..LOOKBACK }, SEVERITY_TARGET]],
+    build,
 };
 
 struct Count {
     lookback: Option<i32>,
+    target: Target,
+}
+
+fn build(options: &Options) -> Result<Box<dyn Model>> {
+    Ok(Box::new(Count { lookback: options.lookback()?, target: options.target()? }))
 }
 
 impl Model for Count {
-    fn fit(&self, task: &Task, _: &mut Report) -> Result<Fit> {
-        let (lookback, cadence) = (self.lookback, task.cadence);
+    fn fit(&self, task: &Task, _: &mut dyn Monitor) -> Result<Fit> {
+        let (lookback, target, cadence) = (self.lookback, self.target, task.cadence);
+        let per_unit = task.past.crashes_per_unit(target);
         Ok(Fit::of(move |past| {
             let period = past.lookback(lookback);
-            Forecast::from_totals(
-                past.counts(period).into_iter().map(f64::from),
-                past.covered_days(period),
-                past,
-                cadence,
-            )
+            let totals = past.totals(period, target).into_iter().map(f64::from);
+            Forecast::from_totals(totals, past.covered_days(period), cadence).times(per_unit)
         }))
     }
 }

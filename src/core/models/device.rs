@@ -38,6 +38,17 @@ impl Device {
         }
     }
 
+    /// The same for one card whatever `CUDA_VISIBLE_DEVICES` calls it, and fit for a file name.
+    pub fn identity(self) -> String {
+        let entry = |index| {
+            Some(std::env::var("CUDA_VISIBLE_DEVICES").ok()?.split(',').nth(index)?.trim().replace('/', "-"))
+        };
+        match self {
+            Self::Cuda(index) => format!("cuda-{}", entry(index).unwrap_or_else(|| index.to_string())),
+            _ => self.to_string(),
+        }
+    }
+
     /// In bytes; `None` where it is not known.
     pub fn free_memory(self) -> Option<usize> {
         match self {

@@ -3,43 +3,83 @@
 
 use anyhow::Result;
 
-use super::count::LOOKBACK;
-use super::{Fit, Forecast, Model, ModelInfo, Report, Task};
-use crate::core::stats::{NegativeBinomial, Site};
+use super::options::LOOKBACK;
+use super::{Fit, Forecast, Model, ModelInfo, Monitor, Task};
+use crate::core::dataset::{Past, Target};
+use crate::core::stats::{Design, NegativeBinomial, mean};
 
 pub const INFO: ModelInfo = ModelInfo {
     name: "eb",
     summary: "Empirical Bayes on an NB2 fit to length and road class",
     options: &[&[LOOKBACK]],
-    build: |options| Ok(Box::new(EmpiricalBayes { lookback: options.days_or_all(LOOKBACK.name)? })),
+    build: |options| Ok(Box::new(EmpiricalBayes { lookback: options.lookback()? })),
 };
 
 /// In metres. A sliver of a link would otherwise dominate the fit of log length.
 const SHORTEST: f64 = 1.0;
 
-struct EmpiricalBayes {
-    lookback: Option<i32>,
+/// What each segment would be expected to have, before its own crashes are looked at.
+pub struct Prior {
+    /// Crashes a day.
+    pub rates: Vec<f64>,
+    /// What raises or lowers each rate from the typical segment's, as logarithms.
+    pub reasons: Vec<(&'static str, Vec<f64>)>,
+}
+
+pub(super) const CLASS: &str = "road class";
+pub(super) const LENGTH: &str = "length";
+
+impl Prior {
+    /// `labels` name the fit's covariates; those with the same label make one reason.
+    pub(super) fn of(fit: &NegativeBinomial, design: &Design, labels: &[&'static str], days: f64) -> Self {
+        let (slopes, levels) = fit.coefficients.split_at(labels.len());
+        let mut reasons =
+            vec![(CLASS, design.groups.iter().map(|group| levels[1 + group]).collect::<Vec<f64>>())];
+        for ((&label, slope), column) in labels.iter().zip(slopes).zip(design.covariates) {
+            let at = reasons.iter().position(|(known, _)| *known == label).unwrap_or(reasons.len());
+            reasons.extend((at == reasons.len()).then(|| (label, vec![0.0; column.len()])));
+            reasons[at].1.iter_mut().zip(*column).for_each(|(sum, value)| *sum += slope * value);
+        }
+        for (_, logs) in &mut reasons {
+            let typical = mean(logs);
+            logs.iter_mut().for_each(|log| *log -= typical);
+        }
+        Self { rates: fit.means.iter().map(|mean| mean / days.max(1.0)).collect(), reasons }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct EmpiricalBayes {
+    pub lookback: Option<i32>,
+}
+
+impl EmpiricalBayes {
+    /// `read` also gets the days that the counts cover.
+    fn regress<T>(self, past: Past, read: impl FnOnce(&NegativeBinomial, &Design, i32) -> T) -> T {
+        let period = past.lookback(self.lookback);
+        let counts: Vec<f64> = past.totals(period, Target::Count).into_iter().map(f64::from).collect();
+        let (lengths, groups): (Vec<f64>, Vec<usize>) =
+            past.segments().iter().map(|one| (one.length.max(SHORTEST).ln(), one.class)).unzip();
+        let design = Design { counts: &counts, covariates: &[&lengths], groups: &groups, ridge: 0.0 };
+        read(&NegativeBinomial::fit(&design), &design, past.covered_days(period))
+    }
+
+    pub fn safety_performance(self, past: Past) -> Prior {
+        self.regress(past, |fit, design, days| Prior::of(fit, design, &[LENGTH], days.into()))
+    }
 }
 
 impl Model for EmpiricalBayes {
-    fn fit(&self, task: &Task, _: &mut Report) -> Result<Fit> {
-        let (lookback, cadence) = (self.lookback, task.cadence);
+    fn prior(&self, past: Past) -> Prior {
+        self.safety_performance(past)
+    }
+
+    fn fit(&self, task: &Task, _: &mut dyn Monitor) -> Result<Fit> {
+        let (model, cadence) = (*self, task.cadence);
         Ok(Fit::of(move |past| {
-            let period = past.lookback(lookback);
-            let sites: Vec<Site> = (past.segments().iter().zip(past.counts(period)))
-                .map(|(segment, count)| Site {
-                    count,
-                    covariate: segment.length.max(SHORTEST).ln(),
-                    group: segment.class,
-                })
-                .collect();
-            let function = NegativeBinomial::fit(&sites);
-            Forecast::from_totals(
-                sites.iter().map(|site| function.expected(site)),
-                past.covered_days(period),
-                past,
-                cadence,
-            )
+            model.regress(past, |fit, design, days| {
+                Forecast::from_totals(fit.expected(design.counts), days, cadence)
+            })
         }))
     }
 }

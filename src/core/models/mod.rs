@@ -1,39 +1,68 @@
 //! Models: fit on the past, then forecast a window. The only module that uses burn.
 
 mod arm;
+mod controls;
 mod count;
 #[cfg(feature = "cuda")]
 mod cuda;
 mod device;
 mod empirical_bayes;
-mod gat_gru;
+mod ensemble;
+mod graph_bayes;
 mod kernels;
 mod layers;
 mod options;
+#[cfg(test)]
+mod parity;
+mod predictions;
+mod recurrent;
+mod sage;
 mod training;
 
 use anyhow::Result;
 
 pub use arm::Arm;
+pub use controls::permutation;
 pub use device::{Device, Gpu, Survey};
+pub use empirical_bayes::Prior;
 pub use kernels::cpu::{instruction_set, set_threads};
-pub use options::{OptionInfo, Options};
+pub use options::{OptionInfo, Options, SHUFFLE};
+pub use training::Monitor;
 
-use super::dataset::{Cadence, Day, Past};
+use super::dataset::{Cadence, Day, Past, Target};
 
-pub const MODELS: &[ModelInfo] = &[count::INFO, empirical_bayes::INFO, gat_gru::INFO];
+pub const MODELS: &[ModelInfo] = &[
+    count::INFO,
+    empirical_bayes::INFO,
+    graph_bayes::INFO,
+    recurrent::gat_gru::INFO,
+    recurrent::stzitd::INFO,
+    count::HISTORICAL_AVERAGE,
+    sage::OCCURRENCE,
+    sage::COUNT,
+    controls::CONSTANT,
+    controls::RANDOM,
+    controls::LENGTH,
+    predictions::INFO,
+];
 
 pub struct ModelInfo {
     pub name: &'static str,
     pub summary: &'static str,
-    pub options: &'static [&'static [OptionInfo]],
+    options: &'static [&'static [OptionInfo]],
     build: fn(&Options) -> Result<Box<dyn Model>>,
 }
 
+impl ModelInfo {
+    pub fn all_options(&self) -> impl Iterator<Item = &'static OptionInfo> {
+        self.options.iter().copied().flatten()
+    }
+}
+
 pub trait Model: Send + Sync {
-    /// Whether the seed changes the fit.
-    fn is_seeded(&self) -> bool {
-        false
+    /// The seeds to fit it with, given the run's. None, if a seed changes nothing.
+    fn seeds(&self, _offered: &[u64]) -> Result<Vec<u64>> {
+        Ok(Vec::new())
     }
 
     /// The optimiser steps in a fit. A model with none needs no training instances.
@@ -41,31 +70,66 @@ pub trait Model: Send + Sync {
         0
     }
 
-    /// `report` gets each epoch's loss, and stops the fit by returning an error.
-    fn fit(&self, task: &Task, report: &mut Report) -> Result<Fit>;
+    /// Refuses, before any work starts, what it could not forecast.
+    fn check(&self, _layout: &Layout) -> Result<()> {
+        Ok(())
+    }
+
+    /// For a model with no prior of its own, the safety performance function's. `past` has no twins.
+    fn prior(&self, past: Past) -> Prior {
+        empirical_bayes::EmpiricalBayes { lookback: None }.safety_performance(past)
+    }
+
+    fn fit(&self, task: &Task, monitor: &mut dyn Monitor) -> Result<Fit>;
 }
 
-pub type Report<'a> = dyn FnMut(f32) -> Result<()> + 'a;
+/// What a model will be asked for on one dataset.
+pub struct Layout<'a> {
+    pub dataset: &'a str,
+    pub segments: usize,
+    pub cadence: Cadence,
+    pub windows: Vec<Day>,
+}
 
 /// All that a model may learn from.
 pub struct Task<'a> {
+    pub dataset: &'a str,
     pub past: Past<'a>,
     pub cadence: Cadence,
     /// The first target day of each training instance.
     pub instances: &'a [Day],
+    pub is_shuffled: bool,
     pub seed: u64,
     pub device: Device,
 }
 
+impl<'a> Task<'a> {
+    pub fn new(past: Past<'a>, cadence: Cadence, instances: &'a [Day]) -> Self {
+        Self { dataset: "", past, cadence, instances, is_shuffled: false, seed: 0, device: Device::Cpu }
+    }
+
+    /// What followed `start`, as `[step][segment]`.
+    fn targets(&self, start: Day, target: Target) -> Vec<Vec<u32>> {
+        let order = self.is_shuffled.then(|| permutation(self.past.segments().len(), start));
+        let totals = self.cadence.targets(start).map(|step| self.past.totals(step, target));
+        let moved = |totals: Vec<u32>| {
+            order.as_ref().map_or(totals.clone(), |order| order.iter().map(|&from| totals[from]).collect())
+        };
+        totals.map(moved).collect()
+    }
+}
+
+/// Forecasts the window that starts at the cut-off.
+pub type Forecaster = Box<dyn Fn(Past) -> Result<Forecast>>;
+
 pub struct Fit {
     pub diverged: bool,
-    /// Forecasts the window that starts at the cut-off.
-    pub forecast: Box<dyn Fn(Past) -> Forecast>,
+    pub forecast: Forecaster,
 }
 
 impl Fit {
     fn of(forecast: impl Fn(Past) -> Forecast + 'static) -> Self {
-        Self { diverged: false, forecast: Box::new(forecast) }
+        Self { diverged: false, forecast: Box::new(move |past| Ok(forecast(past))) }
     }
 }
 
@@ -74,6 +138,10 @@ impl Fit {
 pub struct Forecast(pub Vec<Vec<f64>>);
 
 impl Forecast {
+    pub fn step(&self, step: usize) -> &[f64] {
+        &self.0[step % self.0.len()]
+    }
+
     pub fn is_finite(&self) -> bool {
         self.0.iter().flatten().all(|value| value.is_finite())
     }
@@ -83,9 +151,13 @@ impl Forecast {
         self.0.iter().all(|step| step.iter().all(|value| *value == step[0]))
     }
 
-    /// Spreads crashes expected over `days` evenly, into one step of the window at the cut-off.
-    fn from_totals(totals: impl IntoIterator<Item = f64>, days: i32, past: Past, cadence: Cadence) -> Self {
-        let share = f64::from(cadence.step(past.cutoff(), 0).days()) / f64::from(days.max(1));
-        Self(vec![totals.into_iter().map(|total| total * share).collect()])
+    fn times(mut self, factor: f64) -> Self {
+        self.0.iter_mut().flatten().for_each(|value| *value *= factor);
+        self
+    }
+
+    /// Spreads crashes expected over `days` evenly, into one step.
+    fn from_totals(totals: impl IntoIterator<Item = f64>, days: impl Into<f64>, cadence: Cadence) -> Self {
+        Self(vec![totals.into_iter().collect()]).times(cadence.mean_days() / days.into().max(1.0))
     }
 }

@@ -7,23 +7,41 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result};
 
+use crate::core::dataset::Target;
+
 pub struct OptionInfo {
     pub name: &'static str,
     pub default: &'static str,
     pub help: &'static str,
 }
 
+pub const fn option(name: &'static str, default: &'static str, help: &'static str) -> OptionInfo {
+    OptionInfo { name, default, help }
+}
+
+pub const LOOKBACK: OptionInfo = option("lookback", "all", "how far back to count: 90d, 6m, 5y or all");
+pub const TARGET: OptionInfo =
+    option("target", "count", "count, or severity, which weighs fatal 3 and serious 2");
+pub const SEVERITY_TARGET: OptionInfo = OptionInfo { default: "severity", ..TARGET };
+/// Every model has it.
+pub const SHUFFLE: OptionInfo =
+    option("shuffle", "no", "yes permutes the training and held-out targets across links");
+
 /// Every option of one model, given or default.
 pub struct Options<'a>(pub(super) &'a BTreeMap<String, String>);
 
 impl Options<'_> {
+    pub fn text(&self, name: &str) -> Result<&str> {
+        self.0.get(name).map(String::as_str).with_context(|| format!("option `{name}` is missing"))
+    }
+
     fn read<T>(
         &self,
         name: &str,
         expected: impl Display,
         parse: impl FnOnce(&str) -> Option<T>,
     ) -> Result<T> {
-        let text = self.0.get(name).with_context(|| format!("option `{name}` is missing"))?;
+        let text = self.text(name)?;
         parse(text).with_context(|| format!("`{name}={text}` must be {expected}"))
     }
 
@@ -47,11 +65,23 @@ impl Options<'_> {
         self.read(name, SPAN, days)
     }
 
-    /// `None` for `all`.
-    pub fn days_or_all(&self, name: &str) -> Result<Option<i32>> {
-        self.read(name, format!("all, or {SPAN}"), |text| {
-            if text == "all" { Some(None) } else { days(text).map(Some) }
+    /// `None` for `word`.
+    pub fn days_or(&self, name: &str, word: &str) -> Result<Option<i32>> {
+        self.read(name, format!("{word}, or {SPAN}"), |text| {
+            if text == word { Some(None) } else { days(text).map(Some) }
         })
+    }
+
+    pub fn lookback(&self) -> Result<Option<i32>> {
+        self.days_or(LOOKBACK.name, "all")
+    }
+
+    pub fn target(&self) -> Result<Target> {
+        self.choice(TARGET.name, &[("count", Target::Count), ("severity", Target::Severity)])
+    }
+
+    pub fn is_shuffled(&self) -> Result<bool> {
+        self.choice(SHUFFLE.name, &[("yes", true), ("no", false)])
     }
 }
 

@@ -7,13 +7,52 @@ use burn::backend::Autodiff;
 use burn::module::AutodiffModule;
 use burn::optim::decay::WeightDecayConfig;
 use burn::optim::{AdamConfig, GradientsAccumulator, GradientsParams, Optimizer};
+use burn::record::{FullPrecisionSettings, NamedMpkBytesRecorder, Recorder};
 use burn::tensor::backend::AutodiffBackend;
 
 use super::kernels::{Kernels, Matrix, Tracked};
-use super::{Options, Report};
+use super::options::option;
+use super::{OptionInfo, Options};
 
 /// A fit that ends with this many times its lowest loss has diverged.
 const DIVERGED_RATIO: f32 = 2.0;
+
+pub const fn schedule_options(rate: &'static str, decay: &'static str) -> [OptionInfo; 3] {
+    [
+        option("epochs", "200", "Adam steps, each on all the training instances"),
+        option("lr", rate, "the learning rate"),
+        option("weight-decay", decay, "L2, added to the gradient"),
+    ]
+}
+
+/// Watches a fit, which may train several networks in turn, and keeps its checkpoints.
+pub trait Monitor {
+    /// Gets each epoch's loss.
+    fn loss(&mut self, loss: f32);
+
+    /// Stops the fit by returning an error.
+    fn may_go_on(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Called as each network's training begins, for the state that was last kept of it.
+    fn restore(&mut self) -> Option<Vec<u8>> {
+        None
+    }
+
+    fn wants_state(&self) -> bool {
+        false
+    }
+
+    /// Gets the state when it is wanted, and at the last epoch.
+    fn keep(&mut self, _state: Vec<u8>) {}
+}
+
+impl<F: FnMut(f32)> Monitor for F {
+    fn loss(&mut self, loss: f32) {
+        self(loss);
+    }
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Schedule {
@@ -37,21 +76,34 @@ impl Schedule {
     }
 
     /// An epoch is one Adam step on the sum of the batches' losses. The reported loss is that sum
-    /// over `instances`, so that fits with different amounts of history are on one scale.
+    /// over `instances`, so that fits with different amounts of history are on one scale. `loss`
+    /// also gets the number of the pass.
     pub fn train<B: Kernels, N: AutodiffModule<Autodiff<B>>, Batch>(
         self,
         mut network: N,
         (batches, instances): (&[Batch], usize),
-        mut loss: impl FnMut(&N, &Batch) -> Tracked<B>,
-        report: &mut Report,
+        mut loss: impl FnMut(&N, &Batch, usize) -> Tracked<B>,
+        monitor: &mut dyn Monitor,
     ) -> Result<Trained<N>> {
         let decay = (self.weight_decay > 0.0).then(|| WeightDecayConfig::new(self.weight_decay));
         let mut adam = AdamConfig::new().with_epsilon(1e-8).with_weight_decay(decay).init();
-        let (mut unread, mut last, mut lowest) = (Vec::new(), 0.0, f32::INFINITY);
-        for epoch in 1..=self.epochs {
+        let (recorder, device) =
+            (NamedMpkBytesRecorder::<FullPrecisionSettings>::new(), network.devices().remove(0));
+        let (mut unread, mut history) = (Vec::new(), Vec::<f32>::new());
+        // A checkpoint only saves time, so one that cannot be read is passed over.
+        if let Some(Ok((weights, moments, losses))) =
+            monitor.restore().map(|state| recorder.load(state, &device))
+        {
+            (network, adam, history) = (network.load_record(weights), adam.load_record(moments), losses);
+            history.iter().for_each(|&loss| monitor.loss(loss));
+        }
+        for epoch in history.len() + 1..=self.epochs {
+            if history.last().is_some_and(|loss| !loss.is_finite()) {
+                break;
+            }
             let mut gradients = GradientsAccumulator::new();
-            for batch in batches {
-                let (loss, of_batch) = differentiate(|| loss(&network, batch));
+            for (pass, batch) in (epoch * batches.len()..).zip(batches) {
+                let (loss, of_batch) = differentiate(|| loss(&network, batch, pass));
                 gradients.accumulate(&network, GradientsParams::from_grads(of_batch, &network));
                 unread.push(loss);
             }
@@ -60,16 +112,23 @@ impl Schedule {
             if epoch % B::EPOCHS_PER_REPORT == 0 || epoch == self.epochs {
                 let losses: Vec<f32> =
                     Matrix::cat(std::mem::take(&mut unread), 1).try_into_data()?.iter().collect();
-                for losses in losses.chunks(batches.len()) {
-                    last = losses.iter().sum::<f32>() / instances as f32;
-                    lowest = lowest.min(last);
-                    report(last)?;
+                for loss in
+                    losses.chunks(batches.len()).map(|losses| losses.iter().sum::<f32>() / instances as f32)
+                {
+                    history.push(loss);
+                    monitor.loss(loss);
                 }
-                if !last.is_finite() {
-                    break;
+                if monitor.wants_state() || epoch == self.epochs {
+                    monitor.keep(
+                        recorder
+                            .record((network.clone().into_record(), adam.to_record(), history.clone()), ())?,
+                    );
                 }
+                monitor.may_go_on()?;
             }
         }
+        let (last, lowest) =
+            (history[history.len() - 1], history.iter().copied().fold(f32::INFINITY, f32::min));
         let diverged = !last.is_finite() || last - lowest > (DIVERGED_RATIO - 1.0) * lowest.abs();
         Ok(Trained { network: network.no_grad(), diverged })
     }

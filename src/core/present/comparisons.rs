@@ -1,7 +1,7 @@
 //! The paired table, and the windows behind one of its rows.
 
 use super::figures::{p_value, step_range};
-use super::{Precision, Sheet, counted};
+use super::{Precision, Sheet, counted, shown_if};
 use crate::core::analysis::{Comparison, Metric, Needs, Pair, Scores, Step};
 use crate::core::experiment::CRASHES;
 
@@ -19,7 +19,7 @@ pub fn comparison_sheet(rows: &[Comparison]) -> Sheet {
     let moves = step(fullest)
         .map_or(String::new(), |step| format!(" · one crash moves the mean by {}", step_range(step)));
     let line = |row: &Comparison| {
-        let precision = Precision::new(metric, step(row));
+        let precision = Precision::new(metric, row.step);
         let interval = row.verdict_low.map(|_| {
             format!("{} to {}", precision.signed(row.verdict_low), precision.signed(row.verdict_high))
         });
@@ -33,7 +33,7 @@ pub fn comparison_sheet(rows: &[Comparison]) -> Sheet {
             p_value(row.wilcoxon_p),
             format!("{}/{}", row.wins, row.pairs),
             row.verdict.to_string(),
-            if row.failed > 0 { row.failed.to_string() } else { String::new() },
+            shown_if(row.failed > 0, row.failed),
         ]
     };
     let columns = [
@@ -99,7 +99,7 @@ pub fn window_sheet(scores: &Scores, row: &Comparison, pairs: &[Pair]) -> Sheet 
     let line = |pair: &Pair| {
         let step =
             scores.step([(pair.dataset, pair.window)]).filter(|_| Metric::named(&row.metric).is_hit_rate);
-        let precision = Precision::new(&row.metric, step);
+        let precision = Precision::new(&row.metric, step.map(|step| step.min));
         let seeds = pair.sides[0]
             .iter()
             .filter(|(seed, _)| seed.is_some())

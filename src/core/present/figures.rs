@@ -13,13 +13,12 @@ pub struct Precision {
 }
 
 impl Precision {
-    /// Shares are shown in percent, and the last digit is never worth less than one crash.
-    pub fn new(metric: &str, step: Option<Step>) -> Self {
+    /// Shares are shown in percent, and the last digit is never worth less than `step`, one crash.
+    pub fn new(metric: &str, step: Option<f64>) -> Self {
         match (Metric::named(metric).is_share, step) {
-            (true, Some(step)) => Self {
-                scale: 100.0,
-                decimals: (-(100.0 * step.min).log10()).floor().clamp(0.0, 2.0) as usize,
-            },
+            (true, Some(step)) => {
+                Self { scale: 100.0, decimals: (-(100.0 * step).log10()).floor().clamp(0.0, 2.0) as usize }
+            }
             (true, None) => Self { scale: 100.0, decimals: 2 },
             (false, _) => Self { scale: 1.0, decimals: 5 },
         }
@@ -52,6 +51,10 @@ pub fn step_range(step: Step) -> String {
     if min == max { min } else { format!("{min}-{max}") }
 }
 
+pub fn shown_if(condition: bool, text: impl ToString) -> String {
+    if condition { text.to_string() } else { String::new() }
+}
+
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
@@ -70,9 +73,9 @@ mod tests {
 
     #[test]
     fn digits_follow_the_step() {
-        let shown = |min| Precision::new("acchr@20", Some(Step { min, max: 0.1 })).plain(Some(0.634_56));
+        let shown = |min| Precision::new("acchr@20", Some(min)).plain(Some(0.634_56));
         assert_eq!([0.02, 0.002, 0.0002, 0.000_02].map(shown), ["63", "63", "63.5", "63.46"]);
-        let whole = Precision::new("acchr@20", Some(Step { min: 0.002, max: 0.014 }));
+        let whole = Precision::new("acchr@20", Some(0.002));
         assert_eq!([-0.002, 0.018, -0.11].map(|value| whole.signed(Some(value))), ["0", "+2", "-11"]);
         assert_eq!(step_range(Step { min: 0.002, max: 0.014 }), "0.20-1.4");
     }

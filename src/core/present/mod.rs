@@ -2,13 +2,17 @@
 
 mod comparisons;
 mod figures;
+mod page;
 mod scores;
+mod views;
 mod workspace;
 
 pub use comparisons::{comparison_notes, comparison_sheet, window_sheet};
-pub use figures::{Precision, counted, duration};
-pub use scores::{score_sheet, seed_sheet};
-pub use workspace::{dataset_sheet, plan_lines, run_sheet};
+pub use figures::{Precision, counted, duration, shown_if};
+pub use page::{Chart, Format, Page};
+pub use scores::score_sheet;
+pub use views::{VIEWS, View};
+pub use workspace::{dataset_sheet, plan_lines, run_sheet, settings_sheet};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sheet {
@@ -28,16 +32,16 @@ impl Sheet {
     /// A name that starts with `>` is of a numeric column, aligned to the right.
     pub fn new(
         title: impl Into<String>,
-        columns: &[&str],
+        columns: &[impl AsRef<str>],
         rows: impl IntoIterator<Item = Vec<String>>,
     ) -> Self {
-        let column = |name: &&str| Column {
+        let column = |name: &str| Column {
             name: name.trim_start_matches('>').to_owned(),
             is_numeric: name.starts_with('>'),
         };
         Self {
             title: title.into(),
-            columns: columns.iter().map(column).collect(),
+            columns: columns.iter().map(|name| column(name.as_ref())).collect(),
             rows: rows.into_iter().collect(),
             notes: Vec::new(),
         }

@@ -1,6 +1,7 @@
 //! Lists of datasets and runs, and what a run consists of.
 
 use super::{Sheet, counted};
+use crate::core::analysis::differing_settings;
 use crate::core::experiment::Spec;
 use crate::core::store::{DatasetEntry, Run, Status};
 
@@ -35,12 +36,21 @@ pub fn run_sheet(runs: &[(Run, Status)]) -> Sheet {
     Sheet::new("", &["run", "state", ">cells", "started", "datasets", "arms"], runs.iter().map(line))
 }
 
+/// For several runs, the settings in which they differ.
+pub fn settings_sheet(runs: &[Run]) -> Option<Sheet> {
+    let specs: Vec<&Spec> = runs.iter().map(|run| &*run.spec).collect();
+    let rows = differing_settings(&specs).into_iter().map(|(name, values)| [vec![name], values].concat());
+    let columns: Vec<&str> =
+        ["setting"].into_iter().chain(runs.iter().map(|run| run.name.as_str())).collect();
+    Some(Sheet::new("Settings that differ", &columns, rows)).filter(|sheet| !sheet.rows.is_empty())
+}
+
 /// A spec as labelled lines.
 pub fn plan_lines(spec: &Spec) -> Vec<(String, String)> {
     let mut lines = Vec::new();
     for area in &spec.areas {
-        let windows: Vec<_> = area.folds.iter().flat_map(|fold| &fold.windows).collect();
-        let (first, last) = (windows[0], spec.cadence.window(*windows[windows.len() - 1]).last);
+        let windows: Vec<_> = area.windows().collect();
+        let (first, last) = (windows[0], spec.cadence.window(windows[windows.len() - 1]).last);
         let units = counted(area.segments, if spec.twins { "twin" } else { "link" });
         lines.push((
             "dataset",

@@ -63,6 +63,10 @@ impl<Field: Ord + Copy> Table<Field> {
         self.columns.get(&field).map(|(header, _)| header.as_str())
     }
 
+    pub fn texts(&self, field: Field) -> Vec<Option<&str>> {
+        (0..self.rows).map(|row| self.get(field, row)).collect()
+    }
+
     /// The trimmed text; `None` where the column or the value is missing.
     pub fn get(&self, field: Field, row: usize) -> Option<&str> {
         let value = self.columns.get(&field)?.1.get(row)?.trim();

@@ -2,16 +2,24 @@
 
 mod hit_rate;
 mod holm;
+mod levels;
 mod moments;
 mod negative_binomial;
+#[cfg(test)]
+mod peer_tests;
 mod ranks;
+mod sample;
 mod student;
+mod tweedie;
 mod wilcoxon;
 
-pub use hit_rate::{Budget, Credit, Selection};
+pub use hit_rate::{Credit, Selection, top_count};
 pub use holm::holm_levels;
+pub use levels::Levels;
 pub use moments::{mean, quantile, range, variance};
-pub use negative_binomial::{NegativeBinomial, Site};
+pub use negative_binomial::{Design, NegativeBinomial};
 pub use ranks::average_ranks;
+pub use sample::Sample;
 pub use student::{Estimate, Interval};
+pub use tweedie::{LATEST_PEAK, SERIES_REACH, tweedie_normaliser};
 pub use wilcoxon::wilcoxon_p;

@@ -1,45 +1,54 @@
-//! NB2 regression of counts on one covariate and a group: `ln μ = b0 + b1 x + b_group`, with
+//! NB2 regression of counts on covariates and a group: `ln μ = b0 + b · x + b_group`, with
 //! variance `μ + μ² / θ`.
 
 use nalgebra::{DMatrix, DVector};
+use statrs::function::gamma::digamma;
 
 /// The precision of the normal prior on group effects. It keeps a group with no counts finite and
 /// hardly moves one with data.
 const GROUP_PRECISION: f64 = 0.25;
-/// Keeps the system solvable when the covariate is constant or every count is zero.
+/// Keeps the system solvable when a covariate is constant or every count is zero.
 const JITTER: f64 = 1e-8;
-const LOG_THETA_RANGE: (f64, f64) = (-7.0, 14.0);
-const TOLERANCE: f64 = 1e-8;
+const LOG_THETA_RANGE: (f64, f64) = (-7.0, 9.0);
+const TOLERANCE: f64 = 1e-6;
 const MOST_ITERATIONS: usize = 100;
 
-#[derive(Clone, Copy, Debug)]
-pub struct Site {
-    pub count: u32,
-    pub covariate: f64,
-    pub group: usize,
+pub struct Design<'a> {
+    /// They need not be whole.
+    pub counts: &'a [f64],
+    pub covariates: &'a [&'a [f64]],
+    pub groups: &'a [usize],
+    /// The precision of the normal prior on each covariate's coefficient.
+    pub ridge: f64,
 }
 
 #[derive(Clone, Debug)]
 pub struct NegativeBinomial {
-    /// Intercept, slope, then one effect for each group.
-    coefficients: DVector<f64>,
+    /// Each covariate's, the intercept, and then each group's.
+    pub coefficients: Vec<f64>,
+    pub means: Vec<f64>,
     pub theta: f64,
 }
 
 impl NegativeBinomial {
-    /// Maximises the likelihood by alternating Newton steps on the coefficients and on `ln θ`.
-    pub fn fit(sites: &[Site]) -> Self {
-        let groups = sites.iter().map(|site| site.group + 1).max().unwrap_or(0);
-        let total: f64 = sites.iter().map(|site| f64::from(site.count)).sum();
-        let mut model = Self { coefficients: DVector::zeros(2 + groups), theta: 1.0 };
-        model.coefficients[0] = (total.max(JITTER) / sites.len() as f64).ln();
+    /// Maximises the posterior by alternating Newton steps on the coefficients and on `ln θ`.
+    pub fn fit(design: &Design) -> Self {
+        let (slopes, groups) =
+            (design.covariates.len(), design.groups.iter().max().map_or(0, |last| last + 1));
+        let mut model = Self { coefficients: vec![0.0; slopes + 1 + groups], means: Vec::new(), theta: 1.0 };
+        model.coefficients[slopes] =
+            (design.counts.iter().sum::<f64>().max(JITTER) / design.counts.len() as f64).ln();
+        model.update_means(design);
         for _ in 0..MOST_ITERATIONS {
-            let means: Vec<f64> = sites.iter().map(|site| model.mean(site)).collect();
-            let step = model.coefficient_step(sites, &means);
-            let log_theta = model.next_log_theta(sites, &means);
+            let (step, log_theta) = (model.coefficient_step(design), model.next_log_theta(design.counts));
             let change = step.amax().max((log_theta - model.theta.ln()).abs());
-            model.coefficients += &step / step.amax().max(1.0);
+            model
+                .coefficients
+                .iter_mut()
+                .zip(&step)
+                .for_each(|(value, by)| *value += by / step.amax().max(1.0));
             model.theta = log_theta.exp();
+            model.update_means(design);
             if change < TOLERANCE {
                 break;
             }
@@ -47,45 +56,61 @@ impl NegativeBinomial {
         model
     }
 
-    pub fn mean(&self, site: &Site) -> f64 {
-        terms(site).iter().map(|&(index, value)| self.coefficients[index] * value).sum::<f64>().exp()
+    /// The Empirical Bayes estimates: each count shrunk towards its mean.
+    pub fn expected(&self, counts: &[f64]) -> Vec<f64> {
+        self.means
+            .iter()
+            .zip(counts)
+            .map(|(mean, count)| mean * (self.theta + count) / (self.theta + mean))
+            .collect()
     }
 
-    /// The Empirical Bayes estimate: the site's count shrunk towards its mean.
-    pub fn expected(&self, site: &Site) -> f64 {
-        let mean = self.mean(site);
-        mean * (self.theta + f64::from(site.count)) / (self.theta + mean)
-    }
-
-    fn coefficient_step(&self, sites: &[Site], means: &[f64]) -> DVector<f64> {
-        let size = self.coefficients.len();
-        let prior = DVector::from_fn(size, |index, _| if index < 2 { JITTER } else { GROUP_PRECISION });
-        let mut gradient = -prior.component_mul(&self.coefficients);
-        let mut curvature = DMatrix::from_diagonal(&prior);
-        for (site, &mean) in sites.iter().zip(means) {
-            let (count, shrink) = (f64::from(site.count), self.theta / (self.theta + mean));
-            let weight = mean * shrink * (self.theta + count) / (self.theta + mean);
-            for (row, left) in terms(site) {
-                gradient[row] += left * (count - mean) * shrink;
-                for (column, right) in terms(site) {
-                    curvature[(row, column)] += weight * left * right;
-                }
-            }
+    fn update_means(&mut self, design: &Design) {
+        let (slopes, levels) = self.coefficients.split_at(design.covariates.len());
+        self.means = design.groups.iter().map(|group| levels[0] + levels[1 + group]).collect();
+        for (slope, column) in slopes.iter().zip(design.covariates) {
+            self.means.iter_mut().zip(*column).for_each(|(sum, value)| *sum += slope * value);
         }
-        curvature.cholesky().map_or_else(|| DVector::zeros(size), |factor| factor.solve(&gradient))
+        self.means.iter_mut().for_each(|mean| *mean = mean.exp());
     }
 
-    fn next_log_theta(&self, sites: &[Site], means: &[f64]) -> f64 {
-        let theta = self.theta;
-        let (mut first, mut second) = (0.0, 0.0);
-        for (site, &mean) in sites.iter().zip(means) {
-            // Differences of digamma and trigamma at whole steps are finite sums.
-            for step in 0..site.count {
-                let inverse = 1.0 / (theta + f64::from(step));
-                first += inverse;
-                second -= inverse * inverse;
+    fn coefficient_step(&self, design: &Design) -> DVector<f64> {
+        let (size, slopes) = (self.coefficients.len(), design.covariates.len());
+        let precision = |index: usize| {
+            if index > slopes { GROUP_PRECISION } else { JITTER + design.ridge * f64::from(index < slopes) }
+        };
+        let mut gradient = DVector::from_fn(size, |index, _| -precision(index) * self.coefficients[index]);
+        // Only the upper triangle is summed, a column at a time.
+        let mut curvature = DMatrix::from_diagonal(&DVector::from_fn(size, |index, _| precision(index)));
+        let (mut row, cells) = (vec![1.0; slopes + 1], curvature.as_mut_slice());
+        for (site, (&count, &mean)) in design.counts.iter().zip(&self.means).enumerate() {
+            row.iter_mut().zip(design.covariates).for_each(|(value, column)| *value = column[site]);
+            let (shrink, group) = (self.theta / (self.theta + mean), slopes + 1 + design.groups[site]);
+            let weight = mean * shrink * (self.theta + count) / (self.theta + mean);
+            for (column, value) in row.iter().copied().enumerate().chain([(group, 1.0)]) {
+                gradient[column] += value * (count - mean) * shrink;
+                cells[column * size..][..=column]
+                    .iter_mut()
+                    .zip(&row)
+                    .for_each(|(sum, other)| *sum += weight * value * other);
             }
-            let excess = (mean - f64::from(site.count)) / (theta + mean);
+            cells[group * size + group] += weight;
+        }
+        curvature
+            .transpose()
+            .cholesky()
+            .map_or_else(|| DVector::zeros(size), |factor| factor.solve(&gradient))
+    }
+
+    fn next_log_theta(&self, counts: &[f64]) -> f64 {
+        let (theta, at_zero) = (self.theta, (digamma(self.theta), trigamma(self.theta)));
+        let (mut first, mut second) = (0.0, 0.0);
+        for (&count, &mean) in counts.iter().zip(&self.means) {
+            if count > 0.0 {
+                first += digamma(theta + count) - at_zero.0;
+                second += trigamma(theta + count) - at_zero.1;
+            }
+            let excess = (mean - count) / (theta + mean);
             first += excess - (mean / theta).ln_1p();
             second += (mean / theta - excess) / (theta + mean);
         }
@@ -95,36 +120,42 @@ impl NegativeBinomial {
     }
 }
 
-fn terms(site: &Site) -> [(usize, f64); 3] {
-    [(0, 1.0), (1, site.covariate), (2 + site.group, 1.0)]
+/// It only sizes Newton's steps, so four digits are enough.
+fn trigamma(x: f64) -> f64 {
+    let inverse = 1.0 / (x + 3.0);
+    [x, x + 1.0, x + 2.0].map(|x| 1.0 / (x * x)).iter().sum::<f64>()
+        + inverse * (1.0 + inverse * (0.5 + inverse / 6.0))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn sites(count: impl Fn(u32) -> u32, groups: u32) -> Vec<Site> {
-        let site = |i| Site { count: count(i), covariate: f64::from(i % 7), group: (i % groups) as usize };
-        (0..300).map(site).collect()
+    fn fit(count: impl Fn(u32) -> u32, groups: usize) -> (NegativeBinomial, Vec<f64>) {
+        let (counts, covariate): (Vec<f64>, Vec<f64>) =
+            (0..300).map(|i| (f64::from(count(i)), f64::from(i % 7))).unzip();
+        let groups: Vec<usize> = (0..300).map(|i| i % groups).collect();
+        let model = NegativeBinomial::fit(&Design {
+            counts: &counts,
+            covariates: &[&covariate],
+            groups: &groups,
+            ridge: 0.0,
+        });
+        let expected = model.expected(&counts);
+        (model, expected)
     }
 
     #[test]
     fn matches_statsmodels() {
-        let sites = sites(|i| (i * i % 11) * (i % 7 + 1) * (i % 3) / 6, 1);
-        let model = NegativeBinomial::fit(&sites);
-        assert!((model.mean(&sites[0]) - 0.7270806).abs() < 1e-5, "{model:?}");
-        assert!((model.mean(&sites[6]) - 5.7983665).abs() < 1e-5, "{model:?}");
-        assert!((1.0 / model.theta - 2.0846847).abs() < 1e-5, "{model:?}");
+        let (model, _) = fit(|i| (i * i % 11) * (i % 7 + 1) * (i % 3) / 6, 1);
+        assert!((model.means[0] - 0.7270806).abs() < 1e-5 && (model.means[6] - 5.7983665).abs() < 1e-5);
+        assert!((1.0 / model.theta - 2.0846847).abs() < 1e-5);
     }
 
     #[test]
     fn empty_groups_and_counts_without_spread_stay_finite() {
-        let half_empty = sites(|i| i % 2 * 3, 2);
-        let model = NegativeBinomial::fit(&half_empty);
-        assert!(model.expected(&half_empty[0]) > 0.0 && model.expected(&half_empty[0]) < 0.01);
-        assert!((model.expected(&half_empty[1]) - 3.0).abs() < 0.02);
-
-        let empty = sites(|_| 0, 2);
-        assert!(NegativeBinomial::fit(&empty).expected(&empty[0]) < 1e-6);
+        let (_, half_empty) = fit(|i| i % 2 * 3, 2);
+        assert!(half_empty[0] > 0.0 && half_empty[0] < 0.01 && (half_empty[1] - 3.0).abs() < 0.02);
+        assert!(fit(|_| 0, 2).1[0] < 1e-6);
     }
 }

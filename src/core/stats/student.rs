@@ -30,6 +30,33 @@ impl Estimate {
         })
     }
 
+    /// The first sample's mean less the second's, with Welch's degrees of freedom.
+    pub fn of_gap(first: &[f64], second: &[f64]) -> Option<Self> {
+        let sides = [Self::of_sample(first)?, Self::of_sample(second)?];
+        let standard_error = sides[0].standard_error.hypot(sides[1].standard_error);
+        let freedom = standard_error.powi(4)
+            / sides.iter().map(|one| one.standard_error.powi(4) / one.freedom).sum::<f64>();
+        (standard_error > 0.0).then_some(Self {
+            mean: sides[0].mean - sides[1].mean,
+            standard_error,
+            freedom,
+        })
+    }
+
+    /// The least-squares slope of `y` on `x`.
+    pub fn of_slope(x: &[f64], y: &[f64]) -> Option<Self> {
+        let (centre, freedom) = ((mean(x), mean(y)), x.len() as f64 - 2.0);
+        let points = || x.iter().zip(y).map(|(x, y)| (x - centre.0, y - centre.1));
+        let squares: f64 = points().map(|(x, _)| x * x).sum();
+        let slope = points().map(|(x, y)| x * y).sum::<f64>() / squares;
+        let left: f64 = points().map(|(x, y)| (y - slope * x).powi(2)).sum();
+        (freedom > 0.0 && squares > 0.0).then(|| Self {
+            mean: slope,
+            standard_error: (left / freedom / squares).sqrt(),
+            freedom,
+        })
+    }
+
     /// The interval that misses the true mean with probability `alpha`.
     pub fn interval(self, alpha: f64) -> Interval {
         let reach = self.distribution().inverse_cdf(1.0 - alpha / 2.0) * self.standard_error;

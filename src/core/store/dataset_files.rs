@@ -1,102 +1,137 @@
 //! A dataset on disk: `links.parquet`, `crashes.parquet` and `dataset.json`.
 
 use std::fs::File;
+use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use geo::{Geometry, LineString};
+use geo::{Coord, Geometry, LineString};
 use geozero::wkb::Wkb;
 use geozero::{CoordDimensions, ToGeo, ToWkb};
-use polars::prelude::{Column, DataFrame, ParquetReader, ParquetWriter, PolarsNumericType, SerReader};
-use polars::prelude::{Float64Type, Int32Type, UInt32Type};
+use polars::prelude::{Column, DataFrame, ParquetReader, PolarsNumericType, SerReader};
+use polars::prelude::{Float32Type, Float64Type, Int32Type, UInt32Type};
 use serde::{Deserialize, Serialize};
 
 use super::json;
-use crate::core::dataset::{Casualties, Coverage, Crash, Dataset, Day, Link, Network, Recorded};
-use crate::core::writing::write_file;
+use crate::core::dataset::{
+    Casualties, Covariate, Coverage, Crash, Dataset, Day, Edition, Link, Network, Recorded, Source,
+};
+use crate::core::writing::{column, write_file, write_parquet};
 
 #[derive(Serialize, Deserialize)]
 struct Header {
     crs: String,
     coverage: Coverage,
     recorded: Recorded,
+    /// Each covariate's name, source and years. Its editions are columns of `links.parquet`.
+    covariates: Vec<(String, Source, Vec<Option<i32>>)>,
 }
 
 fn header(dataset: &Dataset) -> Header {
+    let describe = |one: &Covariate| {
+        (one.name.clone(), one.source, one.editions.iter().map(|edition| edition.year).collect())
+    };
     Header {
         crs: dataset.network.crs.clone(),
         coverage: dataset.coverage.clone(),
         recorded: dataset.recorded,
+        covariates: dataset.covariates.iter().map(describe).collect(),
     }
+}
+
+fn edition_column(name: &str, year: Option<i32>) -> String {
+    format!("{name}@{}", year.map_or("static".to_owned(), |year| year.to_string()))
 }
 
 /// Of the content, so that it does not depend on how the files are compressed.
 pub fn hash(dataset: &Dataset) -> Result<String> {
-    let mut hasher = std::io::BufWriter::new(blake3::Hasher::new());
+    let mut hasher = std::io::BufWriter::with_capacity(1 << 16, blake3::Hasher::new());
     serde_json::to_writer(&mut hasher, &header(dataset))?;
+    let bits = |point: &Coord| [point.x, point.y].map(|value| value.to_le_bytes());
     for (index, Link { geometry, class, name, source_id }) in dataset.network.links().enumerate() {
-        let points: Vec<_> = geometry.coords().map(|point| [point.x, point.y].map(f64::to_bits)).collect();
-        serde_json::to_writer(&mut hasher, &(dataset.network.ends(index), points, class, name, source_id))?;
-    }
-    for Crash { day, link, position, casualties, source_id } in &dataset.crashes {
         serde_json::to_writer(
             &mut hasher,
-            &(day.0, link, [position.x, position.y].map(f64::to_bits), casualties.0, source_id),
+            &(dataset.network.ends(index), class, name, source_id, geometry.0.len()),
         )?;
+        geometry.coords().try_for_each(|point| hasher.write_all(bits(point).as_flattened()))?;
     }
+    for Crash { day, link, position, casualties, source_id } in &dataset.crashes {
+        serde_json::to_writer(&mut hasher, &(day.0, link, casualties.0, source_id))?;
+        hasher.write_all(bits(position).as_flattened())?;
+    }
+    let mut values =
+        dataset.covariates.iter().flat_map(|one| &one.editions).flat_map(|edition| &edition.values);
+    values.try_for_each(|&value| {
+        hasher.write_all(&if value.is_nan() { f32::NAN } else { value }.to_le_bytes())
+    })?;
     Ok(hasher.into_inner()?.finalize().to_hex()[..20].to_owned())
 }
 
 pub fn write(folder: &Path, dataset: &Dataset) -> Result<()> {
-    let (network, crashes) = (&dataset.network, &dataset.crashes);
-    let end =
-        |side: usize| (0..network.link_count()).map(|link| network.ends(link)[side]).collect::<Vec<_>>();
-    let text = |field: fn(&Link) -> &str| network.links().map(field).collect::<Vec<_>>();
+    let (links, crashes) =
+        rayon::join(|| write_links(folder, dataset), || write_crashes(folder, &dataset.crashes));
+    links
+        .and(crashes)
+        .and_then(|()| write_file(&folder.join("dataset.json"), json::encode(&header(dataset))?))
+}
+
+fn write_links(folder: &Path, Dataset { network, covariates, .. }: &Dataset) -> Result<()> {
+    let end = |side: usize| (0..network.link_count()).map(move |link| network.ends(link)[side]);
     let shapes =
         network.links().map(|link| Geometry::from(link.geometry.clone()).to_wkb(CoordDimensions::xy()));
-    let links = vec![
-        Column::new("from".into(), end(0)),
-        Column::new("to".into(), end(1)),
-        Column::new("class".into(), text(|link| &link.class)),
-        Column::new("name".into(), text(|link| &link.name)),
-        Column::new("source_id".into(), text(|link| &link.source_id)),
+    let mut columns = vec![
+        column("from", end(0)),
+        column("to", end(1)),
+        column("class", network.links().map(|link| link.class.as_str())),
+        column("name", network.links().map(|link| link.name.as_str())),
+        column("source_id", network.links().map(|link| link.source_id.as_str())),
         Column::new("geometry".into(), shapes.collect::<Result<Vec<_>, _>>()?),
     ];
+    for Covariate { name, editions, .. } in covariates {
+        columns.extend(
+            editions.iter().map(|one| column(&edition_column(name, one.year), one.values.iter().copied())),
+        );
+    }
+    write_parquet(&folder.join("links.parquet"), columns)
+}
+
+fn write_crashes(folder: &Path, crashes: &[Crash]) -> Result<()> {
     let mut columns = vec![
-        Column::new("day".into(), crashes.iter().map(|crash| crash.day.0).collect::<Vec<_>>()),
-        Column::new("link".into(), crashes.iter().map(|crash| crash.link).collect::<Vec<_>>()),
-        Column::new("x".into(), crashes.iter().map(|crash| crash.position.x).collect::<Vec<_>>()),
-        Column::new("y".into(), crashes.iter().map(|crash| crash.position.y).collect::<Vec<_>>()),
-        Column::new(
-            "source_id".into(),
-            crashes.iter().map(|crash| crash.source_id.as_str()).collect::<Vec<_>>(),
-        ),
+        column("day", crashes.iter().map(|crash| crash.day.0)),
+        column("link", crashes.iter().map(|crash| crash.link)),
+        column("x", crashes.iter().map(|crash| crash.position.x)),
+        column("y", crashes.iter().map(|crash| crash.position.y)),
+        column("source_id", crashes.iter().map(|crash| crash.source_id.as_str())),
     ];
     for (kind, name) in Casualties::NAMES.into_iter().enumerate() {
-        columns.push(Column::new(
-            name.into(),
-            crashes.iter().map(|crash| u32::from(crash.casualties.0[kind])).collect::<Vec<_>>(),
-        ));
+        columns.push(column(name, crashes.iter().map(|crash| u32::from(crash.casualties.0[kind]))));
     }
-    for (name, columns) in [("links.parquet", links), ("crashes.parquet", columns)] {
-        let mut bytes = Vec::new();
-        ParquetWriter::new(&mut bytes).finish(&mut DataFrame::new_infer_height(columns)?)?;
-        write_file(&folder.join(name), bytes)?;
-    }
-    write_file(&folder.join("dataset.json"), json::encode(&header(dataset))?)
+    write_parquet(&folder.join("crashes.parquet"), columns)
 }
 
 pub fn read(folder: &Path) -> Result<Dataset> {
-    let Header { crs, coverage, recorded } = json::read(&folder.join("dataset.json"))?;
+    let Header { crs, coverage, recorded, covariates } = json::read(&folder.join("dataset.json"))?;
     let read = || {
         let frame = |name| anyhow::Ok(ParquetReader::new(File::open(folder.join(name))?).finish()?);
-        let (network, crashes) =
-            (read_links(&frame("links.parquet")?, crs)?, read_crashes(&frame("crashes.parquet")?)?);
+        let links = frame("links.parquet")?;
+        let (network, crashes) = (read_links(&links, crs)?, read_crashes(&frame("crashes.parquet")?)?);
         ensure!(
             crashes.iter().all(|crash| (crash.link as usize) < network.link_count()),
             "a crash is on no link"
         );
-        Ok(Dataset { network, crashes, coverage, recorded })
+        let covariate = |(name, source, years): (String, Source, Vec<Option<i32>>)| {
+            let edition = |year| {
+                Ok(Edition { year, values: numbers::<Float32Type>(&links, &edition_column(&name, year))? })
+            };
+            Ok(Covariate { editions: years.into_iter().map(edition).collect::<Result<_>>()?, name, source })
+        };
+        Ok(Dataset {
+            network,
+            crashes,
+            coverage,
+            recorded,
+            covariates: covariates.into_iter().map(covariate).collect::<Result<_>>()?,
+        })
     };
     read().with_context(|| format!("the dataset in {} is damaged", folder.display()))
 }

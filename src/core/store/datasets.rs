@@ -1,15 +1,16 @@
 //! Named datasets. A name points at a folder named by its content's hash, which never changes, so
 //! replacing a dataset leaves earlier runs whole.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Workspace, dataset_files, json, names_in};
+use super::{Kind, Workspace, dataset_files, json, names_in};
 use crate::core::dataset::Dataset;
+use crate::core::experiment::AreaFacts;
 use crate::core::import::{Imported, Reject, Report};
-use crate::core::names::{check_name, unknown};
+use crate::core::names::check_name;
 use crate::core::writing::{to_csv, write_file, write_folder};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,6 +19,19 @@ pub struct DatasetEntry {
     pub hash: String,
     #[serde(flatten)]
     pub report: Report,
+}
+
+impl DatasetEntry {
+    pub fn facts(&self) -> AreaFacts {
+        let Report { links, coverage, recorded, .. } = &self.report;
+        AreaFacts {
+            name: self.name.clone(),
+            hash: self.hash.clone(),
+            links: *links,
+            coverage: coverage.clone(),
+            months_only: recorded.months_only,
+        }
+    }
 }
 
 impl Workspace {
@@ -30,11 +44,7 @@ impl Workspace {
     }
 
     pub fn dataset(&self, name: &str) -> Result<DatasetEntry> {
-        let names = self.dataset_names();
-        ensure!(
-            names.iter().any(|known| known == name),
-            unknown("dataset", name, names.iter().map(String::as_str))
-        );
+        self.check_exists(Kind::Dataset, name)?;
         json::read(&self.dataset_file(name, "json"))
     }
 
@@ -63,7 +73,17 @@ impl Workspace {
         Ok(entry)
     }
 
-    fn dataset_file(&self, name: &str, ending: &str) -> PathBuf {
+    /// Copies a user's file to where it will never change.
+    pub fn keep_copy(&self, path: &Path) -> Result<PathBuf> {
+        let (bytes, name) = (std::fs::read(path)?, path.file_name().unwrap_or_default());
+        let folder = self.root.join("data").join(
+            &blake3::Hasher::new().update(name.as_encoded_bytes()).update(&bytes).finalize().to_hex()[..20],
+        );
+        write_folder(&folder, |folder| write_file(&folder.join(name), bytes))?;
+        Ok(folder.join(name))
+    }
+
+    pub(super) fn dataset_file(&self, name: &str, ending: &str) -> PathBuf {
         self.root.join("datasets").join(format!("{name}.{ending}"))
     }
 }

@@ -1,21 +1,31 @@
 //! The workspace's files. There is no daemon and no database: all state is in these folders.
 
+mod attempt;
+mod checkpoints;
 mod dataset_files;
 mod datasets;
 mod events;
 mod json;
+mod queue;
 mod run;
+mod slurm_job;
+mod speeds;
 mod status;
+mod trash;
 mod watcher;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+pub use attempt::Attempt;
 pub use datasets::DatasetEntry;
 pub use events::{Event, EventLog, LogLine};
-pub use run::{Attempt, Run};
+pub use queue::Ticket;
+pub use run::Run;
+pub use slurm_job::SlurmJob;
 pub use status::{State, Status};
+pub use trash::Kind;
 pub use watcher::{CellProgress, Watcher};
 
 pub const HOME_VARIABLE: &str = "ROADRISK_HOME";
@@ -44,6 +54,10 @@ impl Workspace {
     pub fn root(&self) -> &Path {
         &self.root
     }
+}
+
+fn this_host() -> String {
+    gethostname::gethostname().to_string_lossy().into_owned()
 }
 
 /// The sorted names in a folder that end in `suffix`, without it. A missing folder is empty.

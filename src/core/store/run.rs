@@ -1,12 +1,14 @@
-//! A run's folder: its spec, one result for each cell, and one log and heartbeat for each attempt.
+//! A run's folder: its spec, and one result for each cell.
 
-use std::fs::{self, File, TryLockError};
+use std::fs;
+use std::io::ErrorKind;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
 
-use super::{Event, EventLog, Workspace, json, names_in};
+use super::{Workspace, json, names_in};
 use crate::core::experiment::{CellResult, Spec};
 use crate::core::names::{check_name, unknown};
 use crate::core::writing::{write_file, write_file_once, write_folder};
@@ -14,13 +16,25 @@ use crate::core::writing::{write_file, write_file_once, write_folder};
 #[derive(Clone, Debug)]
 pub struct Run {
     pub name: String,
-    pub spec: Spec,
-    folder: PathBuf,
+    pub spec: Arc<Spec>,
+    pub(super) folder: PathBuf,
 }
 
 impl Workspace {
     pub fn run_names(&self) -> Vec<String> {
         names_in(&self.root.join("runs"), "")
+    }
+
+    pub(super) fn run_folder(&self, name: &str) -> PathBuf {
+        self.root.join("runs").join(name)
+    }
+
+    /// When a run last gained or lost a marker, a spec or a worker. It is cheap to ask.
+    pub fn run_changed(&self, name: &str) -> Option<SystemTime> {
+        ["", "attempts"]
+            .iter()
+            .filter_map(|part| self.run_folder(name).join(part).metadata().ok()?.modified().ok())
+            .max()
     }
 
     /// Newest first.
@@ -31,21 +45,21 @@ impl Workspace {
     }
 
     pub fn has_run(&self, name: &str) -> bool {
-        check_name("run", name).is_ok() && self.root.join("runs").join(name).is_dir()
+        check_name("run", name).is_ok() && self.run_folder(name).is_dir()
     }
 
     pub fn run(&self, name: &str) -> Result<Run> {
         ensure!(self.has_run(name), unknown("run", name, self.run_names().iter().map(String::as_str)));
-        let folder = self.root.join("runs").join(name);
-        Ok(Run { name: name.to_owned(), spec: json::read(&folder.join("spec.json"))?, folder })
+        let folder = self.run_folder(name);
+        Ok(Run { name: name.to_owned(), spec: Arc::new(json::read(&folder.join("spec.json"))?), folder })
     }
 
     /// `None` if the name is taken.
     pub fn create_run(&self, name: &str, spec: &Spec) -> Result<Option<Run>> {
         check_name("run", name)?;
         let created = !self.has_run(name)
-            && write_folder(&self.root.join("runs").join(name), |folder| {
-                ["cells", "claims", "attempts"]
+            && write_folder(&self.run_folder(name), |folder| {
+                ["cells", "claims", "attempts", "checkpoints"]
                     .iter()
                     .try_for_each(|part| fs::create_dir(folder.join(part)))?;
                 write_file(&folder.join("spec.json"), json::encode(spec)?)
@@ -100,17 +114,8 @@ impl Run {
             .collect()
     }
 
-    /// Held until it is dropped. It only saves duplicate work, so where locks do not work, or cannot
-    /// be made, the cell is simply taken.
-    pub fn claim(&self, cell: usize) -> Option<Claim> {
-        let is_settled = || ["json", "error"].iter().any(|ending| self.cell_file(cell, ending).exists());
-        if is_settled() {
-            return None;
-        }
-        let lock = File::create(self.folder.join("claims").join(cell.to_string())).ok();
-        let is_taken =
-            lock.as_ref().is_some_and(|lock| matches!(lock.try_lock(), Err(TryLockError::WouldBlock)));
-        (!is_taken && !is_settled()).then_some(Claim { _lock: lock })
+    pub fn is_settled(&self, cell: usize) -> bool {
+        ["json", "error"].iter().any(|ending| self.cell_file(cell, ending).exists())
     }
 
     /// Deleting the folder also stops its workers.
@@ -118,74 +123,24 @@ impl Run {
         self.folder.join("cancelled").exists() || !self.folder.exists()
     }
 
-    pub fn cancel(&self) -> Result<()> {
+    pub fn mark_cancelled(&self) -> Result<()> {
         Ok(fs::write(self.folder.join("cancelled"), "")?)
+    }
+
+    pub fn replace_spec(&mut self, spec: Spec) -> Result<()> {
+        write_file(&self.folder.join("spec.json"), json::encode(&spec)?)?;
+        self.spec = Arc::new(spec);
+        Ok(())
     }
 
     /// Forgets the cancellation, errors and dead workers, before the run is taken up again.
     pub fn reopen(&self) -> Result<()> {
         let errors = self.cells_with(".error").into_iter().map(|cell| self.cell_file(cell, "error"));
-        let dead = self
-            .heartbeats()
-            .into_iter()
-            .filter(|beat| !beat.is_fresh)
-            .map(|beat| self.attempt(&beat.attempt).heartbeat);
-        let markers = errors.chain(dead).chain(self.is_cancelled().then(|| self.folder.join("cancelled")));
-        Ok(markers.collect::<Vec<_>>().iter().try_for_each(fs::remove_file)?)
-    }
-
-    pub(super) fn attempt_names(&self, suffix: &str) -> Vec<String> {
-        names_in(&self.folder.join("attempts"), suffix)
-    }
-
-    pub fn attempt(&self, name: &str) -> Attempt {
-        let file = |ending| self.folder.join("attempts").join(format!("{name}.{ending}"));
-        Attempt { name: name.to_owned(), log: file("jsonl"), heartbeat: file("alive") }
-    }
-
-    /// Numbers the next attempt and marks it as queued.
-    pub fn new_attempt(&self) -> Result<Attempt> {
-        let mut number = self.attempt_names(".jsonl").len();
-        loop {
-            number += 1;
-            let attempt = self.attempt(&format!("{number:04}"));
-            match File::create_new(&attempt.log) {
-                Ok(file) => EventLog(file).append(&Event::Format(json::FORMAT)),
-                Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => continue,
-                Err(error) => return Err(error.into()),
-            }
-            fs::write(&attempt.heartbeat, "")?;
-            return Ok(attempt);
+        let dead = self.unanswered().into_iter().map(|beat| self.attempt(&beat.attempt).heartbeat);
+        for marker in errors.chain(dead).chain([self.folder.join("cancelled")]) {
+            fs::remove_file(marker)
+                .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
         }
-    }
-}
-
-pub struct Claim {
-    _lock: Option<File>,
-}
-
-/// One worker process's time with a run.
-pub struct Attempt {
-    pub name: String,
-    pub(super) log: PathBuf,
-    /// Holds the host's name once the worker has started. Its modification time is the last beat.
-    pub(super) heartbeat: PathBuf,
-}
-
-impl Attempt {
-    pub fn open_log(&self) -> Result<EventLog> {
-        Ok(EventLog(File::options().append(true).open(&self.log)?))
-    }
-
-    /// Needs no new space once started, so it works on a full disk. A worker that was taken for dead revives.
-    pub fn beat(&self) -> Result<()> {
-        match File::options().write(true).open(&self.heartbeat) {
-            Ok(file) if file.metadata()?.len() > 0 => Ok(file.set_modified(SystemTime::now())?),
-            _ => write_file(&self.heartbeat, super::status::this_host()),
-        }
-    }
-
-    pub fn end(&self) -> Result<()> {
-        Ok(fs::remove_file(&self.heartbeat)?)
+        Ok(())
     }
 }

@@ -6,9 +6,10 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::Run;
+use super::attempt::{Heartbeat, SILENCE};
 
-/// Workers beat several times a second.
-const SILENCE: Duration = Duration::from_secs(10);
+/// Several beats.
+const LISTEN: Duration = Duration::from_millis(1200);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -21,7 +22,7 @@ pub enum State {
     Cancelled,
     /// Its workers on this host died.
     Interrupted,
-    /// Its workers on another host have stopped beating, and may yet revive.
+    /// Its workers on another host have stopped beating, and may yet revive; or Slurm does not answer.
     Silent,
 }
 
@@ -44,34 +45,25 @@ pub struct Status {
     pub cells: usize,
 }
 
-pub(super) struct Heartbeat {
-    pub attempt: String,
-    /// Empty until the worker has started.
-    host: String,
-    pub is_fresh: bool,
-}
-
-pub(super) fn this_host() -> String {
-    gethostname::gethostname().to_string_lossy().into_owned()
-}
-
 impl Run {
-    pub(super) fn heartbeats(&self) -> Vec<Heartbeat> {
-        let read = |attempt: String| {
-            let path = self.attempt(&attempt).heartbeat;
-            // Reading opens the file, which makes NFS fetch its current modification time.
-            let host = std::fs::read_to_string(&path).ok()?;
-            let age = path.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default();
-            Some(Heartbeat { attempt, host, is_fresh: age < SILENCE })
-        };
-        self.attempt_names(".alive").into_iter().filter_map(read).collect()
+    /// The workers that do not beat while it listens. It is quicker than waiting for their silence to show.
+    pub(super) fn unanswered(&self) -> Vec<Heartbeat> {
+        let mut beats = self.heartbeats();
+        let is_doubtful = |beat: &Heartbeat| beat.time.elapsed().is_ok_and(|age| age < LISTEN);
+        while beats.iter().any(is_doubtful) {
+            std::thread::sleep(LISTEN / 20);
+            beats.retain(|beat| {
+                self.attempt(&beat.attempt).last_beat().is_some_and(|now| now.time == beat.time)
+            });
+        }
+        // Another host's clock and file cache cannot be trusted so finely.
+        beats.retain(|beat| !(beat.is_elsewhere && beat.is_fresh));
+        beats
     }
 
-    pub fn workers_on_this_host(&self) -> usize {
-        self.heartbeats()
-            .iter()
-            .filter(|beat| beat.is_fresh && (beat.host.is_empty() || beat.host == this_host()))
-            .count()
+    pub fn has_live_workers(&self) -> bool {
+        self.unanswered().len() < self.heartbeats().len()
+            || self.slurm_job().is_some_and(|job| job.is_listed() == Some(true))
     }
 
     pub fn with_status(self) -> (Self, Status) {
@@ -83,17 +75,20 @@ impl Run {
         // Heartbeats come first: a worker publishes its last result before it ends.
         let (fresh, stale): (Vec<_>, Vec<_>) = self.heartbeats().into_iter().partition(|beat| beat.is_fresh);
         let (cells_done, cells) = (self.finished_cells().len(), self.spec.cells.len());
-        let is_new = self.attempt_names(".jsonl").is_empty()
-            && (chrono::Utc::now() - self.spec.created).to_std().is_ok_and(|age| age < SILENCE);
+        let is_new = || {
+            (chrono::Utc::now() - self.spec.created).to_std().is_ok_and(|age| age < SILENCE)
+                && self.attempt_names(".jsonl").is_empty()
+        };
+        let scheduler = || self.slurm_job().map(|job| job.is_listed());
         let state = if cells_done == cells {
             State::Done
         } else if self.is_cancelled() {
             State::Cancelled
-        } else if fresh.iter().any(|beat| !beat.host.is_empty()) {
+        } else if fresh.iter().any(|beat| beat.is_working) {
             State::Running
-        } else if !fresh.is_empty() || is_new {
+        } else if !fresh.is_empty() || scheduler().map_or_else(is_new, |listed| listed == Some(true)) {
             State::Queued
-        } else if stale.iter().any(|beat| !beat.host.is_empty() && beat.host != this_host()) {
+        } else if scheduler().map_or(stale.iter().any(|beat| beat.is_elsewhere), |listed| listed.is_none()) {
             State::Silent
         } else if stale.is_empty() && !self.errors().is_empty() {
             State::Failed

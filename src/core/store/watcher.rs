@@ -1,6 +1,7 @@
 //! Following a run by polling, reading only what is new.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::Result;
 
@@ -11,18 +12,20 @@ use crate::core::experiment::CellResult;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CellProgress {
     /// One for each epoch so far; NaN where the loss was not finite.
-    pub losses: Vec<f32>,
+    pub losses: Arc<Vec<f32>>,
     pub is_running: bool,
     pub has_error: bool,
     /// The attempt that began it last.
     attempt: Option<String>,
 }
 
+/// Copies share their losses.
+#[derive(Clone)]
 pub struct Watcher {
     pub run: Run,
     pub status: Status,
     /// Both are in the order of the spec's cells.
-    pub results: Vec<Option<CellResult>>,
+    pub results: Arc<Vec<Option<CellResult>>>,
     pub cells: Vec<CellProgress>,
     offsets: BTreeMap<String, u64>,
 }
@@ -33,7 +36,7 @@ impl Watcher {
         let cells = run.spec.cells.len();
         Self {
             status: run.status(),
-            results: vec![None; cells],
+            results: Arc::new(vec![None; cells]),
             cells: vec![CellProgress::default(); cells],
             offsets: BTreeMap::new(),
             run,
@@ -59,9 +62,9 @@ impl Watcher {
                             .cells
                             .get_mut(cell)
                             .filter(|progress| progress.attempt.as_ref() == Some(&attempt));
-                        progress
-                            .into_iter()
-                            .for_each(|progress| progress.losses.push(loss.unwrap_or(f32::NAN)));
+                        progress.into_iter().for_each(|progress| {
+                            Arc::make_mut(&mut progress.losses).push(loss.unwrap_or(f32::NAN))
+                        });
                     }
                     Event::Log(line) => {
                         time = line.time.or(time);
@@ -73,7 +76,7 @@ impl Watcher {
         }
         for cell in self.run.finished_cells() {
             if self.results[cell].is_none() {
-                self.results[cell] = Some(self.run.result(cell)?);
+                Arc::make_mut(&mut self.results)[cell] = Some(self.run.result(cell)?);
             }
         }
         let (beats, errors) = (self.run.heartbeats(), self.run.errors());
@@ -91,8 +94,8 @@ impl Watcher {
     pub fn progress(&self) -> f64 {
         let spec = &self.run.spec;
         let (mut done, mut total) = (0.0, 0.0);
-        for ((&cell, progress), result) in spec.cells.iter().zip(&self.cells).zip(&self.results) {
-            let work = ((spec.passes(cell) + 1) * spec.areas[cell.area].segments) as f64;
+        for ((&cell, progress), result) in spec.cells.iter().zip(&self.cells).zip(self.results.iter()) {
+            let work = spec.work(cell);
             let epochs = if progress.is_running { progress.losses.len() } else { 0 };
             done += work * if result.is_some() { 1.0 } else { epochs as f64 / (cell.epochs + 1) as f64 };
             total += work;

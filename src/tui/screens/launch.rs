@@ -52,7 +52,7 @@ impl Launch {
             windows: form.parsed("windows")?,
             twins: form.text("rank") == TWINS,
             device: changed("device", "auto").map(str::parse).transpose()?,
-            workers: None,
+            ..Request::default()
         })
     }
 }
@@ -85,12 +85,7 @@ impl Screen for Launch {
         }
         let mut models = Vec::new();
         for model in MODELS {
-            let options = model
-                .options
-                .iter()
-                .copied()
-                .flatten()
-                .map(|option| format!("{}={}", option.name, option.default));
+            let options = model.all_options().map(|option| format!("{}={}", option.name, option.default));
             models.push((model.name.to_owned(), model.summary.to_owned()));
             models.extend(
                 Some((String::new(), options.collect::<Vec<_>>().join(" ")))
@@ -153,7 +148,7 @@ impl Screen for Launch {
         self.form.set_choices("dataset", &names, shared.chosen_dataset.take().as_deref());
         if let Ok(preset) = Preset::named(Some(self.form.text("preset"))) {
             self.form.set_placeholder("arms", preset.arms.join(" "));
-            self.form.set_placeholder("windows", preset.windows.to_string());
+            self.form.set_placeholder("windows", preset.walk(false).windows.to_string());
         }
         let preview = match self.request(shared) {
             Ok(request) if self.preview.as_ref().is_some_and(|(checked, _)| *checked == request) => {

@@ -26,7 +26,7 @@ pub struct Results {
 impl Results {
     fn question<'a>(&self, scores: &'a Scores) -> Option<Question<'a>> {
         let against = scores.arms.get(self.against.checked_rem(scores.arms.len())?)?;
-        Some(Question { against, metric: HIT_RATES[self.metric % HIT_RATES.len()].0, margin: DEFAULT_MARGIN })
+        Some(Question { against, metric: HIT_RATES[self.metric % HIT_RATES.len()], margin: DEFAULT_MARGIN })
     }
 
     fn draw_details(

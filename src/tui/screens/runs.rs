@@ -174,11 +174,16 @@ impl Screen for Runs {
             KeyCode::Enter => shared.tab = Tab::Results,
             KeyCode::Char('c') if watcher.status.state.is_active() => {
                 shared
-                    .attempt(run.cancel())
+                    .attempt(jobs::cancel(&run))
                     .into_iter()
                     .for_each(|()| shared.tell(format!("cancelled {}; r resumes it", run.name)));
             }
-            KeyCode::Char('r') => drop(shared.attempt(jobs::resume(&shared.workspace, &run, None))),
+            KeyCode::Char('r') => drop(shared.attempt(jobs::resume(
+                &shared.workspace,
+                &mut run.clone(),
+                None,
+                Default::default(),
+            ))),
             _ => {}
         }
     }

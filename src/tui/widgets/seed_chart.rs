@@ -55,7 +55,7 @@ pub fn draw_seed_chart(frame: &mut Frame, area: Rect, arms: &[SeedSpread], metri
 }
 
 fn summary(arm: &SeedSpread, metric: &str) -> String {
-    let precision = Precision::new(metric, arm.step);
+    let precision = Precision::new(metric, arm.step.map(|step| step.min));
     let detail = match (arm.failed, arm.spread) {
         (0, None) => String::new(),
         (0, spread) => format!(" spread {}", precision.plain(spread)),

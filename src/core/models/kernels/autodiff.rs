@@ -11,7 +11,10 @@ use burn::backend::autodiff::ops::{Backward, Ops, OpsKind};
 use burn::prelude::{Backend, Tensor, s};
 use burn::tensor::TensorPrimitive;
 
-use super::{Kernels, LANES, Matrix, Neighbourhoods, RowIndex, Targets, Traced, Tracked};
+use super::{
+    Kernels, LANES, Matrix, Neighbourhoods, RowIndex, Selective, SelectivelyTraced, Targets, Traced, Tracked,
+    Wiring,
+};
 
 /// `input · weights`. A side that needs no gradient gets none.
 pub fn linear<B: Kernels>(input: Tracked<B>, weights: Tracked<B>) -> Tracked<B> {
@@ -39,6 +42,10 @@ pub fn repeat<B: Kernels>(row: Tracked<B>, rows: usize) -> Tracked<B> {
     })
 }
 
+pub fn dense<B: Kernels>(inputs: [Tracked<B>; 3], wiring: &Wiring<B>) -> Tracked<B> {
+    record_wanted(inputs, |inputs| B::dense(inputs, wiring))
+}
+
 pub fn attend<B: Kernels>(inputs: [Tracked<B>; 2], graph: &Neighbourhoods<B>) -> Tracked<B> {
     record(inputs, |inputs| B::attend(inputs, graph))
 }
@@ -47,8 +54,8 @@ pub fn gru<B: Kernels>(inputs: [Tracked<B>; 5], rows: &RowIndex<B>) -> Tracked<B
     record(inputs, |inputs| B::gru(inputs, rows))
 }
 
-pub fn zip_loss<B: Kernels>(logits: Tracked<B>, targets: &Targets<B>) -> Tracked<B> {
-    record([logits], |[logits]| B::zip_loss(logits, targets))
+pub fn loss<B: Kernels>(logits: Tracked<B>, targets: &Targets<B>) -> Tracked<B> {
+    record([logits], |[logits]| B::loss(logits, targets))
 }
 
 /// Puts any kernel on the tape.
@@ -62,12 +69,9 @@ pub fn record<B: Backend, const N: usize>(
     })
 }
 
-/// A pullback that is told which gradients are wanted.
-type Selective<B, const N: usize> = Box<dyn FnOnce(Matrix<B>, [bool; N]) -> [Option<Matrix<B>>; N] + Send>;
-
 fn record_wanted<B: Backend, const N: usize>(
     inputs: [Tracked<B>; N],
-    run: impl FnOnce([Matrix<B>; N]) -> (Matrix<B>, Selective<B, N>),
+    run: impl FnOnce([Matrix<B>; N]) -> SelectivelyTraced<B, N>,
 ) -> Tracked<B> {
     let inputs = inputs.map(|input| input.into_primitive().tensor());
     let nodes = from_fn(|index| inputs[index].node.clone());

@@ -7,7 +7,7 @@ use crate::core::features::Rows;
 
 pub type Indices<B> = Tensor<B, 1, Int>;
 
-fn upload<B: Backend>(values: &[u32], device: &B::Device) -> Indices<B> {
+pub(super) fn upload<B: Backend>(values: &[u32], device: &B::Device) -> Indices<B> {
     let values: Vec<i32> = bytemuck::cast_slice(values).to_vec();
     let length = values.len();
     Tensor::from_data(TensorData::new(values, [length]), device)

@@ -9,19 +9,21 @@ pub mod cpu;
 #[cfg(feature = "cube")]
 pub mod gpu;
 mod index;
+mod likelihood;
+mod wiring;
 
 use burn::backend::Autodiff;
 use burn::prelude::{Backend, Tensor};
 
-pub use autodiff::{attend, gru, linear, record, repeat, zip_loss};
+pub use autodiff::{attend, dense, gru, linear, loss, record, repeat};
 pub use index::{GraphIndex, Neighbourhoods, RowIndex};
+pub use likelihood::{Likelihood, Targets};
+pub use wiring::{Activation, Gather, Terms, Wiring};
 
 /// The widest vector of any processor, in `f32`.
 pub const LANES: usize = 16;
 /// The slope of attention's LeakyReLU below zero.
 pub const LEAK: f32 = 0.2;
-/// The least Poisson rate.
-pub const LEAST_RATE: f32 = 1e-8;
 
 // The blocks of a row of attention's input.
 const VALUE: usize = 0;
@@ -35,18 +37,13 @@ pub type Tracked<B> = Matrix<Autodiff<B>>;
 /// Turns the gradient of an operation's output into the gradients of its `N` inputs.
 pub type Pullback<B, const N: usize> = Box<dyn FnOnce(Matrix<B>) -> [Matrix<B>; N] + Send>;
 pub type Traced<B, const N: usize> = (Matrix<B>, Pullback<B, N>);
-pub type AttendGruZipLoss<B> = fn([Matrix<B>; 8], &Neighbourhoods<B>, &Targets<B>) -> Traced<B, 8>;
+/// A pullback that is told which gradients are wanted.
+type Selective<B, const N: usize> = Box<dyn FnOnce(Matrix<B>, [bool; N]) -> [Option<Matrix<B>>; N] + Send>;
+pub type SelectivelyTraced<B, const N: usize> = (Matrix<B>, Selective<B, N>);
+pub type AttendGruLoss<B> = fn([Matrix<B>; 8], &Neighbourhoods<B>, &Targets<B>) -> Traced<B, 8>;
 
 pub fn padded(width: usize) -> usize {
     width.next_multiple_of(LANES)
-}
-
-#[derive(Clone, Debug)]
-pub struct Targets<B: Backend> {
-    /// `[sequences, padded steps]`, negative in the padding.
-    pub counts: Matrix<B>,
-    /// One over the number of cells in an instance.
-    pub weight: f32,
 }
 
 pub trait Kernels: Backend {
@@ -54,9 +51,9 @@ pub trait Kernels: Backend {
     const SEQUENCES_PER_BATCH: usize;
     /// Reading the loss waits for the device, so it is done this rarely.
     const EPOCHS_PER_REPORT: usize;
-    /// [`Self::attend`], [`Self::gru`], an affine head and [`Self::zip_loss`] in one pass, where that
+    /// [`Self::attend`], [`Self::gru`], an affine head and [`Self::loss`] in one pass, where that
     /// is faster. Its inputs are attention's, the GRU's after its table, and the head's weights and bias.
-    const ATTEND_GRU_ZIP_LOSS: Option<AttendGruZipLoss<Self>> = None;
+    const ATTEND_GRU_LOSS: Option<AttendGruLoss<Self>> = None;
 
     /// `left · right`
     fn product(left: Matrix<Self>, right: Matrix<Self>) -> Matrix<Self>;
@@ -76,8 +73,9 @@ pub trait Kernels: Backend {
     /// bias, state weights `[H, 3H]` and state bias `[1, 3H]`. Gates are reset, update, candidate.
     fn gru(inputs: [Matrix<Self>; 5], rows: &RowIndex<Self>) -> Traced<Self, 5>;
 
-    /// The zero-inflated Poisson negative log-likelihood `[1, 1]`, averaged within each instance and
-    /// summed over them. The logits are two blocks as wide as the targets: `λ = softplus`, then
-    /// `π = sigmoid`.
-    fn zip_loss(logits: Matrix<Self>, targets: &Targets<Self>) -> Traced<Self, 1>;
+    /// `activation(input · weights + bias)`. The inputs are a table, the weights and the bias.
+    fn dense(inputs: [Matrix<Self>; 3], wiring: &Wiring<Self>) -> SelectivelyTraced<Self, 3>;
+
+    /// The negative log-likelihood `[1, 1]`, averaged within each instance and summed over them.
+    fn loss(logits: Matrix<Self>, targets: &Targets<Self>) -> Traced<Self, 1>;
 }

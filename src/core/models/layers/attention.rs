@@ -3,10 +3,11 @@
 use burn::backend::Autodiff;
 use burn::prelude::{Backend, Module, TensorData};
 
+use super::Affine;
 use super::signal::{Signal, shared_affine};
-use super::weights::{Blocks, Initialiser, Weights, fan_in_bound, glorot_bound};
+use super::weights::{Blocks, Initialiser, Weights, glorot_bound};
 use crate::core::models::kernels::{
-    Kernels, Matrix, Neighbourhoods, Tracked, attend, linear, padded, repeat,
+    Kernels, LANES, Matrix, Neighbourhoods, Tracked, attend, linear, padded, repeat,
 };
 
 /// `out_i = ReLU(Σ_j α_ij z_j + b + R x_i + b_R)`, with `z = M x` and, for each head,
@@ -18,27 +19,30 @@ pub struct Attention<B: Backend> {
     pub source: Weights<B>,
     pub target: Weights<B>,
     pub bias: Weights<B>,
-    pub residual: Weights<B>,
-    pub residual_bias: Weights<B>,
-    /// One where two channels are in the same head. It is not learned.
-    same_head: Matrix<B>,
+    pub residual: Option<Affine<B>>,
+    /// `[channels, heads]`: one where the channel is in the head. It is not learned.
+    membership: Matrix<B>,
 }
 
 impl<B: Kernels> Attention<Autodiff<B>> {
-    pub fn new(inputs: usize, heads: usize, head_size: usize, init: &mut Initialiser<Autodiff<B>>) -> Self {
+    /// `residual` is the width of what the residual reads.
+    pub fn new(
+        inputs: usize,
+        residual: Option<usize>,
+        [heads, head_size]: [usize; 2],
+        init: &mut Initialiser<Autodiff<B>>,
+    ) -> Self {
         let (channels, width) = (Blocks::one(heads * head_size), padded(heads * head_size));
-        let values = init.matrix(inputs, channels, glorot_bound(inputs, channels.size));
-        let together =
-            |at: usize| at / width < channels.size && at / width / head_size == at % width / head_size;
-        let same_head =
-            TensorData::new((0..width * width).map(|at| f32::from(together(at))).collect(), [width, width]);
+        let values = init.matrix(&[inputs], channels, glorot_bound(inputs, channels.size));
+        let belongs = |at: usize| at / LANES < channels.size && at / LANES / head_size == at % LANES;
+        let membership =
+            TensorData::new((0..width * LANES).map(|at| f32::from(belongs(at))).collect(), [width, LANES]);
         Self {
             source: init.row(channels, glorot_bound(heads, head_size), &[]),
             target: init.row(channels, glorot_bound(heads, head_size), &[]),
             bias: init.row(channels, 0.0, &[]),
-            residual: init.matrix(inputs, channels, fan_in_bound(inputs)),
-            residual_bias: init.row(channels, fan_in_bound(inputs), &[]),
-            same_head: Matrix::from_data(same_head, &values.device()),
+            residual: residual.map(|inputs| Affine::new(&[inputs], channels, &[], init)),
+            membership: Matrix::from_data(membership, &values.device()),
             values,
         }
     }
@@ -47,19 +51,58 @@ impl<B: Kernels> Attention<Autodiff<B>> {
         Signal { table: attend(self.project(input), graph), shared: None, rows: graph.output.clone() }
     }
 
+    /// On one row for each sequence, with the residual reading `beside`. These inputs are wide, so each
+    /// head's score is found once and then copied to its channels.
+    pub fn forward_once(
+        &self,
+        input: Tracked<B>,
+        beside: Tracked<B>,
+        graph: &Neighbourhoods<B>,
+    ) -> Tracked<B> {
+        let values = linear(input.clone(), self.values.val());
+        let residual = self
+            .residual
+            .as_ref()
+            .map_or_else(|| values.zeros_like(), |one| linear(beside, one.weights.val()));
+        let [source, target] =
+            self.score_weights().map(|weights| self.to_channels(linear(input.clone(), weights)));
+        attend(
+            [
+                Matrix::cat(vec![values, residual, source, target], 1),
+                repeat(self.biases(), graph.input.instances),
+            ],
+            graph,
+        )
+    }
+
     /// The kernel's inputs. The scores are linear in the input, so they come out of the same product
     /// as the values.
     pub(super) fn project(&self, input: Signal<B>) -> [Tracked<B>; 2] {
         let values = self.values.val();
-        let scores = |vector: &Weights<_>| {
-            linear(values.clone() * repeat(vector.val(), values.dims()[0]), self.same_head.clone())
-        };
-        let weights = Matrix::cat(
-            vec![values.clone(), self.residual.val(), scores(&self.source), scores(&self.target)],
-            1,
-        );
+        let residual = self.residual.as_ref().map_or_else(|| values.zeros_like(), |one| one.weights.val());
+        let [source, target] = self.score_weights().map(|weights| self.to_channels(weights));
+        let weights = Matrix::cat(vec![values, residual, source, target], 1);
+        [
+            linear(input.table, weights.clone()),
+            shared_affine(input.shared, &input.rows, weights, self.biases()),
+        ]
+    }
+
+    /// `[inputs, heads]`, for the source and the target.
+    fn score_weights(&self) -> [Tracked<B>; 2] {
+        let values = self.values.val();
+        [&self.source, &self.target].map(|vector| {
+            linear(values.clone() * repeat(vector.val(), values.dims()[0]), self.membership.clone())
+        })
+    }
+
+    fn to_channels(&self, by_head: Tracked<B>) -> Tracked<B> {
+        linear(by_head, self.membership.clone().transpose())
+    }
+
+    fn biases(&self) -> Tracked<B> {
         let zeros = self.bias.val().zeros_like();
-        let bias = Matrix::cat(vec![self.bias.val(), self.residual_bias.val(), zeros.clone(), zeros], 1);
-        [linear(input.table, weights.clone()), shared_affine(input.shared, &input.rows, weights, bias)]
+        let residual = self.residual.as_ref().map_or(zeros.clone(), |one| one.bias.val());
+        Matrix::cat(vec![self.bias.val(), residual, zeros.clone(), zeros], 1)
     }
 }

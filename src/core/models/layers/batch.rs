@@ -5,7 +5,9 @@ use burn::prelude::{Backend, TensorData};
 use super::Signal;
 use crate::core::dataset::Neighbours;
 use crate::core::features::{Inputs, Rows};
-use crate::core::models::kernels::{GraphIndex, Kernels, Matrix, Neighbourhoods, RowIndex, Targets, padded};
+use crate::core::models::kernels::{
+    GraphIndex, Kernels, Likelihood, Matrix, Neighbourhoods, RowIndex, Targets, padded,
+};
 
 /// Scaled features, and the crashes that followed as `[step][segment]`.
 pub struct Instance {
@@ -17,6 +19,8 @@ pub struct Instance {
 pub struct Graph<B: Backend> {
     neighbours: Neighbours,
     index: GraphIndex<B>,
+    layers_each_step: usize,
+    likelihood: Likelihood,
     device: B::Device,
 }
 
@@ -30,10 +34,17 @@ pub struct Batch<B: Kernels> {
 }
 
 impl<B: Kernels> Graph<B> {
-    pub fn new(neighbours: &Neighbours, device: &B::Device) -> Self {
+    pub fn new(
+        neighbours: &Neighbours,
+        layers_each_step: usize,
+        likelihood: Likelihood,
+        device: &B::Device,
+    ) -> Self {
         Self {
             neighbours: neighbours.clone(),
             index: GraphIndex::new(neighbours, device),
+            layers_each_step,
+            likelihood,
             device: device.clone(),
         }
     }
@@ -43,7 +54,7 @@ impl<B: Kernels> Graph<B> {
         (B::SEQUENCES_PER_BATCH / self.neighbours.segment_count()).max(1)
     }
 
-    pub fn batch(&self, instances: &[Instance], layers_each_step: usize) -> Batch<B> {
+    pub fn batch(&self, instances: &[Instance]) -> Batch<B> {
         let segments = self.neighbours.segment_count();
         let (width, steps) = (instances[0].inputs.features.len(), instances[0].inputs.rows.steps);
         let mut rows: Vec<Rows> = instances.iter().map(|instance| instance.inputs.rows.clone()).collect();
@@ -51,13 +62,13 @@ impl<B: Kernels> Graph<B> {
         let shared = (0..steps)
             .flat_map(|step| instances.iter().map(move |one| &one.inputs.shared[step * width..][..width]));
         let inputs = Signal {
-            table: self.matrix(table, 0.0),
-            shared: Some(self.matrix(shared, 0.0)),
+            table: padded_matrix(table, 0.0, &self.device),
+            shared: Some(padded_matrix(shared, 0.0, &self.device)),
             rows: self.upload(&rows),
         };
 
         let mut each_step: Vec<Neighbourhoods<B>> = Vec::new();
-        for _ in 0..layers_each_step {
+        for _ in 0..self.layers_each_step {
             rows = rows
                 .iter()
                 .zip(instances)
@@ -79,7 +90,11 @@ impl<B: Kernels> Graph<B> {
             inputs,
             each_step,
             once: Neighbourhoods { graph: self.index.clone(), input: single.clone(), output: single },
-            targets: Targets { counts: self.matrix(counts, -1.0), weight },
+            targets: Targets {
+                counts: padded_matrix(counts, -1.0, &self.device),
+                weight,
+                likelihood: self.likelihood,
+            },
         }
     }
 
@@ -101,20 +116,20 @@ impl<B: Kernels> Graph<B> {
         instances.iter().for_each(|rows| all.append(rows));
         RowIndex::new(&all, self.neighbours.segment_count(), &self.device)
     }
+}
 
-    fn matrix<Any: Backend<Device = B::Device>>(
-        &self,
-        rows: impl Iterator<Item = impl AsRef<[f32]>>,
-        padding: f32,
-    ) -> Matrix<Any> {
-        let (mut values, mut count) = (Vec::new(), 0);
-        for row in rows {
-            values.extend(row.as_ref());
-            values.resize(padded(values.len()), padding);
-            count += 1;
-        }
-        values.shrink_to_fit();
-        let shape = [count, values.len() / count];
-        Matrix::from_data(TensorData::new(values, shape), &self.device)
+pub fn padded_matrix<B: Backend>(
+    rows: impl IntoIterator<Item = impl AsRef<[f32]>>,
+    padding: f32,
+    device: &B::Device,
+) -> Matrix<B> {
+    let (mut values, mut count) = (Vec::new(), 0);
+    for row in rows {
+        values.extend(row.as_ref());
+        values.resize(padded(values.len()), padding);
+        count += 1;
     }
+    values.shrink_to_fit();
+    let shape = [count, values.len() / count];
+    Matrix::from_data(TensorData::new(values, shape), device)
 }

@@ -21,9 +21,9 @@ impl<B: Kernels> Gru<Autodiff<B>> {
     pub fn new(inputs: usize, hidden: usize, init: &mut Initialiser<Autodiff<B>>) -> Self {
         let (gates, bound) = (Blocks { count: 3, size: hidden }, fan_in_bound(hidden));
         Self {
-            input_weights: init.matrix(inputs, gates, bound),
+            input_weights: init.matrix(&[inputs], gates, bound),
             input_bias: init.row(gates, bound, &[]),
-            state_weights: init.matrix(hidden, gates, bound),
+            state_weights: init.matrix(&[hidden], gates, bound),
             state_bias: init.row(gates, bound, &[]),
         }
     }

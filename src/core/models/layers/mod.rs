@@ -1,15 +1,17 @@
 //! The layers that networks are built from, written once over [`Kernels`](super::kernels::Kernels).
 
+mod affine;
 mod attention;
 mod batch;
 mod gru;
+mod head;
 mod signal;
 mod weights;
-mod zip_head;
 
+pub use affine::Affine;
 pub use attention::Attention;
-pub use batch::{Batch, Graph, Instance};
+pub use batch::{Batch, Graph, Instance, padded_matrix};
 pub use gru::Gru;
+pub use head::Head;
 pub use signal::Signal;
-pub use weights::Initialiser;
-pub use zip_head::ZipHead;
+pub use weights::{Blocks, Initialiser, fan_in_bound};

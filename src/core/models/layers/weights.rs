@@ -35,31 +35,29 @@ impl<B: Backend> Initialiser<B> {
         Self { random: ChaCha8Rng::seed_from_u64(seed), device: device.clone() }
     }
 
-    /// `[inputs, columns]`, uniform within `±bound`.
-    pub fn matrix(&mut self, inputs: usize, columns: Blocks, bound: f32) -> Weights<B> {
-        self.uniform([inputs, padded(inputs)], columns, bound, &[])
+    /// Uniform within `±bound`. The rows are blocks of the sizes in `inputs`, each padded.
+    pub fn matrix(&mut self, inputs: &[usize], columns: Blocks, bound: f32) -> Weights<B> {
+        let is_used: Vec<bool> =
+            inputs.iter().flat_map(|&size| (0..padded(size)).map(move |row| row < size)).collect();
+        self.uniform(&is_used, columns, bound, &[])
     }
 
     /// One row, uniform within `±bound` of each block's centre, or of zero.
     pub fn row(&mut self, columns: Blocks, bound: f32, centres: &[f32]) -> Weights<B> {
-        self.uniform([1, 1], columns, bound, centres)
+        self.uniform(&[true], columns, bound, centres)
     }
 
-    fn uniform(
-        &mut self,
-        [rows, padded_rows]: [usize; 2],
-        columns: Blocks,
-        bound: f32,
-        centres: &[f32],
-    ) -> Weights<B> {
+    fn uniform(&mut self, is_used: &[bool], columns: Blocks, bound: f32, centres: &[f32]) -> Weights<B> {
         let stride = padded(columns.size);
-        let mut values = vec![0.0; padded_rows * columns.count * stride];
-        for (index, block) in values.chunks_mut(stride).take(rows * columns.count).enumerate() {
+        let mut values = vec![0.0; is_used.len() * columns.count * stride];
+        for (index, block) in
+            values.chunks_mut(stride).enumerate().filter(|(index, _)| is_used[index / columns.count])
+        {
             let centre = centres.get(index).copied().unwrap_or(0.0);
             block[..columns.size].fill_with(|| centre + bound * self.random.random_range(-1.0..1.0f32));
         }
         Param::from_tensor(Matrix::from_data(
-            TensorData::new(values, [padded_rows, columns.count * stride]),
+            TensorData::new(values, [is_used.len(), columns.count * stride]),
             &self.device,
         ))
     }

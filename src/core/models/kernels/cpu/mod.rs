@@ -3,16 +3,17 @@
 //! Vector lanes are always channels and work is cut into chunks of fixed size, so each sum has one
 //! order whatever the instruction set and the number of threads.
 
-mod attend_gru_zip_loss;
+mod attend_gru_loss;
 mod attention;
 mod attention_rows;
 mod buffer;
+mod dense;
 mod gru;
 mod gru_gates;
+mod loss;
 mod product;
 mod threads;
 mod vector;
-mod zip_loss;
 
 use burn::backend::Flex;
 
@@ -21,14 +22,15 @@ pub use self::threads::set_threads;
 pub use self::vector::instruction_set;
 #[cfg(test)]
 pub use self::vector::with_each_instruction_set;
-use super::{AttendGruZipLoss, Kernels, Matrix, Neighbourhoods, RowIndex, Targets, Traced};
+use super::{
+    AttendGruLoss, Kernels, Matrix, Neighbourhoods, RowIndex, SelectivelyTraced, Targets, Traced, Wiring,
+};
 
 impl Kernels for Flex {
     /// One instance at a time stays in cache.
     const SEQUENCES_PER_BATCH: usize = 1;
     const EPOCHS_PER_REPORT: usize = 1;
-    const ATTEND_GRU_ZIP_LOSS: Option<AttendGruZipLoss<Self>> =
-        Some(attend_gru_zip_loss::attend_gru_zip_loss);
+    const ATTEND_GRU_LOSS: Option<AttendGruLoss<Self>> = Some(attend_gru_loss::attend_gru_loss);
 
     fn product(left: Matrix<Self>, right: Matrix<Self>) -> Matrix<Self> {
         product::tall(&Buffer::from(left), &Buffer::from(right)).into()
@@ -46,7 +48,11 @@ impl Kernels for Flex {
         gru::last_state(inputs, rows)
     }
 
-    fn zip_loss(logits: Matrix<Self>, targets: &Targets<Self>) -> Traced<Self, 1> {
-        zip_loss::zip_loss(logits, targets)
+    fn dense(inputs: [Matrix<Self>; 3], wiring: &Wiring<Self>) -> SelectivelyTraced<Self, 3> {
+        dense::dense(inputs, wiring)
+    }
+
+    fn loss(logits: Matrix<Self>, targets: &Targets<Self>) -> Traced<Self, 1> {
+        loss::loss(logits, targets)
     }
 }

@@ -6,7 +6,7 @@ use super::buffer::{Buffer, runs, sum_parts};
 use super::threads::map_chunks;
 use super::vector::{arch, registers, registers_mut};
 
-const ROWS_PER_CHUNK: usize = 1024;
+pub const ROWS_PER_CHUNK: usize = 1024;
 /// How many terms are summed at a time, so that their rows of the right side stay in the L1 cache.
 const DEPTH_PER_PASS: usize = 96;
 

@@ -3,7 +3,7 @@
 //! Everything here is `inline(always)`: code that is not inlined into the dispatched function loses
 //! its target features.
 
-use std::f32::consts::LOG2_E;
+use std::f32::consts::{LN_2, LOG2_E};
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use pulp::{Arch, Simd};
@@ -91,6 +91,7 @@ const EXP_LIMIT: f32 = 60.0;
 /// Adding this rounds to a whole number and leaves a biased exponent in the low bits.
 const ROUNDER: f32 = 12_582_912.0 + 127.0;
 /// `2^x` on [-½, ½], highest power first.
+#[allow(clippy::approx_constant, reason = "a fitted coefficient, which is only near ln 2")]
 const EXP2: [f32; 6] = [0.001_326_473, 0.009_671_513, 0.055_507_33, 0.240_222_42, 0.693_147, 1.0];
 
 impl<S: Simd> Vector<S> {
@@ -164,14 +165,32 @@ impl<S: Simd> Vector<S> {
     /// `ln(1 + e^x)`, precise for tiny results too.
     #[inline(always)]
     pub fn softplus(self) -> Self {
+        self.min(-self).exp().ln_1p_plus(self.max(self.constant(0.0)))
+    }
+
+    /// For positive, normal values.
+    #[inline(always)]
+    pub fn ln(self) -> Self {
+        let (simd, bits) = (self.0, self.0.transmute_u32s_f32s(self.1));
+        let biased = simd.wrapping_dyn_shr_u32s(bits, simd.splat_u32s(23));
+        let exponent =
+            simd.transmute_f32s_u32s(simd.or_u32s(biased, simd.splat_u32s((ROUNDER - 127.0).to_bits())));
+        let mantissa =
+            simd.or_u32s(simd.and_u32s(bits, simd.splat_u32s(0x007f_ffff)), simd.splat_u32s(1f32.to_bits()));
+        (Self(simd, simd.transmute_f32s_u32s(mantissa)) - self.constant(1.0))
+            .ln_1p_plus((Self(simd, exponent) - self.constant(ROUNDER)) * self.constant(LN_2))
+    }
+
+    /// `ln(1 + self) + term`, for values from 0 to 1.
+    #[inline(always)]
+    fn ln_1p_plus(self, term: Self) -> Self {
         // ln(1 + y) = 2 atanh(y / (2 + y)), and that ratio is at most a third.
-        let y = self.min(-self).exp();
-        let ratio = y / (y + self.constant(2.0));
+        let ratio = self / (self + self.constant(2.0));
         let mut series = self.constant(0.0);
         for odd in [13.0, 11.0, 9.0, 7.0, 5.0, 3.0, 1.0] {
             series = series.mul_add(ratio * ratio, self.constant(2.0 / odd));
         }
-        series.mul_add(ratio, self.max(self.constant(0.0)))
+        series.mul_add(ratio, term)
     }
 }
 
@@ -187,6 +206,7 @@ mod tests {
             assert!(relative(vector.exp().1, exact.exp()) < 1e-6, "{x}");
             assert!(relative(vector.sigmoid().1, 1.0 / (1.0 + (-exact).exp())) < 1e-6, "{x}");
             assert!(relative(vector.softplus().1, exact.exp().ln_1p()) < 1e-6, "{x}");
+            assert!((f64::from(vector.exp().ln().1) - exact).abs() < 5e-6, "{x}");
             assert!((f64::from(vector.tanh().1) - exact.tanh()).abs() < 3e-7, "{x}");
         }
         assert_eq!(Vector(pulp::Scalar, 0.0).tanh().1, 0.0, "padding relies on this");

@@ -5,17 +5,19 @@
 
 mod attention;
 mod buffer;
+mod dense;
+mod functions;
 mod gru;
+mod loss;
 #[cfg(all(test, feature = "cuda"))]
 pub mod nvrtc_check;
 mod product;
 mod sums;
-mod zip_loss;
 
 use burn_cubecl::{BoolElement, CubeBackend, CubeRuntime};
 
 use self::buffer::Buffer;
-use super::{Kernels, Matrix, Neighbourhoods, RowIndex, Targets, Traced};
+use super::{Kernels, Matrix, Neighbourhoods, RowIndex, SelectivelyTraced, Targets, Traced, Wiring};
 
 type Gpu<R, T> = CubeBackend<R, f32, i32, T>;
 
@@ -40,7 +42,11 @@ impl<R: CubeRuntime, T: BoolElement> Kernels for Gpu<R, T> {
         gru::last_state(inputs, rows)
     }
 
-    fn zip_loss(logits: Matrix<Self>, targets: &Targets<Self>) -> Traced<Self, 1> {
-        zip_loss::zip_loss(logits, targets)
+    fn dense(inputs: [Matrix<Self>; 3], wiring: &Wiring<Self>) -> SelectivelyTraced<Self, 3> {
+        dense::dense(inputs, wiring)
+    }
+
+    fn loss(logits: Matrix<Self>, targets: &Targets<Self>) -> Traced<Self, 1> {
+        loss::loss(logits, targets)
     }
 }

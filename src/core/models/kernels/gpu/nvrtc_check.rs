@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use cubecl::cuda::{CudaCompiler, install};
+use cubecl::cuda::CudaCompiler;
 use cubecl::prelude::*;
 use cubecl::{Compiler, ExecutionMode};
-use cudarc::nvrtc::{CompileOptions, compile_ptx_with_opts};
 
-/// CUDA C++ by kernel name.
-static LAUNCHED: Mutex<BTreeMap<&str, String>> = Mutex::new(BTreeMap::new());
+/// CUDA C++ by kernel name and compiled-in arguments.
+static LAUNCHED: Mutex<BTreeMap<(&str, String), String>> = Mutex::new(BTreeMap::new());
 
 /// What a kernel knows of an argument when it is compiled.
 pub trait Placeholder {
@@ -29,7 +28,7 @@ pub fn placeholder<T: Placeholder>(_argument: &str) -> T {
 }
 
 pub fn record(kernel: &impl CubeKernel) {
-    LAUNCHED.lock().unwrap().entry(kernel.name()).or_insert_with(|| {
+    LAUNCHED.lock().unwrap().entry((kernel.name(), format!("{:?}", kernel.id()))).or_insert_with(|| {
         let mut options = <CudaCompiler as Compiler>::CompilationOptions::default();
         options.supports_features.grid_constants = true;
         let compiled = CudaCompiler::default().compile(
@@ -43,7 +42,11 @@ pub fn record(kernel: &impl CubeKernel) {
 }
 
 /// Each kernel's name and PTX.
-pub fn compile_launched(architecture: &'static str) -> Vec<(&'static str, String)> {
+#[cfg(feature = "wgpu")]
+fn compile_launched(architecture: &'static str) -> Vec<(&'static str, String)> {
+    use cubecl::cuda::install;
+    use cudarc::nvrtc::{CompileOptions, compile_ptx_with_opts};
+
     let include_paths =
         [install::include_path(), install::cccl_include_path()].map(|path| path.display().to_string());
     let options = CompileOptions {
@@ -51,10 +54,37 @@ pub fn compile_launched(architecture: &'static str) -> Vec<(&'static str, String
         include_paths: include_paths.to_vec(),
         ..Default::default()
     };
-    let compile =
-        |(name, source): (&&'static str, &String)| match compile_ptx_with_opts(source, options.clone()) {
-            Ok(ptx) => (*name, ptx.to_src()),
-            Err(error) => panic!("{name}: {error}"),
-        };
+    let compile = |((name, _), source): (&(&'static str, String), &String)| match compile_ptx_with_opts(
+        source,
+        options.clone(),
+    ) {
+        Ok(ptx) => (*name, ptx.to_src()),
+        Err(error) => panic!("{name}: {error}"),
+    };
     LAUNCHED.lock().unwrap().iter().map(compile).collect()
+}
+
+#[test]
+#[cfg(feature = "wgpu")]
+#[ignore = "needs NVRTC and the CUDA headers"]
+fn nvrtc_compiles_the_gpu_kernels_without_atomics() {
+    use crate::core::dataset::{Cadence, Day, Segments, fixtures};
+    use crate::core::models::{Arm, Device, Task};
+
+    let segments = Segments::new(fixtures::awkward(37, 900), false);
+    let task = Task {
+        device: Device::SoftwareVulkan,
+        ..Task::new(segments.before(Day(1400)), Cadence::Daily, &[Day(1200)])
+    };
+    let every_network =
+        Arm::parse("gat-gru:epochs=1+stzitd:epochs=1+sage:epochs=1+sage-count:epochs=1").unwrap();
+    every_network.build().unwrap().fit(&task, &mut |_| ()).unwrap();
+    for architecture in ["sm_75", "sm_90a"] {
+        let kernels = compile_launched(architecture);
+        assert!(kernels.len() >= 17, "only {} kernels were launched", kernels.len());
+        for (name, ptx) in kernels {
+            assert!(ptx.contains(".entry") && !ptx.contains("atom.") && !ptx.contains("\tred."), "{name}");
+            assert!(!ptx.contains(".local"), "{name} keeps an array outside the registers");
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! The network as a plain composition of burn's operations on dense, unpadded tensors. This defines
+//! `gat-gru` as a plain composition of burn's operations on dense, unpadded tensors. This defines
 //! what the fused kernels must compute.
 
 use burn::backend::{Autodiff, Flex};
@@ -48,7 +48,8 @@ fn attention(layer: &Attention<Cpu>, shape: Shape, x: Matrix, barred: &Matrix) -
             .matmul(z)
     };
     let mixed = Matrix::cat((0..shape.heads).map(head).collect(), 1) + part(&layer.bias, 1, (0, 1), channels);
-    relu(mixed + affine(&x, &layer.residual, &layer.residual_bias, (0, 1), channels))
+    let residual = layer.residual.as_ref().unwrap();
+    relu(mixed + affine(&x, &residual.weights, &residual.bias, (0, 1), channels))
 }
 
 fn gru(layer: &Gru<Cpu>, hidden: usize, steps: Vec<Matrix>) -> Matrix {
@@ -78,8 +79,9 @@ pub fn forward(
     let steps = (0..inputs.rows.steps).map(|step| attend(day(step), &network.before)).collect();
     let hidden = attend(gru(&network.gru, shape.hidden, steps), &network.after);
 
-    let [raw_rate, gate] =
-        [0, 1].map(|block| affine(&hidden, &network.head.weights, &network.head.bias, (block, 2), horizon));
+    let [raw_rate, gate] = [0, 1].map(|block| {
+        affine(&hidden, &network.head.affine.weights, &network.head.affine.bias, (block, 2), horizon)
+    });
     let rate = raw_rate.exp().log1p().clamp_min(1e-8);
     let count = |segment: usize, step: usize| instance.counts[step][segment];
     let y = matrix(segments, horizon, |segment, step| count(segment, step) as f32);

@@ -7,10 +7,10 @@ use super::super::{Matrix, Neighbourhoods, Targets, Traced};
 use super::attention::Layer;
 use super::buffer::{Buffer, add_into, finished_loss, sum_parts};
 use super::gru::Gru;
+use super::loss::loss_and_gradient;
 use super::product::{Left, Write, multiply};
-use super::zip_loss::loss_and_gradient;
 
-pub fn attend_gru_zip_loss(
+pub fn attend_gru_loss(
     inputs: [Matrix<Flex>; 8],
     graph: &Neighbourhoods<Flex>,
     targets: &Targets<Flex>,
@@ -26,7 +26,7 @@ pub fn attend_gru_zip_loss(
         let [a, b, c, d] = gru.chunk_gradients(chunk, &mut rows, |sequences, state, to_state| {
             let mut logits = bias.repeat(sequences.len());
             multiply(&mut logits, Write::Add, Left::plain(state, hidden), &head, width);
-            loss += loss_and_gradient(&mut logits, counts.row_range(sequences), counts.width, targets.weight);
+            loss += loss_and_gradient(&mut logits, counts.row_range(sequences), counts.width, targets);
             multiply(&mut to_head, Write::Add, Left::transposed(state, hidden), &logits, width);
             let to_bias = &mut to_bias[..];
             logits.chunks(width).for_each(|row| add_into(to_bias, row));

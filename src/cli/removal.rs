@@ -1,0 +1,42 @@
+//! `remove` and `restore`.
+
+use std::io::Write;
+
+use anyhow::{Result, ensure};
+
+use super::args::Subject;
+use super::output::say;
+use crate::core::jobs;
+use crate::core::store::{Kind, Workspace};
+
+impl Subject {
+    fn kind(&self) -> Kind {
+        if self.dataset { Kind::Dataset } else { Kind::Run }
+    }
+}
+
+pub fn remove(workspace: &Workspace, subject: &Subject, is_sure: bool) -> Result<()> {
+    let (kind, name) = (subject.kind(), &subject.name);
+    workspace.check_exists(kind, name)?;
+    if !is_sure {
+        write!(std::io::stderr(), "move {} `{name}` to the trash? [y/N] ", kind.word())?;
+        let answer = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
+        ensure!(
+            ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()),
+            "nothing was removed; answer y, or pass --yes"
+        );
+    }
+    jobs::remove(workspace, kind, name)?;
+    let flag = if subject.dataset { " --dataset" } else { "" };
+    say(format!(
+        "moved to {}; `roadrisk restore {name}{flag}` brings it back",
+        workspace.trash_folder(kind).display()
+    ));
+    Ok(())
+}
+
+pub fn restore(workspace: &Workspace, subject: &Subject) -> Result<()> {
+    workspace.restore(subject.kind(), &subject.name)?;
+    say(format!("restored {} `{}`", subject.kind().word(), subject.name));
+    Ok(())
+}

@@ -1,0 +1,145 @@
+//! Whether an effect that was found in the first area holds in the others.
+
+use std::fmt;
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+
+use super::{Comparison, POOLED, Question, Scores, SeedSpread, compare, seed_spreads};
+use crate::core::stats::{Interval, mean};
+
+/// The normal quantile that makes the band hold 95% of single-seed differences.
+const BAND_QUANTILE: f64 = 1.96;
+
+/// In order of precedence, where areas disagree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fate {
+    Replicated,
+    Undecided,
+    Shrunk,
+    Reversed,
+}
+
+impl fmt::Display for Fate {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// One arm's difference from the baseline in one area.
+#[derive(Clone, Debug, Serialize)]
+pub struct Effect {
+    pub arm: String,
+    pub against: String,
+    pub dataset: String,
+    pub difference: Option<f64>,
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+    /// How far the seed alone moves a single-seed difference. Unknown where no arm has two seeds.
+    pub seed_band: Option<f64>,
+    pub step: Option<f64>,
+    /// `None` in the first area.
+    pub fate: Option<Fate>,
+    pub overall: Fate,
+}
+
+/// By arm, and then by area.
+pub fn replication(scores: &Scores, question: Question) -> Result<Vec<Effect>> {
+    ensure!(
+        scores.datasets.len() > 1,
+        "replication needs a run on two datasets or more; the first is where effects are found"
+    );
+    let (rows, spreads) = (compare(scores, question)?, seed_spreads(scores, question.metric));
+    let mut effects = Vec::new();
+    for arm in &scores.arms {
+        let areas = rows.iter().filter(|row| row.arm == *arm && row.dataset != POOLED);
+        let mut own: Vec<Effect> = areas.map(|row| effect(row, &spreads)).collect();
+        let Some((first, later)) = own.split_first_mut() else { continue };
+        later
+            .iter_mut()
+            .for_each(|effect| effect.fate = Some(fate(first, effect).unwrap_or(Fate::Undecided)));
+        let overall = later.iter().filter_map(|effect| effect.fate).max().unwrap_or(Fate::Undecided);
+        effects.extend(own.into_iter().map(|effect| Effect { overall, ..effect }));
+    }
+    Ok(effects)
+}
+
+fn effect(row: &Comparison, spreads: &[SeedSpread]) -> Effect {
+    let here = || spreads.iter().filter(|spread| spread.dataset == row.dataset);
+    // An arm with one seed is taken to be as noisy as those with several.
+    let known: Vec<f64> = here().filter_map(|spread| Some(spread.deviation?.powi(2))).collect();
+    let variance = |arm: &String| {
+        let spread = here().find(|spread| spread.arm == *arm)?;
+        let usual =
+            if spread.seed_count() == 0 { Some(0.0) } else { (!known.is_empty()).then(|| mean(&known)) };
+        spread.deviation.map(|deviation| deviation.powi(2)).or(usual)
+    };
+    Effect {
+        arm: row.arm.clone(),
+        against: row.against.clone(),
+        dataset: row.dataset.clone(),
+        difference: row.difference,
+        low: row.verdict_low.or(row.ci_low),
+        high: row.verdict_high.or(row.ci_high),
+        seed_band: variance(&row.arm)
+            .zip(variance(&row.against))
+            .map(|(a, b)| BAND_QUANTILE * (a + b).sqrt()),
+        step: row.step,
+        fate: None,
+        overall: Fate::Undecided,
+    }
+}
+
+/// `None` is undecided.
+fn fate(first: &Effect, later: &Effect) -> Option<Fate> {
+    let found = first.difference.filter(|found| first.seed_band.is_some_and(|band| found.abs() > band))?;
+    // Turned so that the first effect is positive.
+    let [again, one_end, other_end] =
+        [later.difference?, later.low?, later.high?].map(|value| value * found.signum());
+    let (Interval { low, high }, band) =
+        (Interval { low: one_end.min(other_end), high: one_end.max(other_end) }, later.seed_band?);
+    if again < -band && high < 0.0 {
+        Some(Fate::Reversed)
+    } else if again < found.abs() / 2.0 && high < found.abs() {
+        Some(Fate::Shrunk)
+    } else {
+        (again > band && low > 0.0).then_some(Fate::Replicated)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::Score;
+    use super::*;
+    use crate::core::dataset::Day;
+
+    /// The arm's effect in two areas. Its seeds lie a point apart, and its windows `noise` apart.
+    fn overall(effects: [f64; 2], noise: f64, seeds: u64) -> Fate {
+        let mut scores = Scores::default();
+        for (dataset, effect) in ["a", "b"].into_iter().zip(effects) {
+            for (window, seed) in (0..8).flat_map(|window| (0..seeds).map(move |seed| (window, seed))) {
+                let luck = 0.01 * (seed as f64 - 2.0) + noise * (f64::from(window % 2) - 0.5);
+                for (arm, seed, value) in [("count", None, 0.5), ("net", Some(seed), 0.5 + effect + luck)] {
+                    let (dataset, arm, metric) = (dataset.into(), arm.into(), "acchr@20".into());
+                    scores.insert(&Score { dataset, arm, seed, window: Day(90 * window), metric, value });
+                }
+            }
+        }
+        replication(&scores, Question::against("count")).unwrap()[0].overall
+    }
+
+    #[test]
+    fn each_fate_has_its_case() {
+        assert_eq!(overall([-0.2, -0.15], 0.01, 5), Fate::Replicated);
+        assert_eq!(overall([0.2, 0.02], 0.01, 5), Fate::Shrunk);
+        assert_eq!(overall([0.06, -0.3], 0.01, 5), Fate::Reversed);
+        assert_eq!(
+            overall([0.02, 0.2], 0.01, 5),
+            Fate::Undecided,
+            "the first effect is within the seed band"
+        );
+        assert_eq!(overall([0.1, 0.06], 0.4, 5), Fate::Undecided, "the windows are too noisy");
+        assert_eq!(overall([0.2, 0.2], 0.01, 1), Fate::Undecided, "one seed gives no band");
+    }
+}

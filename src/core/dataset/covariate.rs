@@ -1,0 +1,61 @@
+//! What is known of each link besides its crashes.
+
+use serde::{Deserialize, Serialize};
+
+use super::Day;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    Traffic,
+    Places,
+    Areas,
+    /// The road file's own attributes.
+    Road,
+}
+
+pub const SPEED_LIMIT: &str = "speed_limit";
+
+#[derive(Clone, Debug)]
+pub struct Covariate {
+    pub name: String,
+    pub source: Source,
+    /// Oldest first.
+    pub editions: Vec<Edition>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Edition {
+    /// `None` for a snapshot, which is taken to hold at all times.
+    pub year: Option<i32>,
+    /// One for each link; NaN where it is missing.
+    pub values: Vec<f32>,
+}
+
+impl Covariate {
+    pub fn snapshot(name: &str, source: Source, values: Vec<f32>) -> Self {
+        Self { name: name.to_owned(), source, editions: vec![Edition { year: None, values }] }
+    }
+
+    /// The link's latest value from that day's year or before.
+    pub fn on(&self, day: Day, link: usize) -> f32 {
+        let editions =
+            self.editions.iter().rev().filter(|one| one.year.is_none_or(|year| year <= day.year()));
+        editions.map(|edition| edition.values[link]).find(|value| !value.is_nan()).unwrap_or(f32::NAN)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_yearly_value_holds_from_its_year_until_the_next_that_is_known() {
+        let editions = [(2010, 5.0), (2011, f32::NAN), (2012, 7.0)]
+            .map(|(year, value)| Edition { year: Some(year), values: vec![value] });
+        let traffic = Covariate { name: String::new(), source: Source::Traffic, editions: editions.to_vec() };
+        let on = |year| traffic.on(Day::from_ymd(year, 12, 31).unwrap(), 0);
+        assert!(on(2009).is_nan());
+        assert_eq!([2010, 2011, 2012, 2020].map(on), [5.0, 5.0, 7.0, 7.0]);
+    }
+}

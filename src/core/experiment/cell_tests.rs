@@ -1,0 +1,112 @@
+//! What must hold for every arm.
+
+use super::super::{AreaFacts, DeviceChoice, Request};
+use super::*;
+use crate::core::dataset::{Dataset, fixtures};
+use crate::core::stats::mean;
+
+/// Every model that needs no file, an ensemble, and the options that change how inputs are made.
+const ARMS: [&str; 12] = [
+    "count",
+    "eb",
+    "graph-bayes",
+    "historical-average",
+    "gat-gru:epochs=3",
+    "gat-gru:epochs=3,order=gru-first,scaling=rank,features=all",
+    "stzitd:epochs=3,hidden=8,head-size=4",
+    "sage:epochs=3,history=1y",
+    "count+sage-count:epochs=3",
+    "sage:epochs=3",
+    "random",
+    "length",
+];
+/// The first of [`ARMS`] read the latest crashes.
+const ARMS_WITH_HISTORY: usize = 9;
+
+fn spec(dataset: &Dataset, arms: &[&str], windows: usize, monthly: bool) -> Spec {
+    let arms = arms.iter().map(|&arm| arm.to_owned()).collect();
+    let request = Request {
+        arms,
+        preset: Some("thorough".into()),
+        windows: Some(windows),
+        seeds: Some(1),
+        monthly,
+        ..Request::default()
+    };
+    let (links, coverage) = (dataset.network.link_count(), dataset.coverage.clone());
+    let facts = AreaFacts { name: "town".into(), hash: String::new(), links, coverage, months_only: false };
+    Spec::new(&request, &[facts], DeviceChoice::Cpu).unwrap()
+}
+
+/// In the order of the arms.
+fn results(dataset: &Dataset, spec: &Spec) -> Vec<CellResult> {
+    let (segments, mut cells) = (Segments::new(dataset.clone(), false), spec.cells.clone());
+    cells.sort_by_key(|cell| cell.arm);
+    cells.into_iter().map(|cell| run_cell(spec, cell, &segments, Device::Cpu, &mut |_| ()).unwrap()).collect()
+}
+
+fn mean_of(result: &CellResult, metric: &str) -> f64 {
+    mean(&result.windows.iter().map(|window| window.scores[metric]).collect::<Vec<_>>())
+}
+
+#[test]
+fn crashes_from_the_cutoff_on_never_change_a_forecast_by_day_or_by_month() {
+    let original = fixtures::awkward(60, 6000);
+    for monthly in [false, true] {
+        let spec = spec(&original, &ARMS, 2, monthly);
+        let before = results(&original, &spec);
+        assert!(before.iter().all(|result| result.health == Health::Sound));
+        let moved_from = |day: Day| {
+            let mut changed = original.clone();
+            for crash in changed.crashes.iter_mut().filter(|crash| crash.day >= day) {
+                (crash.link, crash.casualties.0[0]) = (59 - crash.link, 3);
+            }
+            results(&changed, &spec)
+        };
+        for window in 0..2 {
+            let cutoff = before[0].windows[window].window;
+            let digests = |results: &[CellResult]| {
+                results.iter().map(|result| result.windows[window].digest.clone()).collect::<Vec<_>>()
+            };
+            assert_eq!(digests(&moved_from(cutoff)), digests(&before));
+            let changed =
+                digests(&moved_from(cutoff - 1)).into_iter().zip(digests(&before)).map(|(a, b)| a != b);
+            assert_eq!(
+                changed.filter(|&is_changed| is_changed).count(),
+                ARMS_WITH_HISTORY,
+                "the day before is seen"
+            );
+        }
+    }
+}
+
+#[test]
+fn intervals_cover_and_every_arm_falls_to_chance_on_permuted_targets() {
+    let dataset = fixtures::awkward(400, 9000);
+    let shuffled = ARMS.map(|arm| format!("{arm}{}shuffle=yes", if arm.contains(':') { ',' } else { ':' }));
+    for (arm, result) in ARMS
+        .iter()
+        .zip(results(&dataset, &spec(&dataset, &shuffled.each_ref().map(String::as_str), 26, false)))
+    {
+        assert!((mean_of(&result, "acchr@20") - 0.2).abs() < 0.04, "{arm}: {}", mean_of(&result, "acchr@20"));
+    }
+    let plain = results(&dataset, &spec(&dataset, &ARMS, 26, false));
+    assert!(mean_of(&plain[0], "acchr@20") > 0.5);
+    for (arm, result) in ARMS.iter().zip(plain) {
+        assert!(
+            mean_of(&result, "coverage") >= CONFORMAL_LEVEL - 0.01,
+            "{arm}: {}",
+            mean_of(&result, "coverage")
+        );
+    }
+}
+
+#[test]
+fn a_fit_that_blows_up_is_a_flagged_result() {
+    let dataset = fixtures::awkward(60, 6000);
+    let results =
+        results(&dataset, &spec(&dataset, &["gat-gru:epochs=10", "gat-gru:epochs=10,lr=1000"], 2, false));
+    assert_eq!(results[0].health, Health::Sound);
+    assert_ne!(results[1].health, Health::Sound);
+    assert_eq!(results[1].windows.len(), 2);
+}

@@ -1,0 +1,162 @@
+//! Ready-made experiments: their arms, their windows and the analysis that answers them.
+
+use anyhow::{Result, ensure};
+
+use super::Walk;
+use crate::core::dataset::Cadence;
+use crate::core::models::{Arm, SHUFFLE};
+use crate::core::names::unknown;
+
+pub struct Preset {
+    pub name: &'static str,
+    pub summary: &'static str,
+    /// Replaced by the user's own, if there are any.
+    pub arms: &'static [&'static str],
+    /// Added whatever the arms.
+    always: &'static [&'static str],
+    /// Whether each arm is also run on permuted targets.
+    shuffles: bool,
+    /// For days, and for months.
+    walks: [Walk; 2],
+    /// The name of the view that shows its result.
+    pub view: &'static str,
+}
+
+const PAPER_DAYS: Walk = Walk {
+    cadence: Cadence::Daily,
+    windows: 6,
+    window_spacing: 90,
+    windows_per_fit: 1,
+    first_instances: 6,
+    instance_spacing: 90,
+    validation: 1,
+    needs_lead_in: true,
+};
+const PAPER_MONTHS: Walk =
+    Walk { cadence: Cadence::Monthly, window_spacing: 3, instance_spacing: 3, ..PAPER_DAYS };
+const BACK_TO_BACK: [Walk; 2] = [
+    Walk { windows: 52, window_spacing: 14, windows_per_fit: 26, ..PAPER_DAYS },
+    Walk { windows: 24, window_spacing: 1, windows_per_fit: 12, ..PAPER_MONTHS },
+];
+/// Of the ten months before the first window, the last two validate. One year of records is enough.
+const WARSAW: Walk = Walk {
+    cadence: Cadence::Monthly,
+    windows: 2,
+    window_spacing: 1,
+    windows_per_fit: usize::MAX,
+    first_instances: 10,
+    instance_spacing: 1,
+    validation: 2,
+    needs_lead_in: false,
+};
+
+const PAPER: Preset = Preset {
+    name: "paper",
+    summary: "six fortnights 90 days apart, with a fresh fit for each",
+    arms: &["count", "eb", "gat-gru"],
+    always: &[],
+    shuffles: false,
+    walks: [PAPER_DAYS, PAPER_MONTHS],
+    view: "seeds",
+};
+const THOROUGH: Preset = Preset {
+    name: "thorough",
+    summary: "52 fortnights back to back, refitted every 26",
+    walks: BACK_TO_BACK,
+    ..PAPER
+};
+
+/// The first is the default.
+pub const PRESETS: &[Preset] = &[
+    PAPER,
+    THOROUGH,
+    Preset {
+        name: "warsaw",
+        summary: "monthly targets: eight months train, two validate and two test",
+        arms: &["count", "sage", "sage-count", "sage:history=5y", "sage:layers=0"],
+        walks: [WARSAW; 2],
+        view: "metrics",
+        ..PAPER
+    },
+    Preset {
+        name: "lookback",
+        summary: "thorough, with the count sort from 30 days to 9 years beside your arms",
+        arms: &[],
+        always: &["count:lookback=30d,90d,180d,1y,2y,3y,5y,7y,9y"],
+        view: "lookback",
+        ..THOROUGH
+    },
+    Preset {
+        name: "controls",
+        summary: "thorough, with the controls, and each arm also on permuted targets",
+        always: &["constant", "random", "length"],
+        shuffles: true,
+        view: "controls",
+        ..THOROUGH
+    },
+    Preset {
+        name: "decisions",
+        summary: "thorough, with an arm for each of the replication study's eleven decisions",
+        arms: &[
+            "gat-gru",
+            "gat-gru:layers=2",
+            "gat-gru:order=gru-first,lr=0.0005",
+            "gat-gru:history=30d",
+            "stzitd:power=1.5,target=count,weight-decay=0.01",
+            "gat-gru:head-size=42,hidden=42",
+            "gat-gru+gat-gru:head-size=42,hidden=42+gat-gru:layers=2",
+            "gat-gru:weight-decay=0.01",
+            "gat-gru:features=paper/class",
+            "gat-gru:features=basic",
+            "stzitd:power=1.5,target=count,weight-decay=0.01,history=30d",
+            "gat-gru:scaling=rank",
+        ],
+        view: "replication",
+        ..THOROUGH
+    },
+];
+
+impl Preset {
+    pub fn named(name: Option<&str>) -> Result<&'static Self> {
+        let Some(name) = name else { return Ok(&PRESETS[0]) };
+        PRESETS
+            .iter()
+            .find(|preset| preset.name == name)
+            .ok_or_else(|| unknown("preset", name, PRESETS.iter().map(|p| p.name)))
+    }
+
+    pub fn walk(&self, is_monthly: bool) -> Walk {
+        self.walks[usize::from(is_monthly)]
+    }
+
+    /// The user's arms or else its own, and then those that it adds.
+    pub fn arms_with(&self, given: &[String]) -> Result<Vec<Arm>> {
+        let expand = |texts: Vec<&str>| {
+            anyhow::Ok(texts.into_iter().map(Arm::expand).collect::<Result<Vec<_>>>()?.concat())
+        };
+        let mut arms = expand(if given.is_empty() {
+            self.arms.to_vec()
+        } else {
+            given.iter().map(String::as_str).collect()
+        })?;
+        for (index, arm) in arms.iter().enumerate() {
+            ensure!(
+                arms[..index].iter().all(|other| other.name != arm.name),
+                "arm `{}` is given twice",
+                arm.name
+            );
+        }
+        let always = expand(self.always.to_vec())?;
+        let shuffled = |arm: &Arm| {
+            let has_options = arm.name.rsplit('+').next().is_some_and(|last| last.contains(':'));
+            Arm::parse(&format!("{}{}{}=yes", arm.name, if has_options { ',' } else { ':' }, SHUFFLE.name))
+        };
+        let wanted = arms.iter().filter(|arm| self.shuffles && !arm.is_shuffled() && !always.contains(arm));
+        for arm in wanted.map(shuffled).collect::<Result<Vec<_>>>()?.into_iter().chain(always) {
+            if arms.iter().all(|other| other.name != arm.name) {
+                arms.push(arm);
+            }
+        }
+        Ok(arms)
+    }
+}

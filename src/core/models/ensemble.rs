@@ -1,0 +1,68 @@
+//! Several models, averaged by rank.
+
+use anyhow::Result;
+
+use super::{Fit, Forecast, Layout, Model, Monitor, Task};
+use crate::core::dataset::Past;
+use crate::core::stats::average_ranks;
+
+pub struct Ensemble(pub Vec<Box<dyn Model>>);
+
+impl Model for Ensemble {
+    fn seeds(&self, offered: &[u64]) -> Result<Vec<u64>> {
+        let each = self.0.iter().map(|member| member.seeds(offered)).collect::<Result<Vec<_>>>()?;
+        Ok(each.into_iter().find(|seeds| !seeds.is_empty()).unwrap_or_default())
+    }
+
+    fn epochs(&self) -> usize {
+        self.0.iter().map(|member| member.epochs()).sum()
+    }
+
+    fn check(&self, layout: &Layout) -> Result<()> {
+        self.0.iter().try_for_each(|member| member.check(layout))
+    }
+
+    fn fit(&self, task: &Task, monitor: &mut dyn Monitor) -> Result<Fit> {
+        let fits = self.0.iter().map(|member| member.fit(task, monitor)).collect::<Result<Vec<_>>>()?;
+        let diverged = fits.iter().any(|fit| fit.diverged);
+        let forecast = move |past: Past| {
+            let mut all = fits.iter().map(|fit| (fit.forecast)(past)).collect::<Result<Vec<_>>>()?;
+            if let Some(broken) = all.iter().position(|forecast| !forecast.is_finite()) {
+                return Ok(all.swap_remove(broken));
+            }
+            let steps = all.iter().map(|forecast| forecast.0.len()).max().unwrap_or(0);
+            Ok(Forecast(
+                (0..steps)
+                    .map(|step| blend(&all.iter().map(|one| one.step(step)).collect::<Vec<_>>()))
+                    .collect(),
+            ))
+        };
+        Ok(Fit { diverged, forecast: Box::new(forecast) })
+    }
+}
+
+/// The order is that of the mean rank. So that the values are still expected crashes, each place in
+/// the order gets the members' mean value at that place.
+fn blend(members: &[&[f64]]) -> Vec<f64> {
+    let (mut ranks, mut by_place) = (vec![0.0; members[0].len()], vec![0.0; members[0].len()]);
+    for member in members {
+        ranks.iter_mut().zip(average_ranks(member)).for_each(|(sum, rank)| *sum += rank);
+        let mut sorted = member.to_vec();
+        sorted.sort_unstable_by(f64::total_cmp);
+        by_place.iter_mut().zip(sorted).for_each(|(mean, value)| *mean += value / members.len() as f64);
+    }
+    // The tilt keeps apart the places where every member has a tie.
+    let tilt = 1e-12 * by_place.iter().fold(f64::MIN_POSITIVE, |most, value| most.max(value.abs()));
+    average_ranks(&ranks).into_iter().map(|place| by_place[place as usize - 1] + tilt * place).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ranks_decide_whatever_the_scales() {
+        let blended = blend(&[&[1000.0, 0.0, 1.0, 2.0], &[0.0, 0.0, 0.3, 0.2]]);
+        assert_eq!(average_ranks(&blended), [2.0, 1.0, 3.5, 3.5]);
+    }
+}

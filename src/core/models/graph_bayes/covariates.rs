@@ -1,0 +1,159 @@
+//! What the prior of a link is learned from. None of it includes the link's own crashes.
+
+use geo::{Distance, Euclidean};
+
+use super::super::empirical_bayes::LENGTH;
+use super::surroundings::Surroundings;
+use crate::core::dataset::{Past, Period, Source};
+use crate::core::features::{Group, Scaling, Standard};
+use crate::core::stats::mean;
+
+/// In metres: the scales at which a crash counts towards the junction at a link's end.
+const JUNCTION_SCALES: [f64; 3] = [4.0, 15.0, 50.0];
+const STREET_SCALES: [f64; 2] = [100.0, 600.0];
+const NEARBY_SCALES: [f64; 2] = [60.0, 250.0];
+/// In units of the mean link's count. It keeps the logarithm of an empty neighbourhood finite.
+const FLOOR: f64 = 0.1;
+
+const STREET: &str = "crashes along its street";
+const JUNCTIONS: &str = "crashes at its junctions";
+const CROSS_STREETS: &str = "crashes on the cross streets";
+const AREA: &str = "crashes nearby";
+const LAYOUT: &str = "street layout";
+const SOURCES: [(Source, &str); 4] = [
+    (Source::Road, "speed limit and direction"),
+    (Source::Traffic, "traffic"),
+    (Source::Places, "places"),
+    (Source::Areas, "its area"),
+];
+
+/// The crashes, weighted by age.
+pub struct Evidence {
+    pub counts: Vec<f64>,
+    /// For each end of each link, its crashes weighted by their nearness to that end, at each scale.
+    near_ends: Vec<[f64; 3]>,
+    /// The days that the counts stand for.
+    pub days: f64,
+}
+
+impl Evidence {
+    pub fn new(past: Past, period: Period, half_life: Option<i32>) -> Self {
+        let decay =
+            |age: i32| half_life.map_or(1.0, |half_life| 0.5f64.powf(f64::from(age) / f64::from(half_life)));
+        let by_age: Vec<f64> = (0..period.days()).map(decay).collect();
+        let covered = |age: &i32| past.covered_days(Period::starting(period.last - *age, 1)) > 0;
+        let weights = (0..period.days()).filter(covered).map(|age| by_age[age as usize]);
+        let (sum, squares) =
+            weights.fold((0.0, 0.0), |(sum, squares), weight| (sum + weight, squares + weight * weight));
+        // Scaled so that a weighted count's variance equals its mean, as a Poisson count's does.
+        let scale = if squares > 0.0 { sum / squares } else { 1.0 };
+
+        let links = past.network().link_count();
+        let mut evidence =
+            Self { counts: vec![0.0; links], near_ends: vec![[0.0; 3]; 2 * links], days: scale * sum };
+        for crash in past.all_crashes(period) {
+            let (link, weight) = (crash.link as usize, scale * by_age[(period.last - crash.day) as usize]);
+            evidence.counts[link] += weight;
+            let distances =
+                past.network().link(link).tips().map(|tip| Euclidean.distance(tip, crash.position));
+            for (sums, metres) in evidence.near_ends[2 * link..].iter_mut().zip(distances) {
+                sums.iter_mut()
+                    .zip(JUNCTION_SCALES)
+                    .for_each(|(sum, scale)| *sum += weight * (-metres / scale).exp());
+            }
+        }
+        evidence
+    }
+}
+
+/// Standardised columns, each with the reason that it belongs to.
+pub fn covariates(past: Past, around: &Surroundings, evidence: &Evidence) -> Vec<(&'static str, Vec<f64>)> {
+    let (links, lengths) = (0..around.lengths.len(), &around.lengths);
+    let (unit, usual_length) = (mean(&evidence.counts).max(f64::MIN_POSITIVE), mean(lengths));
+    let log = |share: f64| (share + FLOOR).ln();
+    // Crashes for each usual link, and how many usual links there are. Half of a link's risk is at its ends.
+    let density = |others: &mut dyn Iterator<Item = (usize, f64)>| {
+        let add = |(crashes, size), (other, weight): (usize, f64)| {
+            (
+                crashes + weight * evidence.counts[other] / unit,
+                size + weight * (0.5 + 0.5 * lengths[other] / usual_length),
+            )
+        };
+        let (crashes, size) = others.fold((FLOOR, 3.0 * FLOOR), add);
+        (crashes / size, size)
+    };
+    let each = |value: &dyn Fn(usize) -> f64| links.clone().map(value).collect::<Vec<f64>>();
+    let mut columns = vec![
+        (LENGTH, each(&|link| lengths[link].ln_1p())),
+        (LENGTH, each(&|link| lengths[link].ln_1p().powi(2))),
+    ];
+    let mut add_density = |label, all: &[(f64, f64)]| {
+        columns.extend([(label, each(&|link| log(all[link].0))), (LAYOUT, each(&|link| all[link].1.ln()))]);
+    };
+    for steps in &around.steps {
+        let others = |link: usize| steps[link].iter().map(|&other| (other as usize, 1.0));
+        add_density(AREA, &links.clone().map(|link| density(&mut others(link))).collect::<Vec<_>>());
+    }
+    for scale in NEARBY_SCALES {
+        let weight = move |&(other, metres): &(u32, f32)| {
+            (other as usize, (-(f64::from(metres) / scale).powi(2) / 2.0).exp())
+        };
+        add_density(
+            AREA,
+            &around.nearest.iter().map(|near| density(&mut near.iter().map(weight))).collect::<Vec<_>>(),
+        );
+    }
+    let [_, street] = STREET_SCALES.map(|scale| {
+        let half_decays = each(&|link| (-lengths[link] / 2.0 / scale).exp());
+        let all: Vec<_> =
+            links.clone().map(|link| density(&mut around.along_street(link, &half_decays))).collect();
+        add_density(STREET, &all);
+        all
+    });
+
+    let ends = |link: usize| past.network().ends(link).into_iter().zip(2 * link..);
+    let other_arms = |link: usize, junction: u32| {
+        around.arms[junction as usize].iter().map(|&arm| arm as usize).filter(move |arm| arm / 2 != link)
+    };
+    for scale in 0..JUNCTION_SCALES.len() {
+        let at = |link, junction| {
+            other_arms(link, junction).map(|arm| evidence.near_ends[arm][scale] / unit).sum::<f64>()
+        };
+        columns
+            .push((JUNCTIONS, each(&|link| log(ends(link).map(|(junction, _)| at(link, junction)).sum()))));
+    }
+    let is_onward = |end: usize, arm: usize| around.onward[end] == Some(arm as u32);
+    let over_ends = |wanted: bool, value: &dyn Fn(usize) -> f64| {
+        each(&|link| {
+            let at = |(junction, end)| {
+                let arms = other_arms(link, junction).filter(|&arm| is_onward(end, arm) == wanted);
+                let (sum, count) =
+                    arms.fold((0.0, 0.0f64), |(sum, count), arm| (sum + value(arm), count + 1.0));
+                log(sum / count.max(1.0))
+            };
+            ends(link).map(at).sum()
+        })
+    };
+    let at_junction = |arm: usize| evidence.near_ends[arm][1] / unit;
+    columns.extend([(JUNCTIONS, over_ends(true, &at_junction)), (JUNCTIONS, over_ends(false, &at_junction))]);
+    columns.push((CROSS_STREETS, over_ends(false, &|arm| street[arm / 2].0)));
+    for degrees in [1..=1, 2..=2, 4..=usize::MAX] {
+        let count = |link| {
+            ends(link)
+                .filter(|(junction, _)| degrees.contains(&around.arms[*junction as usize].len()))
+                .count()
+        };
+        columns.push((LAYOUT, each(&|link| count(link) as f64)));
+    }
+    for (source, label) in SOURCES {
+        for feature in Group::Covariates(source).features(past) {
+            let values = feature.column(past).into_iter().step_by(past.copies());
+            columns.push((label, values.map(|value| Scaling::Tamed.warp(feature, value)).collect()));
+        }
+    }
+    for (_, column) in &mut columns {
+        let standard = Standard::of(&*column);
+        column.iter_mut().for_each(|value| *value = standard.clipped_score(*value));
+    }
+    columns
+}

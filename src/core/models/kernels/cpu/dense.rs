@@ -1,0 +1,203 @@
+//! A dense layer. Its input is assembled a tile at a time, and so stays in cache.
+
+use std::ops::Range;
+
+use burn::backend::Flex;
+use pulp::Simd;
+
+use super::super::wiring::Sparse;
+use super::super::{Activation, Matrix, SelectivelyTraced, Wiring};
+use super::buffer::{Buffer, IndexBuffer, runs, sum_parts};
+use super::product::{Left, ROWS_PER_CHUNK, Write, multiply};
+use super::threads::map_chunks;
+use super::vector::{Vector, arch, registers, registers_mut};
+
+const ROWS_PER_TILE: usize = 96;
+
+struct SparseBuffers {
+    starts: IndexBuffer,
+    list: IndexBuffer,
+    weights: Buffer,
+}
+
+impl From<&Sparse<Flex>> for SparseBuffers {
+    fn from(sparse: &Sparse<Flex>) -> Self {
+        Self {
+            starts: (&sparse.starts).into(),
+            list: (&sparse.list).into(),
+            weights: sparse.weights.clone().into(),
+        }
+    }
+}
+
+struct Input {
+    table: Buffer,
+    gather: Option<SparseBuffers>,
+    side: Option<Buffer>,
+    /// The columns that come from the table, and all of them.
+    gathered: usize,
+    width: usize,
+}
+
+impl Input {
+    fn tile<'a>(&'a self, rows: Range<usize>, room: &'a mut Vec<f32>) -> &'a [f32] {
+        if self.gather.is_none() && self.side.is_none() {
+            return self.table.row_range(rows);
+        }
+        room.resize(rows.len() * self.width, 0.0);
+        let mut copy = |from: &Buffer, column: usize| {
+            let from = from.row_range(rows.clone()).chunks(from.width);
+            room.chunks_mut(self.width)
+                .zip(from)
+                .for_each(|(to, row)| to[column..][..row.len()].copy_from_slice(row));
+        };
+        self.side.iter().for_each(|side| copy(side, self.gathered));
+        match &self.gather {
+            Some(sums) => {
+                let blocks = self.gathered / self.table.width;
+                gather(sums, rows.start * blocks, (&self.table, self.table.width), blocks, (room, self.width))
+            }
+            None => copy(&self.table, 0),
+        }
+        room
+    }
+}
+
+pub fn dense(inputs: [Matrix<Flex>; 3], wiring: &Wiring<Flex>) -> SelectivelyTraced<Flex, 3> {
+    let [table, weights, bias] = inputs.map(Buffer::from);
+    let ((rows, gathered), width) = (wiring.shape(table.rows, table.width), weights.width);
+    let (activation, side) = (wiring.activation, wiring.side.clone().map(Buffer::from));
+    let (sums, transposed): (Option<SparseBuffers>, Option<SparseBuffers>) =
+        wiring.gather.as_ref().map(|one| ((&one.forward).into(), (&one.backward).into())).unzip();
+    let input = Input { table, gather: sums, side, gathered, width: weights.rows };
+
+    let mut output = Buffer::zeros(rows, width);
+    map_chunks(
+        runs(0..rows, ROWS_PER_CHUNK).zip(output.chunks_mut(ROWS_PER_CHUNK * width)),
+        |(chunk, output)| {
+            let mut room = Vec::new();
+            for (tile, output) in runs(chunk, ROWS_PER_TILE).zip(output.chunks_mut(ROWS_PER_TILE * width)) {
+                let left = Left::plain(input.tile(tile.clone(), &mut room), input.width);
+                multiply(output, Write::Replace, left, &weights, width);
+                finish(output, &bias, activation, tile.start * width);
+            }
+        },
+    );
+    let kept = output.clone();
+    let pullback = move |upstream: Matrix<Flex>, [for_table, ..]: [bool; 3]| {
+        let upstream = Buffer::from(upstream);
+        let back = Buffer::new(weights.row_range(0..gathered).to_vec(), width).transposed();
+        let mut to_input = for_table.then(|| Buffer::zeros(rows, gathered));
+        let mut pieces = to_input.iter_mut().flat_map(|all| all.chunks_mut(ROWS_PER_CHUNK * gathered));
+        let chunks = runs(0..rows, ROWS_PER_CHUNK).map(|chunk| (chunk, pieces.next().unwrap_or_default()));
+        let parts = map_chunks(chunks, |(chunk, to_input)| {
+            let [mut to_weights, mut to_bias] = [&weights, &bias].map(Buffer::zeros_like);
+            let (mut room, mut gradient) = (Vec::new(), Vec::new());
+            let mut to_tiles = to_input.chunks_mut(ROWS_PER_TILE * gathered);
+            for tile in runs(chunk, ROWS_PER_TILE) {
+                gradient.resize(tile.len() * width, 0.0);
+                let [upstream, kept] = [&upstream, &kept].map(|all| all.row_range(tile.clone()));
+                unfinish(upstream, kept, activation, &mut gradient, &mut to_bias);
+                let left = Left::transposed(input.tile(tile, &mut room), input.width);
+                multiply(&mut to_weights, Write::Add, left, &gradient, width);
+                if let Some(to_tile) = to_tiles.next() {
+                    multiply(to_tile, Write::Replace, Left::plain(&gradient, width), &back, gathered);
+                }
+            }
+            [to_weights, to_bias]
+        });
+        let to_table = to_input.map(|to_input| match &transposed {
+            Some(sums) => scatter(sums, &to_input, input.table.zeros_like()),
+            None => to_input,
+        });
+        let [to_weights, to_bias] = sum_parts(parts);
+        [to_table, Some(to_weights), Some(to_bias)].map(|gradient| gradient.map(Matrix::from))
+    };
+    (output.into(), Box::new(pullback))
+}
+
+fn scatter(transposed: &SparseBuffers, to_input: &Buffer, mut to_table: Buffer) -> Buffer {
+    let width = to_table.width;
+    map_chunks(to_table.chunks_mut(ROWS_PER_CHUNK * width).enumerate(), |(chunk, rows)| {
+        gather(transposed, chunk * ROWS_PER_CHUNK, (to_input, width), 1, (rows, width))
+    });
+    to_table
+}
+
+/// Writes `blocks` sums, from `first` on, to the start of each output row. Slices come with their widths.
+#[pulp::with_simd(gather = arch())]
+#[inline(always)]
+fn gather_with<S: Simd>(
+    simd: S,
+    sums: &SparseBuffers,
+    first: usize,
+    table: (&[f32], usize),
+    blocks: usize,
+    output: (&mut [f32], usize),
+) {
+    let (width, table) = (table.1 / S::F32_LANES, registers::<S>(table.0));
+    let (starts, list, weights) = (&sums.starts[..], &sums.list[..], &sums.weights[..]);
+    let mut sum = first;
+    for row in registers_mut::<S>(output.0).chunks_exact_mut(output.1 / S::F32_LANES) {
+        for block in row.chunks_exact_mut(width).take(blocks) {
+            let terms = starts[sum] as usize..starts[sum + 1] as usize;
+            for (column, output) in block.iter_mut().enumerate() {
+                let mut total = Vector::splat(simd, 0.0);
+                for (&from, &weight) in list[terms.clone()].iter().zip(&weights[terms.clone()]) {
+                    total = Vector(simd, table[from as usize * width + column])
+                        .mul_add(total.constant(weight), total);
+                }
+                *output = total.1;
+            }
+            sum += 1;
+        }
+    }
+}
+
+/// Adds the bias and applies the activation. These plain loops vectorise for the dispatched instructions.
+#[pulp::with_simd(finish = arch())]
+#[inline(always)]
+fn finish_with<S: Simd>(
+    _simd: S,
+    output: &mut [f32],
+    bias: &[f32],
+    activation: Option<Activation>,
+    first: usize,
+) {
+    for row in output.chunks_exact_mut(bias.len()) {
+        for (value, bias) in row.iter_mut().zip(bias) {
+            *value += bias;
+        }
+    }
+    let Some(activation) = activation else { return };
+    let (least, scale) = (activation.least_kept_hash(), activation.scale());
+    for (offset, value) in output.iter_mut().enumerate() {
+        let is_cut = (*value < 0.0) | (activation.hash(first.wrapping_add(offset) as u32) < least);
+        *value = if is_cut { 0.0 } else { *value * scale };
+    }
+}
+
+/// The gradient before the activation, and its sum for the bias.
+#[pulp::with_simd(unfinish = arch())]
+#[inline(always)]
+fn unfinish_with<S: Simd>(
+    simd: S,
+    upstream: &[f32],
+    output: &[f32],
+    activation: Option<Activation>,
+    gradient: &mut [f32],
+    to_bias: &mut [f32],
+) {
+    let (open, shut) = activation.map_or((1.0, 1.0), |activation| (activation.scale(), 0.0));
+    let (open, shut, to_bias) =
+        (Vector::splat(simd, open), Vector::splat(simd, shut), registers_mut::<S>(to_bias));
+    let (upstream, output, width) = (registers::<S>(upstream), registers::<S>(output), to_bias.len());
+    for (row, gradient) in registers_mut::<S>(gradient).chunks_exact_mut(width).enumerate() {
+        for column in 0..width {
+            let at = row * width + column;
+            let value = Vector(simd, upstream[at]) * Vector(simd, output[at]).if_above(0.0, open, shut);
+            value.add_to(&mut to_bias[column]);
+            gradient[column] = value.1;
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! PyTorch's `Linear`.
+
+use burn::backend::Autodiff;
+use burn::prelude::{Backend, Module};
+
+use super::weights::{Blocks, Initialiser, Weights, fan_in_bound};
+use crate::core::models::kernels::{Kernels, Tracked, Wiring, dense};
+
+/// `x W + b`
+#[derive(Module, Debug)]
+pub struct Affine<B: Backend> {
+    pub weights: Weights<B>,
+    pub bias: Weights<B>,
+}
+
+impl<B: Kernels> Affine<Autodiff<B>> {
+    /// The input is blocks of these sizes, each padded. The bias starts near each output block's centre.
+    pub fn new(
+        inputs: &[usize],
+        outputs: Blocks,
+        centres: &[f32],
+        init: &mut Initialiser<Autodiff<B>>,
+    ) -> Self {
+        Self::within(fan_in_bound(inputs.iter().sum()), inputs, outputs, centres, init)
+    }
+
+    pub fn within(
+        bound: f32,
+        inputs: &[usize],
+        outputs: Blocks,
+        centres: &[f32],
+        init: &mut Initialiser<Autodiff<B>>,
+    ) -> Self {
+        Self { weights: init.matrix(inputs, outputs, bound), bias: init.row(outputs, bound, centres) }
+    }
+
+    pub fn forward(&self, table: Tracked<B>, wiring: &Wiring<B>) -> Tracked<B> {
+        dense([table, self.weights.val(), self.bias.val()], wiring)
+    }
+}

@@ -1,0 +1,62 @@
+//! A distribution of crashes for each step ahead.
+
+use burn::backend::Autodiff;
+use burn::prelude::{Backend, Module};
+
+use super::weights::{Blocks, Initialiser};
+use super::{Affine, Attention, Gru, Signal};
+use crate::core::models::kernels::{
+    Kernels, Likelihood, Neighbourhoods, Targets, Tracked, Wiring, loss, record,
+};
+
+/// An affine map `[inputs] → [steps]` for each parameter of a [`Likelihood`].
+#[derive(Module, Debug)]
+pub struct Head<B: Backend> {
+    pub affine: Affine<B>,
+    steps: usize,
+}
+
+impl<B: Kernels> Head<Autodiff<B>> {
+    /// The first parameter's logit starts near `centre`.
+    pub fn new(
+        inputs: usize,
+        steps: usize,
+        likelihood: Likelihood,
+        centre: f32,
+        init: &mut Initialiser<Autodiff<B>>,
+    ) -> Self {
+        let outputs = Blocks { count: likelihood.blocks(), size: steps };
+        Self { affine: Affine::new(&[inputs], outputs, &[centre], init), steps }
+    }
+
+    pub fn loss(&self, hidden: Tracked<B>, targets: &Targets<B>) -> Tracked<B> {
+        loss(self.affine.forward(hidden, &Wiring::AFFINE), targets)
+    }
+
+    /// The loss of `gru` over `attention` over `input`, in one pass where the device can.
+    pub fn loss_after(
+        &self,
+        (attention, gru): (&Attention<Autodiff<B>>, &Gru<Autodiff<B>>),
+        input: Signal<B>,
+        graph: &Neighbourhoods<B>,
+        targets: &Targets<B>,
+    ) -> Tracked<B> {
+        let Some(kernel) = B::ATTEND_GRU_LOSS else {
+            return self.loss(gru.forward(attention.forward(input, graph)), targets);
+        };
+        let ([a, b], [c, d, e, f]) = (attention.project(input), gru.parameters(None, &graph.output));
+        record([a, b, c, d, e, f, self.affine.weights.val(), self.affine.bias.val()], |inputs| {
+            kernel(inputs, graph, targets)
+        })
+    }
+
+    /// The means, as `[step][sequence]`.
+    pub fn predict(&self, hidden: Tracked<B>, likelihood: Likelihood) -> Vec<Vec<f64>> {
+        let logits = self.affine.forward(hidden, &Wiring::AFFINE).into_data();
+        let (width, logits) = (logits.shape[1], logits.iter::<f64>().collect::<Vec<_>>());
+        let mean = |row: &[f64], step: usize| {
+            likelihood.mean(|block| row[block * width / likelihood.blocks() + step])
+        };
+        (0..self.steps).map(|step| logits.chunks(width).map(|row| mean(row, step)).collect()).collect()
+    }
+}

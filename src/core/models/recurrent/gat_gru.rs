@@ -1,0 +1,29 @@
+//! The replication study's model: graph attention on each day, a GRU over the days, and a
+//! zero-inflated Poisson head.
+
+use anyhow::Result;
+
+use super::network::{Order, Residual, Shape};
+use super::{INPUTS, Recurrent};
+use crate::core::models::kernels::Likelihood;
+use crate::core::models::options::{TARGET, option};
+use crate::core::models::training::schedule_options;
+use crate::core::models::{ModelInfo, Options};
+
+pub const INFO: ModelInfo = ModelInfo {
+    name: "gat-gru",
+    summary: "graph attention, a GRU and a zero-inflated Poisson head",
+    options: &[
+        &schedule_options("0.01", "0"),
+        &super::size_options("1", "16", "32"),
+        &[option("order", "gat-first", "gat-first or gru-first"), TARGET],
+        &INPUTS,
+    ],
+    build: |options| Ok(Box::new(new(options)?)),
+};
+
+pub(super) fn new(options: &Options) -> Result<Recurrent> {
+    let order =
+        options.choice("order", &[("gat-first", Order::AttentionFirst), ("gru-first", Order::GruFirst)])?;
+    Recurrent::new(options, Shape::new(options, order, Residual::EachLayer, Likelihood::ZeroInflatedPoisson)?)
+}

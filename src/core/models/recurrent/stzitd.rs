@@ -1,0 +1,32 @@
+//! The reference architecture, STZITD-GNN: a GRU, then graph attention, and a zero-inflated Tweedie head.
+
+use anyhow::Result;
+
+use super::network::{Order, Residual, Shape};
+use super::{INPUTS, Recurrent};
+use crate::core::models::kernels::Likelihood;
+use crate::core::models::options::{SEVERITY_TARGET, option};
+use crate::core::models::training::schedule_options;
+use crate::core::models::{ModelInfo, Options};
+
+pub const INFO: ModelInfo = ModelInfo {
+    name: "stzitd",
+    summary: "a GRU, then graph attention, and a zero-inflated Tweedie head",
+    options: &[
+        &schedule_options("0.0005", "0"),
+        &super::size_options("2", "42", "42"),
+        &[
+            option("power", "learned", "the Tweedie power: learned, or fixed between 1 and 2"),
+            SEVERITY_TARGET,
+        ],
+        &INPUTS,
+    ],
+    build: |options| Ok(Box::new(new(options)?)),
+};
+
+pub(super) fn new(options: &Options) -> Result<Recurrent> {
+    let is_learned = options.text("power")? == "learned";
+    let power = (!is_learned).then(|| options.number("power", 1.05..=1.95)).transpose()?;
+    let likelihood = Likelihood::ZeroInflatedTweedie { power };
+    Recurrent::new(options, Shape::new(options, Order::GruFirst, Residual::FromState, likelihood)?)
+}

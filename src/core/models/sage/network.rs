@@ -1,0 +1,115 @@
+//! GraphSAGE layers, `ReLU(W₁ h_i + W₂ mean_j h_j + b)`, and the decoder `[h_from, h_to, link] → 1`.
+
+use burn::backend::Autodiff;
+use burn::prelude::{Backend, Module};
+
+use super::Example;
+use super::inputs::JUNCTION_FEATURES;
+use crate::core::dataset::Past;
+use crate::core::models::kernels::{
+    Activation, Gather, Kernels, Likelihood, Matrix, Targets, Terms, Tracked, Wiring,
+};
+use crate::core::models::layers::{Affine, Blocks, Head, Initialiser, fan_in_bound, padded_matrix};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    pub layers: usize,
+    pub hidden: usize,
+    pub dropout: f32,
+}
+
+pub struct Junctions<B: Kernels> {
+    features: Tracked<B>,
+    own_and_mean: Gather<B>,
+    ends: Gather<B>,
+}
+
+impl<B: Kernels> Junctions<B> {
+    pub fn new(past: Past, features: &[Vec<f32>], device: &B::Device) -> Self {
+        let (network, count) = (past.network(), features.len());
+        let mut around = vec![Vec::new(); count];
+        for [from, to] in (0..network.link_count()).map(|link| network.ends(link)) {
+            around[from as usize].push(to);
+            around[to as usize].push(from);
+        }
+        let mean =
+            |others: &Vec<u32>| others.iter().map(|&other| (other, 1.0 / others.len() as f32)).collect();
+        let own_and_mean: Vec<Terms> =
+            around.iter().zip(0..).flat_map(|(others, own)| [vec![(own, 1.0)], mean(others)]).collect();
+        let ends = (0..network.link_count()).map(|link| network.ends(link));
+        let ends = ends.flat_map(|[from, to]| [from, to, to, from].into_iter().take(2 * past.copies()));
+        Self {
+            features: padded_matrix(features, 0.0, device),
+            own_and_mean: Gather::new(&own_and_mean, 2, count, device),
+            ends: Gather::new(&ends.map(|end| vec![(end, 1.0)]).collect::<Vec<_>>(), 2, count, device),
+        }
+    }
+}
+
+pub struct Batch<B: Backend> {
+    links: Matrix<B>,
+    targets: Targets<B>,
+}
+
+impl<B: Backend> Batch<B> {
+    pub(super) fn new(example: &Example, weight: f32, likelihood: Likelihood, device: &B::Device) -> Self {
+        let counts = padded_matrix(example.targets.chunks(1), -1.0, device);
+        Self {
+            links: padded_matrix(&example.rows, 0.0, device),
+            targets: Targets { counts, weight, likelihood },
+        }
+    }
+}
+
+#[derive(Module, Debug)]
+pub struct Network<B: Backend> {
+    encoder: Vec<Affine<B>>,
+    decoder: [Affine<B>; 2],
+    head: Head<B>,
+}
+
+/// The dropout seed of one layer in one pass.
+pub fn layer_seed(pass: u64, layer: usize) -> u32 {
+    let hash = blake3::Hasher::new().update(&pass.to_le_bytes()).update(&[layer as u8]).finalize();
+    u32::from_le_bytes(std::array::from_fn(|byte| hash.as_bytes()[byte]))
+}
+
+impl<B: Kernels> Network<Autodiff<B>> {
+    pub fn new(shape: Shape, link_features: usize, centre: f32, init: &mut Initialiser<Autodiff<B>>) -> Self {
+        let width = |layer: usize| if layer == 0 { JUNCTION_FEATURES } else { shape.hidden };
+        let (wide, narrow) = (Blocks::one(shape.hidden), Blocks::one(shape.hidden / 2));
+        let layer = |layer| Affine::within(fan_in_bound(width(layer)), &[width(layer); 2], wide, &[], init);
+        let encoder = (0..shape.layers).map(layer).collect();
+        let inputs = [width(shape.layers), width(shape.layers), link_features];
+        let decoder =
+            [Affine::new(&inputs, wide, &[], init), Affine::new(&[shape.hidden], narrow, &[], init)];
+        Self { encoder, decoder, head: Head::new(narrow.size, 1, Likelihood::Poisson, centre, init) }
+    }
+
+    fn hidden(&self, junctions: &Junctions<B>, batch: &Batch<B>, dropout: f32, pass: u64) -> Tracked<B> {
+        let depth = self.encoder.len();
+        let layers = self.encoder.iter().chain(&self.decoder).enumerate();
+        layers.fold(junctions.features.clone(), |input, (index, layer)| {
+            let gather = (index <= depth)
+                .then(|| if index < depth { &junctions.own_and_mean } else { &junctions.ends });
+            let dropout = if index + 1 == depth { 0.0 } else { dropout };
+            let activation = Some(Activation { dropout, seed: layer_seed(pass, index) });
+            layer.forward(
+                input,
+                &Wiring {
+                    gather: gather.cloned(),
+                    side: (index == depth).then(|| batch.links.clone()),
+                    activation,
+                },
+            )
+        })
+    }
+
+    pub fn loss(&self, junctions: &Junctions<B>, batch: &Batch<B>, dropout: f32, pass: u64) -> Tracked<B> {
+        self.head.loss(self.hidden(junctions, batch, dropout, pass), &batch.targets)
+    }
+
+    pub fn predict(&self, junctions: &Junctions<B>, batch: &Batch<B>) -> Vec<Vec<f64>> {
+        self.head.predict(self.hidden(junctions, batch, 0.0, 0), batch.targets.likelihood)
+    }
+}
