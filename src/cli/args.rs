@@ -5,13 +5,11 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use crate::core::analysis::DEFAULT_MARGIN;
-use crate::core::dataset::Day;
 use crate::core::experiment::{DeviceChoice, MAIN_METRIC, PRESETS};
-use crate::core::import::{ColumnChoice, DEFAULT_MAX_SNAP};
 use crate::core::jobs::{SLURM_TASK_COMMAND, WORKER_COMMAND};
 use crate::core::models::{Device, MODELS, OptionInfo, SHUFFLE};
 use crate::core::present::{Format, VIEWS};
-use crate::core::reading::DateOrder;
+use crate::core::{import, ranking};
 
 /// Predict which road segments will have crashes, and compare predictions honestly.
 ///
@@ -34,7 +32,7 @@ pub enum Command {
     /// Import a simulated town, train on it, and show the comparison
     Demo,
     /// Put crashes on a road network, and store the result as a dataset
-    Import(ImportArgs),
+    Import(Box<ImportArgs>),
     /// List the datasets, or show one's import report
     Datasets { name: Option<String> },
     /// Start an experiment in the background
@@ -70,6 +68,27 @@ pub enum Command {
         /// See below [default: the one that goes with the run's preset]
         #[arg(long)]
         view: Option<String>,
+    },
+    /// List the links, junctions or corridors where crashes are most likely
+    Rank {
+        dataset: String,
+        #[command(flatten)]
+        options: ranking::Options,
+        /// How many sites to give [default: 20 in a table, and otherwise all]
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
+        /// Also write them to a .csv, .parquet, .geojson or .gpkg file
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+    },
+    /// Write one HTML file with a map, the ranking and a run's comparisons
+    Report {
+        #[arg(value_name = "RUN|DATASET")]
+        name: String,
+        #[arg(long, value_name = "FILE.html")]
+        out: PathBuf,
+        #[command(flatten)]
+        options: ranking::Options,
     },
     /// Write a dataset's windows, graph and features as Parquet, for an outside model
     Export {
@@ -137,39 +156,8 @@ pub struct LayoutArgs {
 pub struct ImportArgs {
     /// The dataset's name. Importing to it again replaces it; earlier runs keep their data
     pub name: String,
-    /// GeoJSON, GeoPackage, Shapefile or OSMnx GraphML; the text formats may be gzipped
-    #[arg(long, value_name = "FILE")]
-    pub roads: PathBuf,
-    /// CSV with a date and coordinates, which may be gzipped
-    #[arg(long, value_name = "FILE", required = true, num_args = 1..)]
-    pub crashes: Vec<PathBuf>,
-    /// CSV with a row for each casualty, in STATS19's layout
-    #[arg(long, value_name = "FILE", num_args = 1..)]
-    pub casualties: Vec<PathBuf>,
-    /// Reject crashes further than this from every link
-    #[arg(long, value_name = "METRES", default_value_t = DEFAULT_MAX_SNAP)]
-    pub max_snap: f64,
-    /// The first day to use, as 2015-01-01
-    #[arg(long, value_name = "DAY")]
-    pub from: Option<Day>,
-    /// The last day to use. Windows are counted back from it
-    #[arg(long, value_name = "DAY")]
-    pub to: Option<Day>,
-    /// The layer of a GeoPackage that has several of lines
-    #[arg(long)]
-    pub layer: Option<String>,
-    /// The roads' coordinate system, where the file does not say
-    #[arg(long, value_name = "EPSG:CODE")]
-    pub roads_crs: Option<String>,
-    /// The crashes' coordinate system, where it is neither degrees nor the roads'
-    #[arg(long, value_name = "EPSG:CODE")]
-    pub crashes_crs: Option<String>,
-    /// Settles dates such as 01/02/2024
-    #[arg(long, value_name = "dmy|mdy")]
-    pub date_order: Option<DateOrder>,
-    /// Names a column that is not recognised, as date=Unfalltag
-    #[arg(long = "column", value_name = "FIELD=HEADER")]
-    pub columns: Vec<ColumnChoice>,
+    #[command(flatten)]
+    pub options: import::Options,
 }
 
 #[derive(Args)]

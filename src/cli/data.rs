@@ -1,50 +1,39 @@
 //! `import`, `datasets`, `export` and `simulate`.
 
 use std::path::Path;
+use std::sync::mpsc;
+use std::time::Duration;
 
 use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
 
 use super::args::{ImportArgs, LayoutArgs};
 use super::output::{print, print_list, say};
 use crate::core::dataset::Segments;
 use crate::core::experiment::{self, Preset};
 use crate::core::names::check_name;
-use crate::core::present::{Format, Sheet, dataset_sheet};
+use crate::core::present::{Format, Sheet, dataset_sheet, report_lines, tally_sheets};
 use crate::core::store::Workspace;
 use crate::core::{import, simulate};
 
-pub fn import(workspace: &Workspace, args: ImportArgs, format: Format) -> Result<()> {
-    let ImportArgs {
-        name,
-        roads,
-        crashes,
-        casualties,
-        max_snap,
-        from,
-        to,
-        layer,
-        roads_crs,
-        crashes_crs,
-        date_order,
-        columns,
-    } = args;
+pub fn import(workspace: &Workspace, ImportArgs { name, options }: ImportArgs, format: Format) -> Result<()> {
     check_name("dataset", &name)?;
-    let max_snap = Some(max_snap);
-    let options = import::Options {
-        roads,
-        crashes,
-        casualties,
-        max_snap,
-        from,
-        to,
-        layer,
-        roads_crs,
-        crashes_crs,
-        date_order,
-        columns,
-    };
-    let (imported, replaces) = (import::import(&options)?, workspace.dataset_names().contains(&name));
-    workspace.save_dataset(&name, &imported)?;
+    let (replaces, progress) = (workspace.dataset_names().contains(&name), import::Progress::default());
+    let bar = ProgressBar::new(1000).with_style(ProgressStyle::with_template("{bar:30} {percent}%  {msg}")?);
+    let (finished, wait) = mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        let progress = &progress;
+        scope.spawn(move || {
+            while wait.recv_timeout(Duration::from_millis(100)) == Err(mpsc::RecvTimeoutError::Timeout) {
+                let (stage, share) = progress.now();
+                bar.set_position((1000.0 * share) as u64);
+                bar.set_message(stage);
+            }
+            bar.finish_and_clear();
+        });
+        let _stop_the_bar_on_return = finished;
+        workspace.save_dataset(&name, &import::import(&options, progress)?)
+    })?;
     if replaces {
         say(format!("replaced dataset `{name}`; earlier runs keep the data they were made with"));
     }
@@ -60,11 +49,11 @@ pub fn datasets(workspace: &Workspace, name: Option<&str>, format: Format) -> Re
         return print_list(&["name"], &entries, vec![dataset_sheet(&entries)], format);
     };
     let entry = workspace.dataset(name)?;
-    let mut lines = entry.report.lines();
+    let mut lines = report_lines(&entry.report);
     if !entry.report.rejected.is_empty() {
         lines.push(("rejects".to_owned(), workspace.rejects_file(name).display().to_string()));
     }
-    print(&entry, vec![Sheet::of_lines(name, lines)], format)
+    print(&entry, [vec![Sheet::of_lines(name, lines)], tally_sheets(&entry.report)].concat(), format)
 }
 
 pub fn export(

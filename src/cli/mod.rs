@@ -3,6 +3,7 @@
 mod args;
 mod data;
 mod output;
+mod ranking;
 mod removal;
 mod results;
 mod runs;
@@ -51,7 +52,7 @@ fn execute(Cli { command, format, theme }: Cli) -> Result<()> {
             tui::open(workspace, theme, Some(run.name))
         }
         Command::Demo => runs::demo(&workspace, format),
-        Command::Import(args) => data::import(&workspace, args, format),
+        Command::Import(args) => data::import(&workspace, *args, format),
         Command::Datasets { name } => data::datasets(&workspace, name.as_deref(), format),
         Command::Simulate { dir, links, years, seed } => data::simulate(&dir, links, years, seed, format),
         Command::Run(args) => runs::start(&workspace, args, format),
@@ -75,6 +76,10 @@ fn execute(Cli { command, format, theme }: Cli) -> Result<()> {
         Command::Analyse { question, view } => {
             results::analyse(&workspace, &question, view.as_deref(), format)
         }
+        Command::Rank { dataset, options, limit, out } => {
+            ranking::rank(&workspace, &dataset, &options, (limit, out.as_deref()), format)
+        }
+        Command::Report { name, out, options } => ranking::report(&workspace, &name, &options, &out),
         Command::Export { dataset, out, layout } => data::export(&workspace, &dataset, &out, &layout, format),
         Command::Remove { subject, yes } => removal::remove(&workspace, &subject, yes),
         Command::Restore(subject) => removal::restore(&workspace, &subject),

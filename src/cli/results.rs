@@ -7,21 +7,20 @@ use anyhow::{Context, Result, ensure};
 use super::args::QuestionArgs;
 use super::output::{print_list, print_page, say};
 use crate::core::analysis::{Question, Scores};
-use crate::core::experiment::{CellResult, Preset};
+use crate::core::experiment::Preset;
 use crate::core::present::{Format, View, score_sheet, settings_sheet};
-use crate::core::store::{Run, Workspace};
+use crate::core::store::{Run, Workspace, scores_of};
 
-fn results_so_far(run: &Run) -> Result<Vec<Option<CellResult>>> {
-    let results = run.results()?;
-    let done = results.iter().flatten().count();
-    if done < results.len() {
-        say(format!("provisional: {done} of {} cells have results", results.len()));
+fn warn_if_provisional(run: &Run) {
+    let (done, cells) = (run.finished_cells().len(), run.spec.cells.len());
+    if done < cells {
+        say(format!("provisional: {done} of {cells} cells of {} have results", run.name));
     }
-    Ok(results)
 }
 
 pub fn scores(run: &Run, format: Format) -> Result<()> {
-    let scores = Scores::of_run(&run.spec, &results_so_far(run)?);
+    warn_if_provisional(run);
+    let scores = Scores::of_run(&run.spec, &run.results()?);
     print_list(&Scores::COLUMNS, scores.rows().collect::<Vec<_>>(), vec![score_sheet(&scores)], format)
 }
 
@@ -44,10 +43,8 @@ pub fn analyse(workspace: &Workspace, args: &QuestionArgs, view: Option<&str>, f
         }
         None => {
             runs = args.sources.iter().map(|name| workspace.run(name)).collect::<Result<_>>()?;
-            let results = runs.iter().map(results_so_far).collect::<Result<Vec<_>>>()?;
-            let each =
-                runs.iter().zip(&results).map(|(run, results)| (run.name.as_str(), &*run.spec, &results[..]));
-            Scores::of_runs(&each.collect::<Vec<_>>())?
+            runs.iter().for_each(warn_if_provisional);
+            scores_of(&runs)?
         }
     };
     let metric = args.metric.to_lowercase();

@@ -12,7 +12,7 @@ use crate::core::analysis::{Question, Scores};
 use crate::core::experiment::{PRESETS, Preset, Request};
 use crate::core::jobs;
 use crate::core::present::{Format, Page, Sheet, VIEWS, View, plan_lines, run_sheet};
-use crate::core::store::{Run, State, Status, Watcher, Workspace};
+use crate::core::store::{Run, State, Status, Watcher, Workspace, scores_of};
 
 const SHORTEST_POLL: Duration = Duration::from_millis(10);
 const LONGEST_POLL: Duration = Duration::from_millis(500);
@@ -110,7 +110,7 @@ pub fn show(run: &Run, format: Format) -> Result<()> {
     lines.extend(plan_lines(&run.spec));
     let mut page = Page::new(record(run, status), vec![Sheet::of_lines(&run.name, lines)])?;
     if ![Format::Json, Format::Csv].contains(&format) {
-        let scores = Scores::of_runs(&[(&run.name, &run.spec, &run.results()?)])?;
+        let scores = scores_of(std::slice::from_ref(run))?;
         // The preset's own view may not apply yet, or to so few datasets.
         let views = [Preset::named(Some(&run.spec.preset))?.view, PRESETS[0].view];
         let found = views.into_iter().find_map(|view| {

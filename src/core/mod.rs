@@ -9,6 +9,7 @@ pub mod jobs;
 pub mod models;
 pub mod names;
 pub mod present;
+pub mod ranking;
 pub mod reading;
 pub mod simulate;
 pub mod spatial;

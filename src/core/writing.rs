@@ -1,12 +1,15 @@
 //! Writing files whole or not at all, and tables as CSV and Parquet.
 
+use std::borrow::Cow;
 use std::fs::{File, Permissions};
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use polars::prelude::{Column, CsvWriter, DataFrame, NamedFrom, ParquetWriter, SerWriter, Series};
+use polars::prelude::{
+    Column, CsvWriter, DataFrame, KeyValueMetadata, NamedFrom, ParquetWriter, SerWriter, Series,
+};
 use serde::Serialize;
 use serde_json::{Map, Value};
 use tempfile::{Builder, NamedTempFile, TempDir};
@@ -63,10 +66,16 @@ where
     Column::new(name.into(), Vec::from_iter(values))
 }
 
-pub fn write_parquet(path: &Path, columns: Vec<Column>) -> Result<()> {
+pub fn parquet_bytes(columns: Vec<Column>, metadata: Vec<(String, String)>) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    ParquetWriter::new(&mut bytes).finish(&mut DataFrame::new_infer_height(columns)?)?;
-    write_file(path, bytes)
+    let writer =
+        ParquetWriter::new(&mut bytes).with_key_value_metadata(Some(KeyValueMetadata::from_static(metadata)));
+    writer.finish(&mut DataFrame::new_infer_height(columns)?)?;
+    Ok(bytes)
+}
+
+pub fn write_parquet(path: &Path, columns: Vec<Column>) -> Result<()> {
+    write_file(path, parquet_bytes(columns, Vec::new())?)
 }
 
 /// One line for each record, with nested objects as dotted columns. `columns` come first, and make
@@ -114,14 +123,20 @@ fn cell(value: Value) -> Option<String> {
     match value {
         Value::Null => None,
         Value::String(text) if text.is_empty() => None,
-        // A spreadsheet would run this as a formula.
-        Value::String(text)
-            if text.trim_start().starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err() =>
-        {
-            Some(format!("'{}", printable(&text)))
-        }
-        Value::String(text) => Some(printable(&text)),
+        Value::String(text) => Some(inert(&text).into_owned()),
         other => Some(other.to_string()),
+    }
+}
+
+/// Text that a spreadsheet will not run as a formula.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    match (
+        text.trim_start().starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err(),
+        text.contains(char::is_control),
+    ) {
+        (true, _) => format!("'{}", printable(text)).into(),
+        (false, true) => printable(text).into(),
+        (false, false) => text.into(),
     }
 }
 

@@ -2,6 +2,8 @@
 
 mod app;
 mod capabilities;
+mod chrome;
+mod job;
 mod screens;
 mod state;
 mod terminal;

@@ -1,12 +1,19 @@
 //! Each screen against a snapshot, and at every size.
 
-use crossterm::event::KeyCode;
+use std::time::Duration;
+
+use crossterm::event::{
+    Event as Input, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use tempfile::TempDir;
 
 use super::Theme;
 use super::app::App;
+use super::capabilities::{Capabilities, Colours};
 use crate::core::experiment::{DeviceChoice, Request, run_cell};
 use crate::core::models::Device;
 use crate::core::store::{Event, Workspace};
@@ -17,12 +24,8 @@ fn workspace_with_a_run() -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     let workspace = Workspace::at(&folder).unwrap();
     simulate::simulate(folder.path(), 250, 5, 1).unwrap();
-    let options = import::Options {
-        roads: folder.path().join("roads.geojson"),
-        crashes: vec![folder.path().join("crashes.csv")],
-        ..Default::default()
-    };
-    let imported = import::import(&options).unwrap();
+    let options = import::Options::of(folder.path().join("roads.geojson"), folder.path().join("crashes.csv"));
+    let imported = import::import(&options, &Default::default()).unwrap();
     workspace.save_dataset("town", &imported).unwrap();
 
     let arms = ["count", "eb", "gat-gru:epochs=8"].map(str::to_owned).to_vec();
@@ -46,17 +49,26 @@ fn workspace_with_a_run() -> TempDir {
     folder
 }
 
+fn app_on(folder: &TempDir, capabilities: Capabilities) -> App {
+    let mut app =
+        App::new(Workspace::at(folder).unwrap(), Theme::choose(Some("dark")).unwrap(), capabilities, None);
+    app.settle(Duration::MAX);
+    app
+}
+
 fn app(folder: &TempDir) -> App {
-    App::new(Workspace::at(folder).unwrap(), Theme::choose(Some("dark")).unwrap(), None)
+    app_on(folder, Capabilities { colours: Colours::True, is_ascii: false })
 }
 
 fn screen(app: &mut App, keys: &str, (width, height): (u16, u16)) -> String {
     for key in keys.chars() {
-        app.press(match key {
+        app.handle(Input::Key(match key {
             '\r' => KeyCode::Enter.into(),
             '\x1b' => KeyCode::Esc.into(),
+            '\x15' => KeyEvent::new(KeyCode::Char('u'), KeyModifiers::CONTROL),
             key => KeyCode::Char(key).into(),
-        });
+        }));
+        app.settle(Duration::MAX);
     }
     let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
     terminal.draw(|frame| app.draw(frame)).unwrap();
@@ -66,33 +78,107 @@ fn screen(app: &mut App, keys: &str, (width, height): (u16, u16)) -> String {
         .collect()
 }
 
+fn click(app: &mut App, text: &str) {
+    let shown = screen(app, "", (80, 24));
+    let (row, line) = shown
+        .lines()
+        .enumerate()
+        .find(|(_, line)| line.contains(text))
+        .unwrap_or_else(|| panic!("no `{text}` in\n{shown}"));
+    let (column, kind) =
+        (line[..line.find(text).unwrap()].chars().count() as u16, MouseEventKind::Down(MouseButton::Left));
+    app.handle(Input::Mouse(MouseEvent { kind, column, row: row as u16, modifiers: KeyModifiers::NONE }));
+    app.settle(Duration::MAX);
+}
+
+/// The device is pinned, so that the launch form reads the same on a machine with a GPU.
+const TOUR: [(&str, &str); 11] = [
+    ("datasets", "1"),
+    ("import", "i"),
+    ("launch", "\x1b2kkkkl"),
+    ("runs", "3"),
+    ("cursor", "hhb"),
+    ("results", "4j"),
+    ("metrics", "ll"),
+    ("curve", "l"),
+    ("map", "5"),
+    ("close_up", "u\rc"),
+    ("help", "3?"),
+];
+
 #[test]
 fn each_screen_matches_its_snapshot_and_no_size_panics() {
     let folder = workspace_with_a_run();
     let mut app = app(&folder);
-    // The device is pinned, so that the launch form reads the same on a machine with a GPU.
-    for (name, keys) in [
-        ("datasets", "1"),
-        ("import", "i"),
-        ("launch", "\x1b2kkkl"),
-        ("runs", "3"),
-        ("results", "4j"),
-        ("help", "?"),
-    ] {
-        insta::assert_snapshot!(name, screen(&mut app, keys, (80, 24)));
+    for (name, keys) in TOUR {
+        // The estimate depends on the machine's cores.
+        let shown: String = screen(&mut app, keys, (80, 24))
+            .split_inclusive('\n')
+            .filter(|line| !line.contains("idle machine"))
+            .collect();
+        insta::assert_snapshot!(name, shown);
         for width in [0, 1, 39, 40, 41, 57, 139, 140, 200] {
             for height in [0, 1, 9, 10, 13, 30, 60] {
                 assert!(screen(&mut app, "", (width, height)).lines().count() <= height.into());
             }
         }
     }
+    let mut plain = app_on(&folder, Capabilities { colours: Colours::Sixteen, is_ascii: true });
+    for (name, keys) in TOUR {
+        let shown = screen(&mut plain, keys, (120, 40));
+        assert!(shown.is_ascii() && !shown.contains("??"), "{name}\n{shown}");
+    }
+}
+
+#[test]
+fn no_run_of_keys_panics() {
+    let (folder, mut random) = (workspace_with_a_run(), ChaCha8Rng::seed_from_u64(1));
+    // None of these starts a worker or writes a file.
+    let (mut app, keys) = (app(&folder), "13456hjklgG[]+-<>bycmwu0f ?\x1b".chars().collect::<Vec<_>>());
+    for _ in 0..400 {
+        let size = (random.random_range(38..130), random.random_range(9..40));
+        assert_eq!(
+            screen(&mut app, &keys[random.random_range(0..keys.len())].to_string(), size).lines().count(),
+            usize::from(size.1)
+        );
+    }
+}
+
+#[test]
+fn removal_asks_first_and_can_be_undone() {
+    let folder = workspace_with_a_run();
+    let (mut app, workspace) = (app(&folder), Workspace::at(&folder).unwrap());
+    for (keys, expected, is_there) in [
+        ("3x", "Remove run first?", true),
+        ("n", "Cells", true),
+        ("xy", "No runs yet", false),
+        ("u", "Cells", true),
+    ] {
+        assert!(screen(&mut app, keys, (80, 24)).contains(expected), "{keys}");
+        assert_eq!(workspace.has_run("first"), is_there, "{keys}");
+    }
+}
+
+#[test]
+fn the_mouse_search_copying_and_export() {
+    let folder = workspace_with_a_run();
+    let mut app = app(&folder);
+    click(&mut app, "Results");
+    click(&mut app, "gat-gru");
+    assert!(screen(&mut app, "", (80, 24)).contains("gat-gru:epochs=8 by window"));
+    assert!(screen(&mut app, "/EB\r", (80, 24)).contains("eb by window"));
+    let save = format!("e\x15{}\r", folder.path().join("table.tex").display());
+    screen(&mut app, &save, (80, 24));
+    assert!(std::fs::read_to_string(folder.path().join("table.tex")).unwrap().contains("\\begin{tabular}"));
+    assert!(screen(&mut app, &save, (200, 24)).contains("already exists"));
+    assert!(screen(&mut app, "3e", (200, 24)).contains("--seeds 3 --windows 4"));
 }
 
 #[test]
 fn every_empty_screen_says_what_to_do_and_every_theme_loads() {
     let folder = tempfile::tempdir().unwrap();
     let mut app = app(&folder);
-    for keys in ["1\rjk", "2\rs", "3\rjlrc", "4jam"] {
+    for keys in ["1\rjkx", "2\rs", "3\rjlrc", "4jam", "5]e"] {
         assert!(screen(&mut app, keys, (80, 24)).contains("Press"), "{keys}");
     }
     for theme in ["light", "colour-blind", "monochrome", "dark"] {

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::harness::files_under;
 
 /// Each module of `core` may use only those before it.
-const ORDER: [&str; 15] = [
+const ORDER: [&str; 16] = [
     "names",
     "writing",
     "spatial",
@@ -18,6 +18,7 @@ const ORDER: [&str; 15] = [
     "models",
     "experiment",
     "analysis",
+    "ranking",
     "store",
     "present",
     "jobs",

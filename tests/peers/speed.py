@@ -52,9 +52,11 @@ def time_ours(args):
     seconds = time.perf_counter() - started
     if waiting.returncode:
         sys.exit("the run did not finish")
+    # GraphSAGE's features are the same in every instance, so on both sides one pass serves them all.
+    passes = run["cells"] * args.epochs if args.model == "sage" else run["passes"]
     return {
         "seconds": round(seconds, 1),
-        "pass_ms": round(1e3 * seconds / run["passes"], 2),
+        "pass_ms": round(1e3 * seconds / passes, 2),
         "worker_mb": peak,
     }
 

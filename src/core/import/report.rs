@@ -2,84 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use chrono::Datelike;
 use serde::{Deserialize, Serialize};
 
-use super::columns::Field;
-use super::crashes::CrashFile;
-use super::placement::Placed;
+use super::Reason;
+use super::crashes::{CrashFile, Placed};
+use super::layouts::Field;
 use super::roads::Roads;
-use crate::core::dataset::{Coverage, Link, Recorded};
+use crate::core::dataset::{Casualties, Covariate, Coverage, Link, Recorded};
 use crate::core::stats::quantile;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Reason {
-    BadDate,
-    OutsidePeriod,
-    NoLocation,
-    TooFar,
-    Duplicate,
-}
-
-impl Reason {
-    pub fn describe(self) -> &'static str {
-        match self {
-            Self::BadDate => "no readable date",
-            Self::OutsidePeriod => "outside the period",
-            Self::NoLocation => "no location",
-            Self::TooFar => "too far from a road",
-            Self::Duplicate => "duplicate",
-        }
-    }
-}
-
-/// A row that was not used, with its values as written.
-#[derive(Clone, Debug, Serialize)]
-pub struct Reject {
-    pub file: String,
-    /// Counted from 1 below the header, without empty rows.
-    pub row: usize,
-    pub reason: Reason,
-    pub id: String,
-    pub date: String,
-    pub x: String,
-    pub y: String,
-}
-
-impl Reject {
-    pub const COLUMNS: [&str; 7] = ["file", "row", "reason", "id", "date", "x", "y"];
-
-    pub(super) fn new(file: &CrashFile, row: usize, reason: Reason) -> Self {
-        let text = |fields: [Field; 2]| {
-            fields.iter().find_map(|&field| file.table.get(field, row)).unwrap_or_default().to_owned()
-        };
-        Self {
-            file: file.name.clone(),
-            row: row + 1,
-            reason,
-            id: file.id(row).to_owned(),
-            date: text([Field::Date, Field::Year]),
-            x: text([Field::Longitude, Field::X]),
-            y: text([Field::Latitude, Field::Y]),
-        }
-    }
-}
-
-pub(super) fn tally(rejects: &[Reject]) -> BTreeMap<Reason, usize> {
-    let mut counts = BTreeMap::new();
-    for reject in rejects {
-        *counts.entry(reject.reason).or_default() += 1;
-    }
-    counts
-}
-
-pub(super) fn describe(counts: &BTreeMap<Reason, usize>) -> String {
-    counts
-        .iter()
-        .map(|(reason, count)| format!("{}: {count}", reason.describe()))
-        .collect::<Vec<_>>()
-        .join(", ")
-}
+/// What a server's page of results often holds.
+const PAGE_SIZES: [usize; 2] = [1000, 2000];
 
 /// `rows` equals `crashes` plus the sum of `rejected`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -89,75 +23,147 @@ pub struct Report {
     pub km: f64,
     /// Lines that were another's opposite direction, or its copy.
     pub lines_merged: usize,
-    /// Features of the road file that held no line.
+    /// Features of the road file that held no line, or a fictitious one.
     pub lines_skipped: usize,
     pub rows: usize,
     pub crashes: usize,
     pub rejected: BTreeMap<Reason, usize>,
+    pub by_year: BTreeMap<String, Tally>,
+    /// By the worst injury.
+    pub by_severity: BTreeMap<String, Tally>,
+    /// Crashes in each month, from the first that is covered.
+    pub by_month: Vec<usize>,
     pub median_snap_m: f64,
+    pub p90_snap_m: f64,
+    pub max_snap_m: f64,
     pub coverage: Coverage,
     pub recorded: Recorded,
-    /// For each crash file, the header that was read as each field.
-    pub columns: BTreeMap<String, BTreeMap<String, String>>,
+    pub files: Vec<FileReport>,
+    pub covariates: Vec<CovariateReport>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tally {
+    pub crashes: usize,
+    pub rejected: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FileReport {
+    pub name: String,
+    /// The publisher's, if it was recognised.
+    pub layout: Option<String>,
+    /// The header that was read as each field.
+    pub columns: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CovariateReport {
+    pub name: String,
+    /// The first and last; `None` for a snapshot.
+    pub years: Option<(i32, i32)>,
+    /// The links that have a value in some year.
+    pub links: usize,
 }
 
 impl Report {
-    pub(super) fn new(roads: &Roads, files: &[CrashFile], placed: &Placed, recorded: Recorded) -> Self {
-        let mut distances = placed.snap_distances.clone();
-        distances.sort_unstable_by(f64::total_cmp);
-        let headers = |file: &CrashFile| {
-            let named =
-                |field: &Field| Some((field.name().to_owned(), file.table.header(*field)?.to_owned()));
-            (file.name.clone(), file.fields.iter().filter_map(named).collect())
+    pub(super) fn new(
+        roads: &Roads,
+        files: &[CrashFile],
+        placed: &mut Placed,
+        covariates: &[Covariate],
+    ) -> Self {
+        placed.snap_distances.sort_unstable_by(f64::total_cmp);
+        let snap = |share| quantile(&placed.snap_distances, share).unwrap_or_default();
+        let month = |day: crate::core::dataset::Day| 12 * day.year() + day.date().month0() as i32;
+        let (first_month, last_month) =
+            (month(placed.coverage.period.first), month(placed.coverage.period.last));
+        let (mut by_month, mut severities) =
+            (vec![0; (last_month - first_month + 1) as usize], BTreeMap::new());
+        for crash in &placed.crashes {
+            by_month[(month(crash.day) - first_month) as usize] += 1;
+            *severities.entry(crash.casualties.worst()).or_default() += 1;
+        }
+        let mut years = BTreeMap::new();
+        (first_month..)
+            .zip(&by_month)
+            .for_each(|(month, count)| *years.entry(month / 12).or_default() += count);
+        let severity = |worst: Option<usize>| {
+            worst
+                .filter(|_| placed.recorded.severity)
+                .map_or("unknown or none", |kind| Casualties::NAMES[kind])
+                .to_owned()
+        };
+        let links = roads.network.link_count();
+        let covariate = |one: &Covariate| CovariateReport {
+            name: one.name.clone(),
+            years: one.editions.first().and_then(|first| first.year.zip(one.editions.last()?.year)),
+            links: (0..links)
+                .filter(|&link| one.editions.iter().any(|edition| !edition.values[link].is_nan()))
+                .count(),
         };
         Self {
-            links: roads.network.link_count(),
+            links,
             junctions: roads.network.junction_count(),
             km: roads.network.links().map(Link::length).sum::<f64>() / 1000.0,
             lines_merged: roads.merged,
             lines_skipped: roads.skipped,
-            rows: files.iter().map(|file| file.table.rows).sum(),
+            rows: placed.crashes.len() + placed.rejects.by_reason.values().sum::<usize>(),
             crashes: placed.crashes.len(),
-            rejected: tally(&placed.rejects),
-            median_snap_m: quantile(&distances, 0.5).unwrap_or_default(),
+            rejected: placed.rejects.by_reason.clone(),
+            by_year: tallies(&years, &placed.rejects.by_year, |year| year.to_string()),
+            by_severity: tallies(&severities, &placed.rejects.by_severity, severity),
+            by_month,
+            median_snap_m: snap(0.5),
+            p90_snap_m: snap(0.9),
+            max_snap_m: snap(1.0),
             coverage: placed.coverage.clone(),
-            recorded,
-            columns: files.iter().map(headers).collect(),
+            recorded: placed.recorded,
+            files: files.iter().map(FileReport::new).collect(),
+            covariates: covariates.iter().map(covariate).collect(),
+            notes: files.iter().flat_map(warnings).chain(placed.notes.clone()).collect(),
         }
     }
+}
 
-    /// The report as labelled lines, for people.
-    pub fn lines(&self) -> Vec<(String, String)> {
-        let casualties = match (self.recorded.severity, self.recorded.road_users) {
-            (true, true) => "by severity and road user",
-            (true, false) => "by severity",
-            (false, true) => "by road user",
-            (false, false) => "not recorded",
-        };
-        let mut lines = vec![
-            ("links", format!("{} ({:.1} km)", self.links, self.km)),
-            ("junctions", self.junctions.to_string()),
-            (
-                "road lines",
-                format!("{} merged with another, {} skipped", self.lines_merged, self.lines_skipped),
-            ),
-            ("rows", self.rows.to_string()),
-            ("crashes", format!("{} (median {:.1} m from a link)", self.crashes, self.median_snap_m)),
-        ];
-        lines.extend(
-            self.rejected
-                .iter()
-                .map(|(reason, count)| ("rejected", format!("{count} {}", reason.describe()))),
-        );
-        lines.push(("covers", self.coverage.period.to_string()));
-        lines.extend(self.coverage.gaps.iter().map(|gap| ("gap", gap.to_string())));
-        lines.push(("casualties", casualties.to_owned()));
-        for (file, headers) in &self.columns {
-            lines.push((
-                "columns",
-                format!("{file}: {}", headers.values().cloned().collect::<Vec<_>>().join(", ")),
-            ));
+fn tallies<K: Copy>(
+    used: &BTreeMap<K, usize>,
+    rejected: &BTreeMap<K, usize>,
+    name: impl Fn(K) -> String,
+) -> BTreeMap<String, Tally> {
+    let mut tallies: BTreeMap<String, Tally> = BTreeMap::new();
+    used.iter().for_each(|(&key, count)| tallies.entry(name(key)).or_default().crashes += count);
+    rejected.iter().for_each(|(&key, count)| tallies.entry(name(key)).or_default().rejected += count);
+    tallies
+}
+
+impl FileReport {
+    fn new(CrashFile { sheet, .. }: &CrashFile) -> Self {
+        let columns = sheet
+            .table
+            .headers()
+            .filter(|(field, _)| *field < Field::CasualtySeverity)
+            .map(|(field, header)| (field.name(), header.to_owned()));
+        Self {
+            name: sheet.name.clone(),
+            layout: (!sheet.layout.is_usual()).then(|| sheet.layout.name.clone()),
+            columns: columns.collect(),
         }
-        lines.into_iter().map(|(label, text)| (label.to_owned(), text)).collect()
     }
+}
+
+fn warnings(CrashFile { sheet, .. }: &CrashFile) -> impl Iterator<Item = String> {
+    let warnings = [
+        (
+            PAGE_SIZES.contains(&sheet.table.rows),
+            "has a round number of rows; check that the server did not cut the download short",
+        ),
+        (
+            sheet.name.to_lowercase().contains("provisional"),
+            "is provisional; where a final file has the same crash, that one is used",
+        ),
+        (sheet.table.has(&[Field::Count]), "holds counts; a row with a count of n is reported as n rows"),
+    ];
+    warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| format!("{} {text}", sheet.name))
 }

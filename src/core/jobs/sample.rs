@@ -16,7 +16,7 @@ pub(super) fn import_sample() -> Result<Imported> {
     let (roads, crashes) = (folder.path().join("roads.geojson"), folder.path().join("crashes.csv"));
     std::fs::write(&roads, ROADS)?;
     std::fs::write(&crashes, CRASHES)?;
-    import::import(&Options { roads, crashes: vec![crashes], ..Options::default() })
+    import::import(&Options::of(roads, crashes), &Default::default())
 }
 
 pub fn start_demo(workspace: &Workspace) -> Result<Run> {

@@ -2,14 +2,22 @@
 
 mod comparisons;
 mod figures;
+mod html;
+mod import_report;
 mod page;
+mod ranking;
 mod scores;
 mod views;
 mod workspace;
 
 pub use comparisons::{comparison_notes, comparison_sheet, window_sheet};
 pub use figures::{Precision, counted, duration, shown_if};
+pub use html::report;
+pub use import_report::{report_lines, tally_sheets};
 pub use page::{Chart, Format, Page};
+pub use ranking::{
+    RISK_BANDS, cross_streets, headline, interval, ranking_sheet, rate, risk_bands, site_name,
+};
 pub use scores::score_sheet;
 pub use views::{VIEWS, View};
 pub use workspace::{dataset_sheet, plan_lines, run_sheet, settings_sheet};

@@ -3,6 +3,9 @@
 use std::str::FromStr;
 
 use anyhow::{Result, bail};
+use chrono::{DateTime, Utc};
+use rayon::prelude::*;
+use serde::Deserialize;
 
 use crate::core::dataset::Day;
 
@@ -25,9 +28,11 @@ const YEARS: std::ops::RangeInclusive<u32> = 1900..=2100;
 const SPREADSHEET_EPOCH: Day = Day(-25_569);
 const SPREADSHEET_DAYS: std::ops::RangeInclusive<u32> = 20_000..=73_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 pub enum DateOrder {
+    #[serde(rename = "dmy")]
     DayFirst,
+    #[serde(rename = "mdy")]
     MonthFirst,
 }
 
@@ -53,7 +58,8 @@ pub fn read_dates(
     stated: Option<DateOrder>,
     usual: Option<DateOrder>,
 ) -> Result<Vec<Option<Day>>> {
-    let all: Vec<Readings> = texts.iter().map(|text| text.and_then(readings).unwrap_or_default()).collect();
+    let all: Vec<Readings> =
+        texts.par_iter().map(|text| text.and_then(readings).unwrap_or_default()).collect();
     let example = |test: fn(&Readings) -> bool| all.iter().position(test).and_then(|row| texts[row]);
     let day_first = example(|Readings([day, month])| day.is_some() && month.is_none());
     let month_first = example(|Readings([day, month])| day.is_none() && month.is_some());
@@ -72,6 +78,43 @@ pub fn read_dates(
         },
     };
     Ok(all.iter().map(|readings| readings.0[order as usize]).collect())
+}
+
+/// Whether it could be nothing but a date. A bare number could be a code or a coordinate.
+pub fn is_date(text: &str) -> bool {
+    let is_bare = super::number(text).is_some() && text.matches('.').count() != 2 && text.len() != 8;
+    !is_bare && readings(text).is_some_and(|Readings(days)| days.iter().any(Option::is_some))
+}
+
+/// A moment that is written in UTC: seconds or milliseconds since 1970, or a time that ends in `Z` or `+00`.
+pub fn read_instant(text: &str) -> Option<DateTime<Utc>> {
+    match text.trim_end_matches(".0").parse::<i64>() {
+        Ok(seconds @ 400_000_000..2_000_000_000) => DateTime::from_timestamp(seconds, 0),
+        Ok(milliseconds @ 100_000_000_000..4_000_000_000_000) => {
+            DateTime::from_timestamp_millis(milliseconds)
+        }
+        Ok(_) => None,
+        Err(_) => {
+            let bare =
+                ["Z", "+00", "+00:00", " UTC", "(UTC)"].iter().find_map(|mark| text.strip_suffix(mark))?;
+            format!("{}Z", bare.trim().replace('/', "-")).parse().ok()
+        }
+    }
+}
+
+/// The first day of a month that is written as `2019-03`, `03/2019`, `201903` or `Mar-19`.
+pub fn read_month(text: &str) -> Option<Day> {
+    let numbers: Vec<u32> =
+        text.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse().ok()).collect();
+    match (
+        &numbers[..],
+        text.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() >= 3).find_map(month_number),
+    ) {
+        (&[year], Some(month)) => day(full_year(year), month, 1),
+        (&[both], None) => day(both / 100, both % 100, 1),
+        (&[one, other], None) => day(one.max(other), one.min(other), 1),
+        _ => None,
+    }
 }
 
 fn readings(text: &str) -> Option<Readings> {
@@ -136,6 +179,20 @@ mod tests {
         assert_eq!(read(&["01/02/2024", "13/02/2024"]).unwrap()[0], Day::from_ymd(2024, 2, 1));
         assert_eq!(read(&["01/02/2024", "02/13/2024"]).unwrap()[0], Day::from_ymd(2024, 1, 2));
         assert_eq!(read(&["43466", "2019-02-30", "soon"]).unwrap(), [Day::from_ymd(2019, 1, 1), None, None]);
+    }
+
+    #[test]
+    fn months_and_instants() {
+        assert_eq!(
+            ["2019-03", "03/2019", "201903", "Mar-19", "March 2019"].map(read_month),
+            [Day::from_ymd(2019, 3, 1); 5]
+        );
+        let seconds = |text| read_instant(text).map(|time| time.timestamp());
+        assert_eq!(
+            ["1227663551096", "2008/11/26 01:39:11+00", "2008-11-26T01:39:11.096Z"].map(seconds),
+            [Some(1_227_663_551); 3]
+        );
+        assert_eq!(["31.12.2019", "20191231", "43466", "51.512345"].map(is_date), [true, true, false, false]);
     }
 
     #[test]

@@ -1,66 +1,114 @@
-//! A delimited text file as columns of text, found by what they mean.
+//! Columns of text, found by what they mean, from any kind of table.
 
 use std::collections::BTreeMap;
-use std::io::Cursor;
 use std::path::Path;
-use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
-use polars::prelude::{CsvParseOptions, CsvReadOptions, DataFrame, SerReader, StringChunked};
+use anyhow::Result;
 
-use super::file::read_text;
+use super::{delimited, extension, parquet, read_text, spreadsheet};
 
-const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
-/// How many lines of title may stand above the header.
-const MOST_TITLE_LINES: usize = 50;
-const MISSING: [&str; 7] = ["", "na", "n/a", "#n/a", "nan", "null", "none"];
+pub const TABLE_EXTENSIONS: [&str; 6] = ["csv", "tsv", "txt", "parquet", "xlsx", "xlsm"];
+pub(super) const MOST_COLUMNS: usize = 2000;
+const MISSING: [&str; 6] = ["na", "n/a", "#n/a", "nan", "null", "none"];
 
-pub struct Table<Field> {
-    columns: BTreeMap<Field, (String, StringChunked)>,
+/// One column's values end to end. A missing value is empty.
+#[derive(Clone, Debug, Default)]
+pub struct Texts {
+    text: String,
+    ends: Vec<usize>,
+}
+
+impl Texts {
+    /// Rows that were skipped since the last value are missing.
+    pub fn set(&mut self, row: usize, value: &str) {
+        self.ends.resize(row, self.text.len());
+        self.text.truncate(self.ends.last().copied().unwrap_or(0));
+        let value = value.trim();
+        if value.len() > 4 || !MISSING.iter().any(|missing| value.eq_ignore_ascii_case(missing)) {
+            self.text.push_str(value);
+        }
+        self.ends.push(self.text.len());
+    }
+
+    pub fn get(&self, row: usize) -> Option<&str> {
+        let start = row.checked_sub(1).and_then(|before| self.ends.get(before)).copied().unwrap_or(0);
+        Some(&self.text[start..*self.ends.get(row)?]).filter(|value| !value.is_empty())
+    }
+}
+
+/// Columns that were not wanted have no values.
+#[derive(Clone, Debug, Default)]
+pub struct Columns {
     pub headers: Vec<String>,
+    pub values: Vec<Texts>,
     pub rows: usize,
 }
 
+/// What a reader needs to know of the table that it is looking for.
+pub struct Wanted<'a> {
+    /// How many of these cells are known column names.
+    pub known: &'a dyn Fn(&[String]) -> usize,
+    /// The positions of the columns to read.
+    pub columns: &'a dyn Fn(&[String]) -> Vec<usize>,
+    pub sheet: Option<&'a str>,
+}
+
+impl Columns {
+    pub fn read(path: &Path, wanted: &Wanted) -> Result<Self> {
+        match extension(path).as_str() {
+            "parquet" => parquet::read(path, wanted),
+            "xlsx" | "xlsm" => delimited::parse(spreadsheet::as_csv(path, wanted)?, wanted),
+            _ => delimited::parse(read_text(path)?, wanted),
+        }
+    }
+
+    pub(super) fn named(headers: Vec<String>) -> Self {
+        Self { values: vec![Texts::default(); headers.len()], headers, rows: 0 }
+    }
+}
+
+pub struct Table<Field> {
+    pub columns: Columns,
+    pub rows: usize,
+    fields: BTreeMap<Field, usize>,
+}
+
 impl<Field: Ord + Copy> Table<Field> {
+    pub fn new(columns: Columns, fields: Vec<(Field, usize)>) -> Self {
+        Self { rows: columns.rows, columns, fields: fields.into_iter().collect() }
+    }
+
     /// `recognise` gives the position of each field that it finds in a row of headers.
     pub fn read(path: &Path, recognise: impl Fn(&[String]) -> Vec<(Field, usize)>) -> Result<Self> {
-        let text = read_text(path)?;
-        ensure!(!text.chars().take(4096).any(|c| c == '\0'), "it is not a text file; save it as CSV");
-        let lines: Vec<&str> = text.split(['\n', '\r']).filter(|line| !is_blank(line)).collect();
-        let (header_line, separator) =
-            find_header(&lines, |cells| recognise(cells).len()).context("it is empty")?;
+        let positions =
+            |headers: &[String]| recognise(headers).into_iter().map(|(_, position)| position).collect();
+        let columns = Columns::read(
+            path,
+            &Wanted { known: &|cells| recognise(cells).len(), columns: &positions, sheet: None },
+        )?;
+        let fields = recognise(&columns.headers);
+        Ok(Self::new(columns, fields))
+    }
 
-        let header = parse(lines[header_line].to_owned(), separator, None)?;
-        let headers = header
-            .columns()
-            .iter()
-            .map(|column| Ok(column.str()?.get(0).unwrap_or_default().trim().to_owned()));
-        let headers = headers.collect::<Result<Vec<_>>>()?;
-        let found = recognise(&headers);
+    pub fn assign(&mut self, field: Field, position: usize) {
+        self.fields.insert(field, position);
+    }
 
-        let mut table = Self { columns: BTreeMap::new(), headers, rows: 0 };
-        if found.is_empty() {
-            return Ok(table);
-        }
-        let mut positions: Vec<usize> = found.iter().map(|(_, position)| *position).collect();
-        positions.sort_unstable();
-        positions.dedup();
-        let frame =
-            parse(lines[header_line..].join("\n"), separator, Some(positions.clone()))?.slice(1, usize::MAX);
-        table.rows = frame.height();
-        for (field, position) in found {
-            let values = frame.columns()[positions.partition_point(|other| *other < position)].str()?;
-            table.columns.insert(field, (table.headers[position].clone(), values.rechunk().into_owned()));
-        }
-        Ok(table)
+    pub fn forget(&mut self, fields: &[Field]) {
+        self.fields.retain(|field, _| !fields.contains(field));
     }
 
     pub fn has(&self, fields: &[Field]) -> bool {
-        fields.iter().all(|field| self.columns.contains_key(field))
+        fields.iter().all(|field| self.fields.contains_key(field))
+    }
+
+    /// The fields, with their headers.
+    pub fn headers(&self) -> impl Iterator<Item = (Field, &str)> {
+        self.fields.iter().map(|(&field, &position)| (field, self.columns.headers[position].as_str()))
     }
 
     pub fn header(&self, field: Field) -> Option<&str> {
-        self.columns.get(&field).map(|(header, _)| header.as_str())
+        self.fields.get(&field).map(|&position| self.columns.headers[position].as_str())
     }
 
     pub fn texts(&self, field: Field) -> Vec<Option<&str>> {
@@ -69,37 +117,6 @@ impl<Field: Ord + Copy> Table<Field> {
 
     /// The trimmed text; `None` where the column or the value is missing.
     pub fn get(&self, field: Field, row: usize) -> Option<&str> {
-        let value = self.columns.get(&field)?.1.get(row)?.trim();
-        (!MISSING.iter().any(|missing| value.eq_ignore_ascii_case(missing))).then_some(value)
+        self.columns.values[*self.fields.get(&field)?].get(row)
     }
-}
-
-/// Spreadsheets save an empty row as a line of separators.
-fn is_blank(line: &str) -> bool {
-    line.split(SEPARATORS).all(|cell| ["", "\"\""].contains(&cell.trim()))
-}
-
-/// The first of the lines, and the separator, that give the most known column names.
-fn find_header(lines: &[&str], count_known: impl Fn(&[String]) -> usize) -> Option<(usize, char)> {
-    let candidates =
-        (0..lines.len().min(MOST_TITLE_LINES)).flat_map(|line| SEPARATORS.map(|mark| (line, mark)));
-    candidates.min_by_key(|&(line, separator)| {
-        let cells: Vec<String> = lines[line].split(separator).map(str::to_owned).collect();
-        let known = if cells.len() > 1 { count_known(&cells) } else { 0 };
-        (std::cmp::Reverse(known), line, std::cmp::Reverse(cells.len()))
-    })
-}
-
-fn parse(text: String, separator: char, columns: Option<Vec<usize>>) -> Result<DataFrame> {
-    let syntax = CsvParseOptions::default().with_separator(separator as u8).with_truncate_ragged_lines(true);
-    let options = CsvReadOptions::default()
-        .with_has_header(false)
-        .with_infer_schema_length(Some(0))
-        .with_projection(columns.map(Arc::new))
-        .with_parse_options(syntax);
-    // The library's advice after its first line is about its own options.
-    options.into_reader_with_file_handle(Cursor::new(text)).finish().map_err(|error| {
-        let cause: String = error.to_string().lines().next().unwrap_or_default().chars().take(160).collect();
-        anyhow::anyhow!("it is not well-formed CSV; look for a stray quotation mark ({cause})")
-    })
 }

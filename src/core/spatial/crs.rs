@@ -1,7 +1,7 @@
 //! Coordinate reference systems and conversion between them.
 
 use anyhow::{Context, Result, anyhow};
-use geo::Coord;
+use geo::{BoundingRect, Coord, LineString, Rect};
 use proj4rs::Proj;
 
 const DEGREES: &str = "+proj=longlat +datum=WGS84 +no_defs";
@@ -69,6 +69,18 @@ impl Crs {
 
     pub fn is_degrees(&self) -> bool {
         self.proj.is_latlong()
+    }
+
+    /// A box that holds the converted one, with a small margin.
+    pub fn convert_bounds(&self, bounds: Rect, target: &Self) -> Option<Rect> {
+        let along = |step: u8| f64::from(step) / 8.0;
+        let grid = (0..81).map(|at| {
+            bounds.min() + Coord { x: bounds.width() * along(at % 9), y: bounds.height() * along(at / 9) }
+        });
+        let moved =
+            grid.map(|point| self.convert(point, target)).collect::<Option<LineString>>()?.bounding_rect()?;
+        let margin = Coord::from([if target.is_degrees() { 0.001 } else { 100.0 }; 2]);
+        Some(Rect::new(moved.min() - margin, moved.max() + margin))
     }
 
     /// `None` when the point lies outside either system's domain.

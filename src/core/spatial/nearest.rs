@@ -1,11 +1,14 @@
 //! The line nearest to a point.
 
+use std::ops::ControlFlow;
+
 use geo::{Coord, LineString};
-use rstar::RTree;
 use rstar::primitives::{GeomWithData, Line};
+use rstar::{AABB, PointDistance, RTree};
 
 /// Lines whose distances differ by less than this many metres are equally near.
 const TIE: f64 = 1e-6;
+const FIRST_REACH: f64 = 25.0;
 
 pub struct LineIndex(RTree<GeomWithData<Line<[f64; 2]>, u32>>);
 
@@ -24,13 +27,27 @@ impl LineIndex {
         Self(RTree::bulk_load(pieces.collect()))
     }
 
-    /// Among equally near lines, as beyond a junction, the first wins.
-    pub fn nearest(&self, point: Coord) -> Option<Nearest> {
-        let (piece, squared) = self.0.nearest_neighbor_with_distance_2(point.into())?;
-        let distance = squared.sqrt();
-        let tied = self.0.locate_within_distance(point.into(), (distance + TIE).powi(2));
-        let line = tied.map(|other| other.data).fold(piece.data, u32::min);
-        Some(Nearest { line, distance })
+    /// `None` beyond `reach`. Among equally near lines, as beyond a junction, the first wins.
+    pub fn nearest(&self, point: Coord, reach: f64) -> Option<Nearest> {
+        // Most crashes lie within metres of a link, where a small search settles it.
+        [reach.min(FIRST_REACH), reach].into_iter().find_map(|reach| {
+            let mut best: Option<Nearest> = None;
+            let area = AABB::from_corners(
+                [point.x - reach - TIE, point.y - reach - TIE],
+                [point.x + reach + TIE, point.y + reach + TIE],
+            );
+            let _ = self.0.locate_in_envelope_intersecting_int(area, |piece| {
+                let (line, distance) = (piece.data, piece.distance_2(&point.into()).sqrt());
+                let is_better = |best: Nearest| {
+                    distance < best.distance - TIE || distance <= best.distance + TIE && line < best.line
+                };
+                if best.is_none_or(is_better) {
+                    best = Some(Nearest { line, distance });
+                }
+                ControlFlow::<()>::Continue(())
+            });
+            best.filter(|best| best.distance <= reach)
+        })
     }
 }
 
@@ -43,7 +60,7 @@ mod tests {
         let lines: [LineString; 2] =
             [vec![(0.0, 0.0), (0.0, 10.0)].into(), vec![(0.0, 0.0), (10.0, 0.0)].into()];
         let index = LineIndex::new(lines.iter());
-        assert_eq!(index.nearest((6.0, 2.0).into()), Some(Nearest { line: 1, distance: 2.0 }));
-        assert_eq!(index.nearest((-3.0, -4.0).into()), Some(Nearest { line: 0, distance: 5.0 }));
+        assert_eq!(index.nearest((6.0, 2.0).into(), 50.0), Some(Nearest { line: 1, distance: 2.0 }));
+        assert_eq!(index.nearest((-3.0, -4.0).into(), 50.0), Some(Nearest { line: 0, distance: 5.0 }));
     }
 }

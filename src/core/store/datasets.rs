@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::{Kind, Workspace, dataset_files, json, names_in};
 use crate::core::dataset::Dataset;
 use crate::core::experiment::AreaFacts;
-use crate::core::import::{Imported, Reject, Report};
+use crate::core::import::{Imported, Report};
 use crate::core::names::check_name;
-use crate::core::writing::{to_csv, write_file, write_folder};
+use crate::core::writing::{write_file, write_folder};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DatasetEntry {
@@ -68,7 +68,7 @@ impl Workspace {
             dataset_files::write(folder, &imported.dataset)
         })?;
         std::fs::create_dir_all(self.root.join("datasets"))?;
-        write_file(&self.rejects_file(name), to_csv(&Reject::COLUMNS, &imported.rejects)?)?;
+        write_file(&self.rejects_file(name), &imported.rejects)?;
         write_file(&self.dataset_file(name, "json"), json::encode(&entry)?)?;
         Ok(entry)
     }

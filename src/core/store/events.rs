@@ -1,7 +1,7 @@
 //! The append-only log of one attempt: a JSON event on each line, among whatever else the worker printed.
 
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom, Write};
+use std::io::{BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use chrono::{DateTime, Utc};
@@ -49,19 +49,32 @@ impl EventLog {
     }
 }
 
-/// The complete lines from `offset` on, which moves past them.
-pub(super) fn read_new(path: &Path, offset: &mut u64) -> std::io::Result<Vec<Event>> {
-    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+/// Hands over the complete lines from `offset` on, which moves past them.
+pub(super) fn read_new(path: &Path, offset: &mut u64, mut take: impl FnMut(Event)) -> std::io::Result<()> {
+    let (mut file, mut bytes) = (BufReader::new(File::open(path)?), Vec::new());
     file.seek(SeekFrom::Start(*offset))?;
-    file.read_to_end(&mut bytes)?;
-    bytes.truncate(bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1));
-    *offset += bytes.len() as u64;
-    let event = |line: &str| match serde_json::from_str(line) {
-        Ok(Event::Log(line)) => Event::Log(LogLine { text: printable(&line.text), ..line }),
-        Ok(event) => event,
-        Err(_) => Event::Log(LogLine { time: None, is_error: true, text: printable(line) }),
-    };
-    Ok(String::from_utf8_lossy(&bytes).lines().filter(|line| !line.trim().is_empty()).map(event).collect())
+    while file.read_until(b'\n', &mut bytes)? > 0 && bytes.ends_with(b"\n") {
+        *offset += bytes.len() as u64;
+        // A write that a full disk or a kill cut short has the next line joined to it.
+        let start = [&b"{\"log\":"[..], b"{\"loss\":", b"{\"begin\":"];
+        let last = || {
+            (0..bytes.len())
+                .rfind(|&at| start.iter().any(|start| bytes[at..].starts_with(start)))
+                .unwrap_or(0)
+        };
+        match serde_json::from_slice(&bytes).or_else(|_| serde_json::from_slice(&bytes[last()..])) {
+            Ok(Event::Log(line)) => take(Event::Log(LogLine { text: printable(&line.text), ..line })),
+            Ok(event) => take(event),
+            Err(_) if bytes.trim_ascii().is_empty() => {}
+            Err(_) => take(Event::Log(LogLine {
+                time: None,
+                is_error: true,
+                text: printable(String::from_utf8_lossy(&bytes).trim_end()),
+            })),
+        }
+        bytes.clear();
+    }
+    Ok(())
 }
 
 #[cfg(test)]
@@ -69,12 +82,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_half_written_line_waits_and_stray_text_is_kept_printable() {
+    fn a_torn_line_is_passed_a_half_written_one_waits_and_stray_text_is_kept_printable() {
         let (mut file, mut offset) = (tempfile::NamedTempFile::new().unwrap(), 0);
-        write!(file, "{{\"begin\":3}}\n{{\"loss\":[3,").unwrap();
-        assert_eq!(read_new(file.path(), &mut offset).unwrap(), [Event::Begin(3)]);
+        let path = file.path().to_owned();
+        let mut read = || {
+            let mut events = Vec::new();
+            read_new(&path, &mut offset, |event| events.push(event)).map(|()| events).unwrap()
+        };
+        write!(file, "{{\"lo{{\"begin\":3}}\n{{\"loss\":[3,").unwrap();
+        assert_eq!(read(), [Event::Begin(3)]);
         write!(file, "0.5]}}\n\x1b[2Jboom\n").unwrap();
         let stray = Event::Log(LogLine { time: None, is_error: true, text: "\u{fffd}[2Jboom".into() });
-        assert_eq!(read_new(file.path(), &mut offset).unwrap(), [Event::Loss(3, Some(0.5)), stray]);
+        assert_eq!(read(), [Event::Loss(3, Some(0.5)), stray]);
     }
 }

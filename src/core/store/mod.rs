@@ -22,7 +22,7 @@ pub use attempt::Attempt;
 pub use datasets::DatasetEntry;
 pub use events::{Event, EventLog, LogLine};
 pub use queue::Ticket;
-pub use run::Run;
+pub use run::{Run, scores_of};
 pub use slurm_job::SlurmJob;
 pub use status::{State, Status};
 pub use trash::Kind;

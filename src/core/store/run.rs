@@ -9,6 +9,7 @@ use std::time::SystemTime;
 use anyhow::{Result, ensure};
 
 use super::{Workspace, json, names_in};
+use crate::core::analysis::Scores;
 use crate::core::experiment::{CellResult, Spec};
 use crate::core::names::{check_name, unknown};
 use crate::core::writing::{write_file, write_file_once, write_folder};
@@ -66,6 +67,18 @@ impl Workspace {
             })?;
         created.then(|| self.run(name)).transpose()
     }
+}
+
+/// Over complete windows. Several runs must be on the same data.
+pub fn scores_of(runs: &[Run]) -> Result<Scores> {
+    let results = runs.iter().map(Run::results).collect::<Result<Vec<_>>>()?;
+    Scores::of_runs(
+        &runs
+            .iter()
+            .zip(&results)
+            .map(|(run, results)| (run.name.as_str(), &*run.spec, &results[..]))
+            .collect::<Vec<_>>(),
+    )
 }
 
 impl Run {

@@ -49,10 +49,10 @@ impl Watcher {
         let mut lines = Vec::new();
         for attempt in self.run.attempt_names(".jsonl") {
             let mut time = None;
-            for event in
-                read_new(&self.run.attempt(&attempt).log, self.offsets.entry(attempt.clone()).or_default())?
-            {
-                match event {
+            read_new(
+                &self.run.attempt(&attempt).log,
+                self.offsets.entry(attempt.clone()).or_default(),
+                |event| match event {
                     Event::Begin(cell) if cell < self.cells.len() => {
                         self.cells[cell] =
                             CellProgress { attempt: Some(attempt.clone()), ..CellProgress::default() };
@@ -71,8 +71,8 @@ impl Watcher {
                         lines.push((time, line));
                     }
                     Event::Format(_) | Event::Begin(_) => {}
-                }
-            }
+                },
+            )?;
         }
         for cell in self.run.finished_cells() {
             if self.results[cell].is_none() {

@@ -4,17 +4,23 @@ mod datasets;
 mod import_form;
 mod launch;
 mod log;
+mod map;
 mod results;
 mod runs;
 
-use crossterm::event::KeyEvent;
+use std::path::PathBuf;
+
+use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::Frame;
-use ratatui::layout::Rect;
+use ratatui::layout::{Position, Rect};
 
 use super::state::Shared;
 
 /// Keys, and what they do.
 pub type Hint = (&'static str, &'static str);
+
+/// A screen that gives this hint is asked to [`Screen::find`].
+pub const SEARCH: Hint = ("/", "search");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tab {
@@ -22,17 +28,19 @@ pub enum Tab {
     Launch,
     Runs,
     Results,
+    Map,
     Log,
 }
 
 type Constructor = fn() -> Box<dyn Screen>;
 
 /// In the order of [`Tab`].
-pub const TABS: [(Tab, &str, Constructor); 5] = [
+pub const TABS: [(Tab, &str, Constructor); 6] = [
     (Tab::Datasets, "Datasets", boxed::<datasets::Datasets>),
     (Tab::Launch, "Launch", boxed::<launch::Launch>),
     (Tab::Runs, "Runs", boxed::<runs::Runs>),
     (Tab::Results, "Results", boxed::<results::Results>),
+    (Tab::Map, "Map", boxed::<map::Map>),
     (Tab::Log, "Log", boxed::<log::Log>),
 ];
 
@@ -57,18 +65,50 @@ pub trait Screen {
         &[]
     }
 
+    fn click(&mut self, _at: Position, _shared: &mut Shared) {}
+
+    fn scroll(&mut self, is_up: bool, shared: &mut Shared) {
+        self.press(if is_up { KeyCode::Up } else { KeyCode::Down }.into(), shared);
+    }
+
+    /// The answer to the question that `key` asked. A yes is empty, and a no never arrives.
+    fn answer(&mut self, _key: char, _text: &str, _shared: &mut Shared) {}
+
+    /// Selects the next item whose name matches, and returns whether there was one.
+    fn find(&mut self, _matches: &dyn Fn(&str) -> bool, _shared: &mut Shared) -> bool {
+        false
+    }
+
     /// While true, the screen gets every key.
     fn is_typing(&self) -> bool {
         false
     }
 
-    /// Returns whether the screen needs drawing again.
-    fn tick(&mut self, _shared: &mut Shared) -> bool {
+    /// Starts and collects its jobs. Returns whether it needs drawing again.
+    fn tick(&mut self, _shared: &mut Shared, _is_shown: bool) -> bool {
+        false
+    }
+
+    fn is_busy(&self) -> bool {
         false
     }
 }
 
-/// Moves a selection among `count` items, stopping at the ends.
-fn stepped(index: usize, by: isize, count: usize) -> usize {
-    index.saturating_add_signed(by).min(count.saturating_sub(1))
+/// The first match after `current`, going round.
+fn next_match(current: usize, count: usize, matches: impl Fn(usize) -> bool) -> Option<usize> {
+    (1..=count).map(|step| (current + step) % count).find(|&index| matches(index))
+}
+
+/// A path as a shell would take it.
+fn typed_path(text: &str) -> PathBuf {
+    text.strip_prefix("~/")
+        .zip(std::env::home_dir())
+        .map_or_else(|| text.into(), |(rest, home)| home.join(rest))
+}
+
+/// A path to save to. An answer to a prompt never replaces a file.
+fn new_file(text: &str) -> anyhow::Result<PathBuf> {
+    let path = std::path::absolute(typed_path(text))?;
+    anyhow::ensure!(!path.exists(), "{} already exists; choose another name", path.display());
+    Ok(path)
 }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use anyhow::{Result, anyhow};
 use crossterm::event::{Event, KeyCode, KeyEvent};
 use ratatui::Frame;
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::{Constraint, Layout, Position, Rect};
 use ratatui::text::Line;
 use ratatui::widgets::Paragraph;
 use tui_input::Input;
@@ -14,6 +14,14 @@ use tui_input::backend::crossterm::EventHandler;
 
 use crate::tui::Theme;
 use crate::tui::screens::Hint;
+
+pub fn draw_input(frame: &mut Frame, area: Rect, input: &Input, has_cursor: bool) {
+    let scroll = input.visual_scroll(usize::from(area.width.saturating_sub(1)));
+    frame.render_widget(Paragraph::new(input.value()).scroll((0, scroll as u16)), area);
+    if has_cursor {
+        frame.set_cursor_position((area.x + input.visual_cursor().saturating_sub(scroll) as u16, area.y));
+    }
+}
 
 pub struct Field {
     label: &'static str,
@@ -54,11 +62,12 @@ pub struct Form {
     /// One past the last field is the button.
     selected: usize,
     is_typing: bool,
+    area: Rect,
 }
 
 impl Form {
     pub fn new(fields: Vec<Field>, button: &'static str) -> Self {
-        Self { fields, button, selected: 0, is_typing: false }
+        Self { fields, button, selected: 0, is_typing: false, area: Rect::ZERO }
     }
 
     pub fn is_typing(&self) -> bool {
@@ -87,14 +96,40 @@ impl Form {
         self.fields.iter_mut().find(|field| field.label == label).map(|field| &mut field.value)
     }
 
-    /// Keeps the current choice unless another is `wanted`.
-    pub fn set_choices(&mut self, label: &str, choices: &[&str], wanted: Option<&str>) {
-        let chosen =
-            choices.iter().position(|choice| *choice == wanted.unwrap_or(self.text(label))).unwrap_or(0);
-        if let Some(value) = self.value_mut(label) {
-            *value =
-                Value::Choice { choices: choices.iter().map(|&choice| choice.to_owned()).collect(), chosen };
+    /// The label of the field that the keys go to.
+    pub fn selected(&self) -> Option<&'static str> {
+        self.fields.get(self.selected).map(|field| field.label)
+    }
+
+    /// A choice that the field does not have changes nothing.
+    pub fn set(&mut self, label: &str, text: &str) {
+        match self.value_mut(label) {
+            Some(Value::Text { input, .. }) => *input = Input::new(text.to_owned()),
+            Some(Value::Choice { choices, chosen }) => {
+                *chosen = choices.iter().position(|choice| choice == text).unwrap_or(*chosen)
+            }
+            None => {}
         }
+    }
+
+    /// Keeps the current choice if it can.
+    pub fn set_choices(&mut self, label: &'static str, choices: &[&str]) {
+        let current = self.text(label).to_owned();
+        self.value_mut(label).into_iter().for_each(|value| *value = Field::choice(label, choices).value);
+        self.set(label, &current);
+    }
+
+    /// Acts as enter on the row that was clicked.
+    pub fn click(&mut self, at: Position) -> bool {
+        let row = self
+            .area
+            .contains(at)
+            .then(|| usize::from(at.y - self.area.y))
+            .filter(|&row| row != self.fields.len());
+        row.is_some_and(|row| {
+            (self.selected, self.is_typing) = (row.min(self.fields.len()), false);
+            self.press(KeyCode::Enter.into())
+        })
     }
 
     pub fn set_placeholder(&mut self, label: &str, text: String) {
@@ -139,7 +174,8 @@ impl Form {
         }
     }
 
-    pub fn draw(&self, frame: &mut Frame, area: Rect, theme: Theme) {
+    pub fn draw(&mut self, frame: &mut Frame, area: Rect, theme: Theme) {
+        self.area = Rect { height: area.height.min(self.height()), ..area };
         let label_width = self.fields.iter().map(|field| field.label.len() as u16).max().unwrap_or(0) + 4;
         let columns = Layout::horizontal([Constraint::Length(label_width), Constraint::Fill(1)]);
         let marked = |index: usize, text: &str| match index == self.selected {
@@ -154,17 +190,11 @@ impl Form {
             match &field.value {
                 Value::Choice { .. } => frame.render_widget(format!("‹ {} ›", self.text(field.label)), value),
                 Value::Text { input, placeholder } => {
-                    let scroll = input.visual_scroll(usize::from(value.width.saturating_sub(1)));
-                    match input.value() {
-                        "" => frame.render_widget(Line::styled(placeholder, theme.dim), value),
-                        text => frame.render_widget(Paragraph::new(text).scroll((0, scroll as u16)), value),
-                    }
-                    if is_edited {
-                        frame.set_cursor_position((
-                            value.x + input.visual_cursor().saturating_sub(scroll) as u16,
-                            value.y,
-                        ));
-                    }
+                    frame.render_widget(
+                        Line::styled(if input.value().is_empty() { placeholder } else { "" }, theme.dim),
+                        value,
+                    );
+                    draw_input(frame, value, input, is_edited);
                 }
             }
         }

@@ -1,83 +1,216 @@
-//! Training loss by epoch, over seeds. The epoch axis is fixed, so the past does not move sideways.
+//! Training loss by epoch, over seeds.
 
+use std::ops::Range;
+
+use crossterm::event::KeyCode;
 use ratatui::Frame;
-use ratatui::layout::{Alignment, Constraint, Layout, Rect};
-use ratatui::symbols::Marker;
+use ratatui::layout::{Constraint, Layout, Position, Rect};
 use ratatui::text::Line;
-use ratatui::widgets::{Axis, Chart, Dataset, GraphType};
 
+use super::Dots;
+use super::buckets::{Bucket, buckets};
 use super::text::draw_notice;
 use crate::core::present::counted;
 use crate::core::stats::{quantile, range};
 use crate::tui::Theme;
 
-type Points = Vec<(f64, f64)>;
+const SMOOTHING: [f32; 4] = [0.0, 0.6, 0.9, 0.99];
+const FEWEST_EPOCHS_IN_VIEW: usize = 8;
 
 #[derive(Default)]
 pub struct LossChart {
-    pub is_linear: bool,
-    pub shows_each_seed: bool,
+    is_linear: bool,
+    shows_each_seed: bool,
+    smoothing: usize,
+    /// Each step halves the epochs in view.
+    zoom: u32,
+    /// An epoch, counted from zero.
+    cursor: Option<usize>,
+    /// As last drawn: the plot, the epochs in view, and the latest epoch.
+    drawn: (Rect, Range<usize>, usize),
+}
+
+fn median(mut values: Vec<f64>) -> Option<f64> {
+    values.sort_by(f64::total_cmp);
+    quantile(&values, 0.5)
 }
 
 impl LossChart {
+    pub fn press(&mut self, key: KeyCode) {
+        let (plot, epochs, latest) = &self.drawn;
+        let step = (epochs.len() / usize::from(plot.width.max(1))).max(1);
+        match key {
+            KeyCode::Char('y') => self.is_linear ^= true,
+            KeyCode::Char('b') => self.shows_each_seed ^= true,
+            KeyCode::Char('s') => self.smoothing = (self.smoothing + 1) % SMOOTHING.len(),
+            KeyCode::Char('+' | '=') if epochs.len() >= 2 * FEWEST_EPOCHS_IN_VIEW => self.zoom += 1,
+            KeyCode::Char('-') => self.zoom = self.zoom.saturating_sub(1),
+            KeyCode::Left => {
+                self.cursor = Some(self.cursor.map_or(*latest, |cursor| cursor.saturating_sub(step)))
+            }
+            KeyCode::Right => {
+                self.cursor = Some(self.cursor.map_or(epochs.start, |cursor| (cursor + step).min(*latest)))
+            }
+            KeyCode::Esc => (self.cursor, self.zoom) = (None, 0),
+            _ => {}
+        }
+    }
+
+    pub fn click(&mut self, at: Position) {
+        let (plot, epochs, latest) = &self.drawn;
+        if plot.contains(at) {
+            self.cursor = Some(
+                (epochs.start + epochs.len() * usize::from(at.x - plot.x) / usize::from(plot.width))
+                    .min(*latest),
+            );
+        }
+    }
+
+    /// Zoomed in, the view moves by half its width, and only when the cursor or the training leaves it.
+    fn in_view(&self, epochs: usize, latest: usize) -> Range<usize> {
+        let length = (epochs >> self.zoom.min(20)).max(FEWEST_EPOCHS_IN_VIEW).min(epochs);
+        let (focus, half) = (self.cursor.unwrap_or(latest), (length / 2).max(1));
+        let start = (focus.saturating_sub(half / 2) / half * half).min(epochs - length);
+        start..start + length
+    }
+
+    /// Round figures, so that a new low seldom moves what is drawn.
+    fn bounds(low: f64, high: f64) -> (f64, f64) {
+        let unit = 2f64.powf(((high - low).max(1e-9) / 4.0).log2().ceil());
+        ((low / unit).floor() * unit, ((high / unit).floor() + 1.0) * unit)
+    }
+
     /// `series` has each seed's losses so far.
-    pub fn draw(&self, frame: &mut Frame, area: Rect, series: &[&[f32]], epochs: usize, theme: Theme) {
-        let scaled = |loss: f32| {
-            Some(if self.is_linear { f64::from(loss) } else { f64::from(loss).log10() })
-                .filter(|y| y.is_finite())
+    pub fn draw(&mut self, frame: &mut Frame, area: Rect, series: &[&[f32]], epochs: usize, theme: Theme) {
+        let [caption, body, below] =
+            Layout::vertical([Constraint::Length(1), Constraint::Fill(1), Constraint::Length(1)]).areas(area);
+        let [labels, plot] = Layout::horizontal([Constraint::Length(8), Constraint::Fill(1)]).areas(body);
+        let latest = series.iter().map(|losses| losses.len()).max().unwrap_or(0).saturating_sub(1);
+        self.cursor = self.cursor.map(|cursor| cursor.min(latest));
+        let (shown, across) = (self.in_view(epochs, latest), 2 * usize::from(plot.width.max(1)));
+        let size = shown.len().div_ceil(across).max(1);
+        let seeds: Vec<_> = series
+            .iter()
+            .map(|losses| buckets(losses, shown.clone(), size, SMOOTHING[self.smoothing]))
+            .collect();
+        self.drawn = (plot, shown.clone(), latest);
+
+        // A likelihood's density can pass one, and its loss fall below zero.
+        let extremes = || seeds.iter().flatten().flatten().flat_map(|bucket| [bucket.low, bucket.high]);
+        let is_log = !self.is_linear && extremes().all(|loss| loss > 0.0);
+        let scaled = |loss: f32| if is_log { f64::from(loss).log10() } else { f64::from(loss) };
+        let Some((low, high)) = range(extremes().map(scaled)).map(|(low, high)| Self::bounds(low, high))
+        else {
+            return draw_notice(
+                frame,
+                area,
+                if series.is_empty() { "Waiting for the first epoch." } else { "No loss here is finite." },
+                theme,
+            );
         };
-        let points = |losses: &&[f32]| {
-            (1..).zip(*losses).filter_map(|(epoch, &loss)| Some((f64::from(epoch), scaled(loss)?))).collect()
+        let x = |epoch: usize| {
+            (epoch - shown.start) as f32 * (across - 1) as f32 / (shown.len().max(2) - 1) as f32 + 0.5
         };
-        let seeds: Vec<Points> = series.iter().map(points).collect();
-        let Some((low, high)) = range(seeds.iter().flatten().map(|point| point.1)) else {
-            return draw_notice(frame, area, "Waiting for the first epoch.", theme);
+        let point = |column: usize, loss: f32| {
+            [
+                x(shown.start + column * size),
+                ((high - scaled(loss)) / (high - low)) as f32 * (4.0 * f32::from(plot.height) - 0.01),
+            ]
         };
-        let [lowest, median, highest] = [0.0, 0.5, 1.0].map(|share| across_seeds(series, share, scaled));
-        let line = |points, ink| {
-            Dataset::default().marker(Marker::Braille).graph_type(GraphType::Line).style(ink).data(points)
-        };
-        let mut lines = Vec::new();
-        if self.shows_each_seed {
-            let inks = [theme.accent, theme.good, theme.warning, theme.text, theme.bad];
-            lines.extend(seeds.iter().zip(inks.into_iter().cycle()).map(|(points, ink)| line(points, ink)));
+        let mut dots = Dots::new(plot);
+        let mut trace =
+            |buckets: &[Option<Bucket>], style, joined: fn(&Bucket) -> Vec<f32>, is_filled: bool| {
+                dots.begin(style);
+                for (column, bucket) in
+                    buckets.iter().enumerate().filter_map(|(column, bucket)| Some((column, (*bucket)?)))
+                {
+                    if is_filled {
+                        dots.line(point(column, bucket.low), point(column, bucket.high));
+                    }
+                    let before = column
+                        .checked_sub(1)
+                        .and_then(|before| Some((before, buckets[before]?)))
+                        .unwrap_or((column, bucket));
+                    joined(&before.1)
+                        .into_iter()
+                        .zip(joined(&bucket))
+                        .for_each(|(from, to)| dots.line(point(before.0, from), point(column, to)));
+                }
+            };
+        if self.shows_each_seed || seeds.len() == 1 {
+            seeds
+                .iter()
+                .zip(theme.series().into_iter().cycle())
+                .for_each(|(seed, ink)| trace(seed, ink.into(), |bucket| vec![bucket.last], true));
         } else {
-            lines.extend([line(&lowest, theme.dim), line(&highest, theme.dim), line(&median, theme.accent)]);
+            let band = |column: usize| {
+                let here = || seeds.iter().filter_map(move |seed| *seed.get(column)?);
+                let (low, high) = range(here().flat_map(|bucket| [bucket.low, bucket.high]).map(f64::from))?;
+                Some(Bucket {
+                    low: low as f32,
+                    high: high as f32,
+                    last: median(here().map(|bucket| bucket.last.into()).collect())? as f32,
+                })
+            };
+            let band: Vec<_> = (0..shown.len().div_ceil(size)).map(band).collect();
+            trace(&band, theme.dim.into(), |bucket| vec![bucket.low, bucket.high], true);
+            trace(&band, theme.accent.into(), |bucket| vec![bucket.last], false);
+        }
+        for (cursor, row) in
+            self.cursor.iter().flat_map(|&cursor| (0..plot.height).map(move |row| (cursor, row)))
+        {
+            dots.mark(frame.buffer_mut(), [x(cursor), 4.0 * f32::from(row)], '┊', theme.warning.into());
+        }
+        dots.render(frame.buffer_mut());
+        for epoch in series
+            .iter()
+            .filter_map(|losses| losses.iter().position(|loss| !loss.is_finite()))
+            .filter(|epoch| shown.contains(epoch))
+        {
+            dots.mark(frame.buffer_mut(), [x(epoch), 0.0], '✕', theme.bad.into());
         }
 
-        let label = |y: f64| format!("{:.2e}", if self.is_linear { y } else { 10f64.powf(y) });
-        let y_axis = Axis::default()
-            .bounds([low, high.max(low + 1e-9)])
-            .labels([low, (low + high) / 2.0, high].map(label));
-        let x_axis =
-            Axis::default().bounds([1.0, epochs.max(2) as f64]).labels(["1".to_owned(), epochs.to_string()]);
-        let [caption, plot] = Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(area);
-        frame.render_widget(Line::styled(self.caption(series), theme.dim).right_aligned(), caption);
+        for (index, row) in labels
+            .rows()
+            .enumerate()
+            .filter(|(index, _)| [0, labels.height / 2, labels.height - 1].contains(&(*index as u16)))
+        {
+            let y = high - (high - low) * index as f64 / f64::from(labels.height.max(2) - 1);
+            frame.render_widget(
+                Line::styled(format!("{:.1e}", if is_log { 10f64.powf(y) } else { y }), theme.dim),
+                row,
+            );
+        }
+        frame.render_widget(Line::styled(format!("{:8}{}", "", shown.start + 1), theme.dim), below);
+        frame.render_widget(Line::styled(shown.end.to_string(), theme.dim).right_aligned(), below);
         frame.render_widget(
-            Chart::new(lines)
-                .x_axis(x_axis.style(theme.dim))
-                .y_axis(y_axis.style(theme.dim).labels_alignment(Alignment::Right)),
-            plot,
+            Line::styled(
+                self.caption(series, is_log),
+                if self.cursor.is_some() { theme.warning } else { theme.dim },
+            )
+            .right_aligned(),
+            caption,
         );
     }
 
-    fn caption(&self, series: &[&[f32]]) -> String {
-        let broken = series.iter().filter(|losses| losses.iter().any(|loss| !loss.is_finite())).count();
+    fn caption(&self, series: &[&[f32]], is_log: bool) -> String {
+        if let Some(epoch) = self.cursor {
+            let values: Vec<f64> = series
+                .iter()
+                .filter_map(|losses| losses.get(epoch))
+                .map(|&loss| f64::from(loss))
+                .filter(|loss| loss.is_finite())
+                .collect();
+            let ends = range(values.iter().copied())
+                .filter(|_| values.len() > 1)
+                .map_or(String::new(), |(low, high)| format!(" ({low:.2e} to {high:.2e})"));
+            return format!("epoch {}: {:.3e}{ends}", epoch + 1, median(values).unwrap_or(f64::NAN));
+        }
         let mut parts = vec![counted(series.len(), "seed")];
-        parts.extend((broken > 0).then(|| format!("✕ {broken} not finite")));
         parts.extend((!self.shows_each_seed && series.len() > 1).then(|| "range, median".to_owned()));
-        parts.extend((!self.is_linear).then(|| "log".to_owned()));
+        parts.extend((self.smoothing > 0).then(|| format!("smooth {}", SMOOTHING[self.smoothing])));
+        parts.extend(is_log.then(|| "log".to_owned()));
         parts.extend(series.last().map(|losses| format!("epoch {}", losses.len())));
         parts.join(" · ")
     }
-}
-
-/// A quantile of the seeds that have reached each epoch.
-fn across_seeds(series: &[&[f32]], share: f64, scaled: impl Fn(f32) -> Option<f64>) -> Points {
-    let at = |epoch: usize| {
-        let mut values: Vec<f64> = series.iter().filter_map(|losses| scaled(*losses.get(epoch)?)).collect();
-        values.sort_by(f64::total_cmp);
-        Some((epoch as f64 + 1.0, quantile(&values, share)?))
-    };
-    (0..series.iter().map(|losses| losses.len()).max().unwrap_or(0)).filter_map(at).collect()
 }

@@ -3,6 +3,7 @@
 use ratatui::Frame;
 use ratatui::layout::Rect;
 
+use super::List;
 use super::axis::Axis;
 use super::sheet::{draw_styled, full_width};
 use super::text::clipped;
@@ -20,10 +21,10 @@ pub fn draw_paired_table(
     area: Rect,
     mut sheet: Sheet,
     rows: &[Comparison],
-    selected: usize,
+    (list, selected): (&mut List, usize),
     theme: Theme,
 ) {
-    let room = |sheet: &Sheet| i32::from(area.width) - i32::from(full_width(sheet));
+    let room = |sheet: &Sheet| i32::from(area.width) - full_width(sheet) as i32;
     if room(&sheet) < i32::from(NARROWEST_PLOT) + 2 {
         sheet.remove_column("baseline");
     }
@@ -55,7 +56,7 @@ pub fn draw_paired_table(
             .zip(rows)
             .for_each(|(cells, row)| cells.insert(at, plot(row, Axis::new(bounds, plot_width as usize))));
     }
-    draw_styled(frame, area, &sheet, Some(selected), theme, |row, column| {
+    draw_styled(frame, area, &sheet, (list, Some(selected)), theme, |row, column| {
         let ink = match (column, rows[row].verdict) {
             ("failed", _) | ("" | "verdict", Verdict::Worse) => theme.bad,
             ("" | "verdict", Verdict::Better) => theme.good,

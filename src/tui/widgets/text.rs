@@ -2,8 +2,8 @@
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Rect};
-use ratatui::text::Line;
-use ratatui::widgets::{Block, BorderType, Padding, Paragraph, Row, Table};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Block, BorderType, Padding, Paragraph};
 
 use crate::tui::Theme;
 
@@ -28,22 +28,31 @@ pub fn draw_notice(frame: &mut Frame, area: Rect, text: &str, theme: Theme) {
     frame.render_widget(Paragraph::new(lines).centered().style(theme.dim), middle);
 }
 
+/// A panel with nothing in it but what to do next.
+pub fn draw_empty(frame: &mut Frame, area: Rect, title: &str, text: &str, theme: Theme) {
+    let inner = panel(frame, area, title, theme);
+    draw_notice(frame, inner, text, theme);
+}
+
 /// Labels in one column, and wrapped values in the other.
-pub fn draw_lines(frame: &mut Frame, area: Rect, lines: &[(String, String)], theme: Theme) {
-    let label_width = lines.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0) as u16;
+pub fn wrapped_lines(lines: &[(String, String)], width: u16, theme: Theme) -> Vec<Line<'static>> {
+    let indent = lines.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0) + 2;
     let rows = lines.iter().flat_map(|(label, value)| {
         let ink = if label == "problem" { theme.bad } else { theme.text };
-        let wrapped = textwrap::wrap(value, usize::from(area.width.saturating_sub(label_width + 2)))
-            .into_iter()
-            .enumerate();
-        wrapped.map(move |(index, part)| {
-            Row::new([Line::styled(if index == 0 { label } else { "" }, theme.dim), Line::styled(part, ink)])
+        let parts =
+            textwrap::wrap(value, usize::from(width).saturating_sub(indent).max(1)).into_iter().enumerate();
+        parts.map(move |(index, part)| {
+            Line::from(vec![
+                Span::styled(format!("{:indent$}", if index == 0 { label } else { "" }), theme.dim),
+                Span::styled(part.into_owned(), ink),
+            ])
         })
     });
-    frame.render_widget(
-        Table::new(rows, [Constraint::Length(label_width), Constraint::Fill(1)]).column_spacing(2),
-        area,
-    );
+    rows.collect()
+}
+
+pub fn draw_lines(frame: &mut Frame, area: Rect, lines: &[(String, String)], theme: Theme) {
+    frame.render_widget(Paragraph::new(wrapped_lines(lines, area.width, theme)), area);
 }
 
 /// Drops the middle of a text that is too long, since arms differ at their ends.

@@ -1,38 +1,26 @@
 //! Road files in; a network in metres out.
 
 mod attributes;
-mod geojson;
-mod geopackage;
-mod graphml;
-mod shapefile;
+mod boundary;
+mod edge_table;
 mod topology;
 
-use anyhow::{Context, Result, bail, ensure};
-use geo::{BoundingRect, Geometry, LineString, MapCoords, MultiLineString, Rect};
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use geo::{BoundingRect, Coord, Geometry, LineString, MultiLineString, Rect};
 use rayon::prelude::*;
 
-use self::attributes::Attributes;
+use self::attributes::{Attributes, Schema};
+pub use self::boundary::read_polygons;
+use self::boundary::{Boundary, Region};
 use super::Options;
-use crate::core::dataset::Network;
-use crate::core::reading::extension;
-use crate::core::spatial::Crs;
+use crate::core::dataset::{Covariate, Network};
+use crate::core::reading::{Bundle, LAYER_EXTENSIONS, Layer, Query, Shape, TABLE_EXTENSIONS, extension};
+use crate::core::spatial::{Crs, LineIndex};
 
-type Reader = fn(&Options) -> Result<Layer>;
-
-const FORMATS: &[(&str, Reader)] = &[
-    ("geojson", geojson::read),
-    ("json", geojson::read),
-    ("gpkg", geopackage::read),
-    ("shp", shapefile::read),
-    ("graphml", graphml::read),
-];
-
-/// What every format is read into.
-struct Layer {
-    /// In any spelling that [`Crs::parse`] reads.
-    crs: Option<String>,
-    features: Vec<(Option<Geometry>, Attributes)>,
-}
+const NAME_THE_CRS: &str = "give its coordinate system with --roads-crs EPSG:CODE";
 
 struct Line {
     geometry: LineString,
@@ -41,40 +29,106 @@ struct Line {
 
 pub struct Roads {
     pub network: Network,
+    pub index: LineIndex,
     pub source_crs: Crs,
     pub metres: Crs,
+    /// In degrees.
+    pub window: Rect,
     pub merged: usize,
     pub skipped: usize,
+    /// What each link has besides its own fields.
+    attributes: Vec<Attributes>,
+    boundary: Option<Region>,
+}
+
+impl Roads {
+    pub fn is_outside(&self, point: Coord) -> bool {
+        self.boundary.as_ref().is_some_and(|region| !region.contains(point))
+    }
+
+    pub fn covariates(&self) -> impl Iterator<Item = Covariate> {
+        attributes::covariates(&self.attributes)
+    }
+
+    /// By its id twice over, or by its junctions' ids in either order.
+    pub fn links_by_name(&self, by_id: bool) -> HashMap<[&str; 2], u32> {
+        let links = self.network.links().zip(&self.attributes).zip(0..);
+        let names = links.flat_map(|((link, Attributes { junctions: [from, to], .. }), index)| {
+            let [one, other] = if by_id { [&link.source_id; 2] } else { [from, to] }.map(String::as_str);
+            [([one, other], index), ([other, one], index)]
+        });
+        names.filter(|([name, _], _)| !name.is_empty()).collect()
+    }
 }
 
 pub fn read(options: &Options) -> Result<Roads> {
-    options.roads.metadata()?;
-    let extension = extension(&options.roads);
-    let Some((_, reader)) = FORMATS.iter().find(|(known, _)| *known == extension) else {
-        bail!(
-            "its name must end in one of .{}",
-            FORMATS.iter().map(|format| format.0).collect::<Vec<_>>().join(", .")
-        );
+    let read_boundary = |path: &Path| {
+        let boundary = Boundary::read(path, &options.boundary_name, options.layer.as_deref())
+            .and_then(|boundary| Ok((boundary.window()?, boundary)));
+        boundary.with_context(|| format!("cannot read a boundary from {}", path.display()))
     };
-    let layer = reader(options)?;
-    let stated = options.roads_crs.as_ref().or(layer.crs.as_ref());
-    let source_crs = stated.map_or(Ok(Crs::degrees()), |crs| Crs::parse(crs)).context(NAME_THE_CRS)?;
-
-    let (mut lines, mut skipped) = (Vec::new(), 0);
-    for (geometry, attributes) in layer.features {
-        let parts = geometry.map(line_parts).unwrap_or_default();
-        skipped += usize::from(parts.is_empty());
-        // The junction ids of a feature in several pieces belong to none of them.
-        let attributes = if parts.len() > 1 { attributes.without_junctions() } else { attributes };
-        lines.extend(parts.into_iter().map(|geometry| Line { geometry, attributes: attributes.clone() }));
+    let (window, boundary) = options.boundary.as_deref().map(read_boundary).transpose()?.unzip();
+    let (crs, columns) = (
+        options.roads_crs.as_deref().map(Crs::parse).transpose().context("cannot use --roads-crs")?,
+        attributes::NAMES.join(" "),
+    );
+    let query = Query {
+        shape: Shape::Lines,
+        layer: options.layer.as_deref(),
+        crs: crs.as_ref(),
+        window,
+        columns: Some(&columns),
+    };
+    let (mut files, mut skipped) = (Vec::new(), 0);
+    for path in &options.roads {
+        let mut read = || {
+            for file in &Bundle::open(path, &LAYER_EXTENSIONS)?.files {
+                let layer = match TABLE_EXTENSIONS.contains(&extension(file).as_str()) {
+                    true => edge_table::read(file, options.nodes.as_deref(), query.crs)?,
+                    false => Layer::read(file, query)?,
+                };
+                // An archive of tiles also holds layers of nodes.
+                if !layer.geometries.is_empty() {
+                    files.push((layer.crs_or_degrees(), lines(layer, &options.classes, &mut skipped)));
+                }
+            }
+            anyhow::Ok(())
+        };
+        read().with_context(|| format!("cannot read roads from {}", path.display()))?;
     }
-    let metres = project(&mut lines, &source_crs)?;
-    let line_count = lines.len();
-    let network = topology::build(lines, &metres)?;
-    Ok(Roads { merged: line_count - network.link_count(), network, source_crs, metres, skipped })
+    let names: Vec<String> = options.roads.iter().map(|path| path.display().to_string()).collect();
+    assemble(files, boundary, skipped).with_context(|| format!("cannot read roads from {}", names.join(", ")))
 }
 
-const NAME_THE_CRS: &str = "give its coordinate system with --roads-crs EPSG:CODE";
+fn lines(layer: Layer, classes: &[String], skipped: &mut usize) -> Vec<Line> {
+    let (schema, mut lines) = (Schema::new(&layer.columns), Vec::with_capacity(layer.geometries.len()));
+    *skipped += layer.skipped;
+    for (row, geometry) in layer.geometries.into_iter().enumerate() {
+        let Some((parts, mut attributes)) =
+            geometry.map(line_parts).filter(|parts| !parts.is_empty()).zip(schema.read(row))
+        else {
+            *skipped += 1;
+            continue;
+        };
+        let class = attributes.class.as_str();
+        if classes.is_empty()
+            || classes.iter().any(|wanted| {
+                [class, class.trim_end_matches("_link")].contains(&wanted.trim().to_lowercase().as_str())
+            })
+        {
+            // The junction ids of a feature in several pieces belong to none of them.
+            if parts.len() > 1 {
+                attributes.junctions = Default::default();
+            }
+            lines.extend(
+                std::iter::repeat_n(attributes, parts.len())
+                    .zip(parts)
+                    .map(|(attributes, geometry)| Line { geometry, attributes }),
+            );
+        }
+    }
+    lines
+}
 
 /// The lines that have length, with consecutive parts that meet joined into one.
 fn line_parts(geometry: Geometry) -> Vec<LineString> {
@@ -93,26 +147,59 @@ fn line_parts(geometry: Geometry) -> Vec<LineString> {
     joined
 }
 
-/// Moves the lines onto a metre grid centred on them, and returns that grid.
-fn project(lines: &mut [Line], source: &Crs) -> Result<Crs> {
-    let corners =
-        lines.iter().filter_map(|line| line.geometry.bounding_rect()).flat_map(|b| [b.min(), b.max()]);
-    let bounds: Rect = corners.collect::<LineString>().bounding_rect().context("it holds no lines")?;
-    let out_of_range = |point: geo::Coord| {
-        format!("{}, {} is not a place in `{}`; {NAME_THE_CRS}", point.x, point.y, source.definition())
+/// Cuts the lines to the boundary, and moves them onto a metre grid centred on what is left.
+fn assemble(mut files: Vec<(Crs, Vec<Line>)>, boundary: Option<Boundary>, skipped: usize) -> Result<Roads> {
+    let mut corners = Vec::new();
+    let out_of_range = |point: Coord, crs: &Crs| {
+        format!("{}, {} is not a place in `{}`; {NAME_THE_CRS}", point.x, point.y, crs.definition())
     };
-    let centre =
-        source.convert(bounds.center(), &Crs::degrees()).with_context(|| out_of_range(bounds.center()))?;
+    for (crs, lines) in &mut files {
+        if let Some(region) = boundary.as_ref().map(|boundary| boundary.region(crs)).transpose()? {
+            lines.retain(|line| line.ends().into_iter().any(|end| region.contains(end)));
+        }
+        let ends = lines
+            .iter()
+            .filter_map(|line| line.geometry.bounding_rect())
+            .flat_map(|bounds| [bounds.min(), bounds.max()]);
+        if let Some(bounds) = ends.collect::<LineString>().bounding_rect() {
+            let bounds = crs
+                .convert_bounds(bounds, &Crs::degrees())
+                .with_context(|| out_of_range(bounds.center(), crs))?;
+            corners.extend([bounds.min(), bounds.max()]);
+        }
+    }
+    let nothing = if boundary.is_some() {
+        "no line of the classes wanted has an end inside the boundary"
+    } else {
+        "it holds no lines of the classes wanted"
+    };
+    let window = LineString(corners).bounding_rect().context(nothing)?;
     ensure!(
-        !source.is_degrees() || bounds.width() < 70.0,
+        window.width() < 80.0,
         "its lines span {:.0} degrees of longitude, too many for one metre grid; look for a stray line",
-        bounds.width()
+        window.width()
     );
-    let metres = Crs::metres_around(centre)?;
-    lines.par_iter_mut().try_for_each(|line| {
-        let convert = |point| source.convert(point, &metres).with_context(|| out_of_range(point));
-        line.geometry = line.geometry.try_map_coords(convert)?;
-        anyhow::Ok(())
-    })?;
-    Ok(metres)
+    let metres = Crs::metres_around(window.center())?;
+    for (crs, lines) in &mut files {
+        lines.par_iter_mut().flat_map_iter(|line| line.geometry.coords_mut()).try_for_each(|point| {
+            crs.convert(*point, &metres)
+                .map(|moved| *point = moved)
+                .with_context(|| out_of_range(*point, crs))
+        })?;
+    }
+    let (source_crs, lines): (_, Vec<Line>) =
+        (files[0].0.clone(), files.into_iter().flat_map(|(_, lines)| lines).collect());
+    let line_count = lines.len();
+    let (network, attributes) = topology::build(lines, &metres)?;
+    Ok(Roads {
+        index: LineIndex::new(network.links().map(|link| &link.geometry)),
+        merged: line_count - network.link_count(),
+        boundary: boundary.map(|boundary| boundary.region(&metres)).transpose()?,
+        network,
+        attributes,
+        source_crs,
+        metres,
+        window,
+        skipped,
+    })
 }

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
 use geo::{Coord, Distance, Euclidean};
+use rayon::prelude::*;
 
-use super::Line;
+use super::{Attributes, Line};
 use crate::core::dataset::{Link, Network};
 use crate::core::spatial::{Crs, z_order};
 
@@ -15,8 +16,8 @@ const JUNCTION_REACH: f64 = 25.0;
 const MOST_ARMS: u32 = 200;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum JunctionKey {
-    Id(String),
+enum JunctionKey<'a> {
+    Id(&'a str),
     Place([i64; 2]),
 }
 
@@ -29,41 +30,49 @@ impl Line {
         self.geometry.coords().map(centimetres)
     }
 
-    fn ends(&self) -> [Coord; 2] {
+    pub(super) fn ends(&self) -> [Coord; 2] {
         [self.geometry.0[0], self.geometry.0[self.geometry.0.len() - 1]]
     }
 }
 
-pub fn build(mut lines: Vec<Line>, metres: &Crs) -> Result<Network> {
+/// The attributes that a link does not hold itself are returned beside it.
+pub fn build(mut lines: Vec<Line>, metres: &Crs) -> Result<(Network, Vec<Attributes>)> {
     let use_ids = ids_mark_junctions(&lines);
     for line in lines.iter_mut().filter(|line| line.shape().gt(line.shape().rev())) {
         line.geometry.0.reverse();
         line.attributes.junctions.reverse();
     }
     // Neighbours end up close in memory, and the two directions of a street side by side.
-    lines.sort_by_cached_key(|line| {
-        (z_order(line.ends()[0]), line.shape().collect::<Vec<_>>(), line.attributes.clone())
+    let mut lines: Vec<(u64, Line)> =
+        lines.into_par_iter().map(|line| (z_order(line.ends()[0]), line)).collect();
+    lines.par_sort_unstable_by(|(first, a), (second, b)| {
+        first.cmp(second).then_with(|| a.shape().cmp(b.shape()).then_with(|| a.attributes.cmp(&b.attributes)))
     });
-    lines.dedup_by(|line, kept| line.shape().eq(kept.shape()));
+    lines.dedup_by(|(_, line), (_, kept)| line.shape().eq(kept.shape()));
 
-    let mut junctions: HashMap<JunctionKey, u32> = HashMap::new();
-    let links = lines.into_iter().map(|line| {
+    let mut junctions: HashMap<JunctionKey, u32> = HashMap::with_capacity(lines.len());
+    let ends = lines.iter().map(|(_, line)| {
         let keys = match use_ids {
-            true => line.attributes.junctions.clone().map(JunctionKey::Id),
+            true => line.attributes.junctions.each_ref().map(|id| JunctionKey::Id(id)),
             false => line.ends().map(|end| JunctionKey::Place(centimetres(&end))),
         };
-        let ends = keys.map(|key| {
+        keys.map(|key| {
             let next = junctions.len() as u32;
             *junctions.entry(key).or_insert(next)
-        });
-        let Line { geometry, attributes } = line;
-        (ends, Link { geometry, class: attributes.class, name: attributes.name, source_id: attributes.id })
+        })
     });
-    let network = Network::new(links, metres.definition().to_owned());
+    let (ends, mut rest) = (ends.collect::<Vec<_>>(), Vec::with_capacity(lines.len()));
+    let links = lines.into_iter().map(|(_, Line { geometry, mut attributes })| {
+        let [class, name, source_id] =
+            [&mut attributes.class, &mut attributes.name, &mut attributes.id].map(std::mem::take);
+        rest.push(attributes);
+        Link { geometry, class, name, source_id }
+    });
+    let network = Network::new(ends.into_iter().zip(links), metres.definition().to_owned());
     let most_arms =
         (0..network.junction_count() as u32).map(|junction| network.degree(junction)).max().unwrap_or(0);
     ensure!(most_arms <= MOST_ARMS, "{most_arms} links meet at one junction, and the limit is {MOST_ARMS}");
-    Ok(network)
+    Ok((network, rest))
 }
 
 /// Columns called `from` and `to` may hold street names, or run against the geometry.

@@ -37,9 +37,8 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    pub fn new(past: Past, period: Period, half_life: Option<i32>) -> Self {
-        let decay =
-            |age: i32| half_life.map_or(1.0, |half_life| 0.5f64.powf(f64::from(age) / f64::from(half_life)));
+    pub fn new(past: Past, period: Period, half_life: f64) -> Self {
+        let decay = |age: i32| 0.5f64.powf(f64::from(age) / half_life);
         let by_age: Vec<f64> = (0..period.days()).map(decay).collect();
         let covered = |age: &i32| past.covered_days(Period::starting(period.last - *age, 1)) > 0;
         let weights = (0..period.days()).filter(covered).map(|age| by_age[age as usize]);

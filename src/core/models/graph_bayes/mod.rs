@@ -12,17 +12,24 @@ use self::covariates::{Evidence, covariates};
 use self::surroundings::Surroundings;
 use super::options::{LOOKBACK, option};
 use super::{Fit, Forecast, Model, ModelInfo, Monitor, Prior, Task};
-use crate::core::dataset::Past;
+use crate::core::dataset::{DAYS_IN_YEAR, Past, Period};
 use crate::core::stats::{Design, NegativeBinomial};
 
 pub const INFO: ModelInfo = ModelInfo {
     name: "graph-bayes",
     summary: "Empirical Bayes with a prior learned from the surrounding network",
-    options: &[&[LOOKBACK, option("half-life", "6y", "the age at which a crash counts half, or none")]],
+    options: &[&[
+        LOOKBACK,
+        option(
+            "half-life",
+            "auto",
+            "the age at which a crash counts half; auto is shorter where crashes are dense",
+        ),
+    ]],
     build: |options| {
         Ok(Box::new(GraphBayes {
             lookback: options.lookback()?,
-            half_life: options.days_or("half-life", "none")?,
+            half_life: options.days_or("half-life", "auto")?,
         }))
     },
 };
@@ -43,7 +50,12 @@ impl GraphBayes {
         around: &Surroundings,
         read: impl FnOnce(&NegativeBinomial, &Design, &[&'static str], f64) -> T,
     ) -> T {
-        let evidence = Evidence::new(past, past.lookback(self.lookback), self.half_life);
+        let period = past.lookback(self.lookback);
+        let evidence = Evidence::new(
+            past,
+            period,
+            self.half_life.map_or_else(|| usual_half_life(past, period), f64::from),
+        );
         let (labels, columns): (Vec<&str>, Vec<Vec<f64>>) =
             covariates(past, around, &evidence).into_iter().unzip();
         let groups: Vec<usize> =
@@ -52,6 +64,14 @@ impl GraphBayes {
         let design = Design { counts: &evidence.counts, covariates: &columns, groups: &groups, ridge: RIDGE };
         read(&NegativeBinomial::fit(&design), &design, &labels, evidence.days)
     }
+}
+
+/// The time in which the mean link has two crashes, within bounds. Where crashes are dense, old
+/// ones add little but what has since changed.
+fn usual_half_life(past: Past, period: Period) -> f64 {
+    let link_days = f64::from(past.covered_days(period)) * past.network().link_count() as f64;
+    (2.0 * link_days / past.all_crashes(period).len().max(1) as f64)
+        .clamp(2.0 * DAYS_IN_YEAR, 10.0 * DAYS_IN_YEAR)
 }
 
 impl Model for GraphBayes {

@@ -90,8 +90,11 @@ impl<B: Kernels> Network<Autodiff<B>> {
         let depth = self.encoder.len();
         let layers = self.encoder.iter().chain(&self.decoder).enumerate();
         layers.fold(junctions.features.clone(), |input, (index, layer)| {
-            let gather = (index <= depth)
-                .then(|| if index < depth { &junctions.own_and_mean } else { &junctions.ends });
+            let gather = (index <= depth).then_some(if index < depth {
+                &junctions.own_and_mean
+            } else {
+                &junctions.ends
+            });
             let dropout = if index + 1 == depth { 0.0 } else { dropout };
             let activation = Some(Activation { dropout, seed: layer_seed(pass, index) });
             layer.forward(

@@ -26,7 +26,8 @@ pub fn softplus(x: f32) -> f32 {
 #[cube]
 pub fn ln_gamma(x: f32) -> f32 {
     let z = x + SHIFT as f32;
-    let (inverse, mut shrink) = (1.0f32 / z, 1.0f32);
+    let inverse = 1.0f32 / z;
+    let mut shrink = 1.0f32;
     #[unroll]
     for step in 0..SHIFT {
         shrink *= (x + step as f32) * inverse;

@@ -80,7 +80,9 @@ fn inflated_cells(
         let (y, raw_mean, gate) = (counts[ABSOLUTE_POS], logits[at], logits[at + width]);
         let (unclamped, cell_weight) = (softplus(raw_mean), select(y < 0.0f32, 0.0f32, weight));
         let mean = select(unclamped <= LEAST_RATE, LEAST_RATE, unclamped);
-        let (mut rate, mut spread, mut power) = (mean, 1.0f32, 1.0f32);
+        let mut rate = mean;
+        let mut spread = 1.0f32;
+        let mut power = 1.0f32;
         if comptime![blocks == 4] {
             spread = softplus(logits[at + 2 * width]) + LEAST_DISPERSION;
             power = select(
@@ -131,7 +133,9 @@ fn normaliser(y: f32, spread: f32, power: f32) -> (f32, f32, f32) {
     let peak = f32::round(clamp(f32::exp(below * f32::ln(y)) / (spread * below), 1.0f32, LATEST_PEAK));
     let reach = f32::ceil(SERIES_REACH * f32::sqrt(peak));
     let top = peak * log_t - ln_gamma(peak + 1.0f32) - ln_gamma(peak * shape);
-    let (mut total, mut count, mut weighted) = (0.0f32, 0.0f32, 0.0f32);
+    let mut total = 0.0f32;
+    let mut count = 0.0f32;
+    let mut weighted = 0.0f32;
     for index in f32::max(peak - reach, 1.0f32) as u32..(peak + reach) as u32 + 1 {
         let m = index as f32;
         let term = f32::exp(m * log_t - ln_gamma(m + 1.0f32) - ln_gamma(m * shape) - top);

@@ -1,17 +1,15 @@
 //! GraphML as OSMnx writes it: nodes with `x` and `y`, and a WKT `geometry` on edges that bend.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use geo::{Coord, LineString};
-use geozero::ToGeo;
-use geozero::wkt::Wkt;
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
-use super::attributes::Schema;
-use super::{Layer, Options};
-use crate::core::reading::read_text;
+use super::super::read_text;
+use super::{Collector, wkt_shape};
 
 /// An element's own XML attributes and its `<data>` children, by name.
 type Values = HashMap<String, String>;
@@ -24,29 +22,34 @@ struct Document {
     key_names: Values,
 }
 
-pub fn read(options: &Options) -> Result<Layer> {
-    let mut document = parse(&read_text(&options.roads)?).context("it is not valid GraphML")?;
+pub fn read(path: &Path, collector: &mut Collector) -> Result<()> {
+    let document = parse(&read_text(path)?).context("it is not valid GraphML")?;
+    collector.set_crs(document.graph.get("crs").map(String::as_str))?;
     let place = |node: &Values| {
         let number = |name| node.get(name)?.trim().parse().ok();
         Some((node.get("@id")?.clone(), Coord { x: number("x")?, y: number("y")? }))
     };
     let places: HashMap<String, Coord> = document.nodes.iter().filter_map(place).collect();
-    let mut columns: Vec<&String> = document.key_names.values().collect();
-    columns.sort();
-    let schema = Schema::new(&columns);
-    let features = document.edges.iter().map(|edge| {
-        let mut attributes = schema.read(|column| edge.get(columns[column]).cloned());
-        attributes.junctions = ["@source", "@target"].map(|end| edge.get(end).cloned().unwrap_or_default());
-        let straight = || {
-            attributes.junctions.iter().map(|end| places.get(end).copied()).collect::<Option<LineString>>()
-        };
+    for edge in &document.edges {
+        let ends = ["@source", "@target"].map(|end| edge.get(end).map_or("", String::as_str));
         let geometry = match edge.get("geometry") {
-            Some(text) => Wkt(text).to_geo().ok(),
-            None => straight().map(Into::into),
+            Some(text) => wkt_shape(text),
+            None => ends
+                .iter()
+                .map(|&end| places.get(end).copied())
+                .collect::<Option<LineString>>()
+                .map(Into::into),
         };
-        (geometry, attributes)
-    });
-    Ok(Layer { features: features.collect(), crs: document.graph.remove("crs") })
+        if collector.add(geometry)? {
+            let data = edge
+                .iter()
+                .filter(|(name, _)| !name.starts_with('@'))
+                .map(|(name, value)| (name.as_str(), value.as_str()));
+            data.chain([("start_node", ends[0]), ("end_node", ends[1])])
+                .for_each(|(name, value)| collector.set_named(name, value));
+        }
+    }
+    Ok(())
 }
 
 fn parse(text: &str) -> Result<Document> {

@@ -1,0 +1,173 @@
+//! Values of the area that holds each link's middle, from polygons and the tables that join to them.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use geo::{BoundingRect, Intersects, MultiPolygon};
+use rayon::prelude::*;
+use rstar::RTree;
+use rstar::primitives::{GeomWithData, Rectangle};
+
+use super::super::Options;
+use super::super::roads::{Roads, read_polygons};
+use crate::core::dataset::{Covariate, Edition, Source};
+use crate::core::names::unknown;
+use crate::core::reading::{Columns, Query, Shape, Wanted, number, plain};
+use crate::core::spatial::Crs;
+
+const MOST_COVARIATES: usize = 32;
+/// England's living environment domain counts injuries to pedestrians and cyclists, so it would leak the target.
+const HOLDS_CRASHES: [&str; 2] = ["livingenvironment", "outdoors"];
+const DENSITY: [&str; 2] = ["density", "popden"];
+/// A key has a different value in each row, so only that many columns are tried.
+const MOST_KEYS: usize = 20;
+
+/// A numeric column, with a value for each polygon.
+type Candidate = (String, Vec<f32>);
+
+pub fn read(
+    roads: &Roads,
+    path: &Path,
+    options: &Options,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Covariate>> {
+    let (layer, shapes) = read_polygons(
+        path,
+        Query { layer: options.layer.as_deref(), window: Some(roads.window), ..Query::of(Shape::Polygons) },
+    )?;
+    let homes = homes(roads, &shapes, &layer.crs_or_degrees());
+    ensure!(homes.iter().any(Option::is_some), "none of its polygons holds a link");
+    let mut tables = vec![numeric_columns(&layer.columns, &(0..shapes.len()).map(Some).collect::<Vec<_>>())];
+    for path in &options.area_tables {
+        tables.push(
+            joined(path, &layer.columns, notes).with_context(|| format!("cannot join {}", path.display()))?,
+        );
+    }
+    let chosen = if options.area_column.is_empty() {
+        usual(tables, notes)
+    } else {
+        named(&tables.concat(), &options.area_column)?
+    };
+    ensure!(
+        (1..=MOST_COVARIATES).contains(&chosen.len()),
+        "it gives {} numeric columns; choose up to {MOST_COVARIATES} with --area-column",
+        chosen.len()
+    );
+    let mut names = HashSet::new();
+    let covariate = |(header, values): Candidate| {
+        let words: Vec<String> = header
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .map(str::to_lowercase)
+            .collect();
+        let name = format!("area_{}", words.join("_"));
+        ensure!(names.insert(name.clone()), "two of its columns are called `{header}`");
+        let values = homes.iter().map(|home| home.map_or(f32::NAN, |home| values[home])).collect();
+        Ok(Covariate {
+            name,
+            source: Source::Areas,
+            editions: vec![Edition { year: options.areas_year, values }],
+        })
+    };
+    chosen.into_iter().map(covariate).collect()
+}
+
+/// The polygon that holds each link's middle.
+fn homes(roads: &Roads, shapes: &[MultiPolygon], crs: &Crs) -> Vec<Option<usize>> {
+    let boxed = |(index, shape): (usize, &MultiPolygon)| {
+        shape.bounding_rect().map(|bounds| {
+            GeomWithData::new(
+                Rectangle::<[f64; 2]>::from_corners(bounds.min().into(), bounds.max().into()),
+                index,
+            )
+        })
+    };
+    let tree = RTree::bulk_load(shapes.iter().enumerate().filter_map(boxed).collect());
+    let home = |link: usize| {
+        let middle = roads.metres.convert(roads.network.link(link).middle(), crs)?;
+        tree.locate_all_at_point(middle.into())
+            .map(|found| found.data)
+            .filter(|&index| shapes[index].intersects(&middle))
+            .min()
+    };
+    (0..roads.network.link_count()).into_par_iter().map(home).collect()
+}
+
+/// `rows` gives each polygon's row.
+fn numeric_columns(table: &Columns, rows: &[Option<usize>]) -> Vec<Candidate> {
+    let candidate = |(header, column): (&String, &crate::core::reading::Texts)| {
+        let texts = || rows.iter().map(|row| column.get((*row)?));
+        let values: Vec<f32> =
+            texts().map(|text| text.and_then(number).map_or(f32::NAN, |value| value as f32)).collect();
+        (2 * values.iter().filter(|value| value.is_finite()).count() > texts().flatten().count())
+            .then(|| (header.clone(), values))
+    };
+    table.headers.iter().zip(&table.values).filter_map(candidate).collect()
+}
+
+/// By the pair of columns in which the most polygons find their row.
+fn joined(path: &Path, polygons: &Columns, notes: &mut Vec<String>) -> Result<Vec<Candidate>> {
+    let mut table = Columns::read(
+        path,
+        &Wanted { known: &|_| 0, columns: &|headers| (0..headers.len()).collect(), sheet: None },
+    )?;
+    let index = |column: usize| {
+        let keys = || (0..table.rows).filter_map(|row| Some((table.values[column].get(row)?, row)));
+        let index: HashMap<&str, usize> = keys().collect();
+        (index.len() == keys().count()).then_some((column, index))
+    };
+    let keys: Vec<_> = (0..table.headers.len()).filter_map(index).take(MOST_KEYS).collect();
+    let pairings = keys.iter().flat_map(|key| (0..polygons.headers.len()).map(move |own| (key, own))).map(
+        |((column, index), own)| {
+            let rows: Vec<Option<usize>> =
+                (0..polygons.rows).map(|row| index.get(polygons.values[own].get(row)?).copied()).collect();
+            // A rank matches any column of small whole numbers, so a code or a like name counts for more.
+            let is_code = polygons.values[own].get(0).is_some_and(|value| number(value).is_none())
+                || plain(&polygons.headers[own]) == plain(&table.headers[*column]);
+            let matched = rows.iter().flatten().collect::<HashSet<_>>().len();
+            ((2 * matched > polygons.rows, is_code, matched, std::cmp::Reverse(*column)), own, rows)
+        },
+    );
+    let best = pairings.max_by_key(|(score, ..)| *score).filter(|((is_enough, ..), ..)| *is_enough);
+    let ((.., matched, std::cmp::Reverse(key)), own, rows) =
+        best.context("none of its columns holds the polygons' codes, each once")?;
+    notes.push(format!(
+        "{matched} of {} areas joined, by {} and {}",
+        polygons.rows, polygons.headers[own], table.headers[key]
+    ));
+    table.values[key] = Default::default();
+    Ok(numeric_columns(&table, &rows))
+}
+
+/// From each table its scores and densities, or else all its numbers. From the polygons, beside a
+/// table, only a density.
+fn usual(mut tables: Vec<Vec<Candidate>>, notes: &mut Vec<String>) -> Vec<Candidate> {
+    let has = |header: &str, words: &[&str]| words.iter().any(|word| plain(header).contains(word));
+    let has_tables = tables.len() > 1;
+    for (index, table) in tables.iter_mut().enumerate() {
+        let is_preferred =
+            |header: &str| has(header, &DENSITY) || has(header, &["score"]) && !has(header, &["subdomain"]);
+        if index == 0 && has_tables || table.iter().any(|(header, _)| is_preferred(header)) {
+            table.retain(|(header, _)| is_preferred(header));
+        }
+        table.retain(|(header, _)| !["fid", "id", "objectid"].contains(&plain(header).as_str()));
+        for (header, _) in table.extract_if(.., |(header, _)| has(header, &HOLDS_CRASHES)) {
+            notes.push(format!("`{header}` was left out, since it is partly made of crashes"));
+        }
+    }
+    tables.rotate_left(1);
+    tables.concat()
+}
+
+fn named(candidates: &[Candidate], names: &[String]) -> Result<Vec<Candidate>> {
+    let find = |name: &String| candidates.iter().find(|(header, _)| plain(header) == plain(name)).cloned();
+    names
+        .iter()
+        .map(|name| {
+            find(name).ok_or_else(|| {
+                unknown("numeric column", name, candidates.iter().map(|(header, _)| header.as_str()))
+            })
+        })
+        .collect()
+}

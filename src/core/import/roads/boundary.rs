@@ -1,0 +1,99 @@
+//! The polygon that a network is cut to.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use geo::indexed::IntervalTreeMultiPolygon;
+use geo::{BoundingRect, Contains, Coord, Geometry, MapCoords, MultiPolygon, Rect};
+
+use crate::core::names::unknown;
+use crate::core::reading::{Bundle, LAYER_EXTENSIONS, Layer, Query, Shape, plain};
+use crate::core::spatial::Crs;
+
+/// Polygons that may overlap, indexed for many points.
+pub struct Region(Vec<IntervalTreeMultiPolygon<f64>>);
+
+impl Region {
+    pub fn contains(&self, point: Coord) -> bool {
+        self.0.iter().any(|part| part.contains(&point))
+    }
+}
+
+pub struct Boundary {
+    parts: Vec<MultiPolygon>,
+    crs: Crs,
+}
+
+/// The only layer of polygons in a file or archive.
+pub fn read_polygons(path: &Path, query: Query) -> Result<(Layer, Vec<MultiPolygon>)> {
+    let bundle = Bundle::open(path, &LAYER_EXTENSIONS)?;
+    let mut layers = bundle.files.iter().map(|file| Layer::read(file, query)).collect::<Result<Vec<_>>>()?;
+    layers.retain(|layer| !layer.geometries.is_empty());
+    ensure!(layers.len() < 2, "it holds several layers of polygons; unpack it and name one");
+    let mut layer = layers.pop().context("it holds no polygons in the area")?;
+    let shape = |geometry| match geometry {
+        Some(Geometry::Polygon(one)) => MultiPolygon(vec![one]),
+        Some(Geometry::MultiPolygon(many)) => many,
+        _ => MultiPolygon::empty(),
+    };
+    let shapes = layer.geometries.drain(..).map(shape).collect();
+    Ok((layer, shapes))
+}
+
+impl Boundary {
+    /// A name matches any attribute of a polygon, whatever its case.
+    pub fn read(path: &Path, names: &[String], layer: Option<&str>) -> Result<Self> {
+        let (layer, shapes) = read_polygons(path, Query { layer, ..Query::of(Shape::Polygons) })?;
+        let values = |row: usize| layer.columns.values.iter().filter_map(move |column| column.get(row));
+        let name_column = layer
+            .columns
+            .headers
+            .iter()
+            .position(|header| ["name", "nm"].iter().any(|end| plain(header).ends_with(end)));
+        let known = || {
+            (0..shapes.len())
+                .filter_map(|row| layer.columns.values.get(name_column.unwrap_or(0))?.get(row))
+                .collect::<BTreeSet<&str>>()
+        };
+        ensure!(
+            shapes.len() == 1 || !names.is_empty(),
+            "it has {} polygons; choose with --boundary-name, such as {}",
+            shapes.len(),
+            known().into_iter().take(5).collect::<Vec<_>>().join(", ")
+        );
+        let mut rows: BTreeSet<usize> = (0..usize::from(names.is_empty())).collect();
+        for name in names {
+            let matching: Vec<usize> = (0..shapes.len())
+                .filter(|&row| values(row).any(|value| plain(value) == plain(name)))
+                .collect();
+            ensure!(!matching.is_empty(), unknown("polygon", name, known()));
+            rows.extend(matching);
+        }
+        Ok(Self {
+            parts: rows.into_iter().map(|row| shapes[row].clone()).collect(),
+            crs: layer.crs_or_degrees(),
+        })
+    }
+
+    fn converted(&self, target: &Crs) -> Result<Vec<MultiPolygon>> {
+        let convert = |point| {
+            self.crs.convert(point, target).context("the boundary's coordinates do not fit its coordinate system; give it a .prj file, or save it in degrees")
+        };
+        self.parts.iter().map(|part| part.try_map_coords(convert)).collect()
+    }
+
+    pub fn region(&self, target: &Crs) -> Result<Region> {
+        Ok(Region(self.converted(target)?.iter().map(IntervalTreeMultiPolygon::new).collect()))
+    }
+
+    /// In degrees.
+    pub fn window(&self) -> Result<Rect> {
+        self.converted(&Crs::degrees())?
+            .into_iter()
+            .flatten()
+            .collect::<MultiPolygon>()
+            .bounding_rect()
+            .context("the boundary is empty")
+    }
+}

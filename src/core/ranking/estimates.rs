@@ -1,0 +1,122 @@
+//! Each site's predicted and expected crashes a year, from what was known at a cut-off.
+
+use anyhow::{Result, ensure};
+
+use super::sites::{JUNCTION_REACH, Sites};
+use super::{Options, Order, Unit};
+use crate::core::dataset::{Cadence, DAYS_IN_YEAR, Day, Past};
+use crate::core::models::{Model, Prior, Task};
+
+/// In metres, by unit. A shorter site is ranked as if it were this long, or slivers would lead the list.
+const SHORTEST: [f64; 3] = [50.0, 1.0, 400.0];
+/// Severity is mostly chance, so a site's own mix counts for half only at this many crashes.
+const SEVERITY_PRIOR: f64 = 30.0;
+/// Likewise for where along a link its crashes happen.
+const POSITION_PRIOR: f64 = 3.0;
+const TRAINING_INSTANCES: i32 = 8;
+/// A reason that moves the prediction by less is not worth giving.
+const LEAST_LOG_FACTOR: f64 = 0.15;
+
+pub struct Estimates {
+    pub predicted: Vec<f64>,
+    pub expected: Vec<f64>,
+    /// What the sites are sorted by.
+    pub scores: Vec<f64>,
+    prior: Prior,
+}
+
+impl Estimates {
+    pub fn new(past: Past, model: &dyn Model, sites: &Sites, options: &Options) -> Result<Self> {
+        let (records, prior) = (past.lookback(None), model.prior(past));
+        let (forecast, shares) = (yearly_forecast(past, model)?, end_shares(past, sites, options.unit));
+        let (mut predicted, mut expected) = (vec![0.0; sites.list.len()], vec![0.0; sites.list.len()]);
+        for (link, end) in (0..forecast.len()).flat_map(|link| [(link, 0), (link, 1)]) {
+            if let Some(site) = sites.at_end(past.network(), link, end) {
+                let [usual, own] = shares[2 * link + end];
+                predicted[site] += usual * prior.rates[link] * DAYS_IN_YEAR;
+                expected[site] += own * forecast[link];
+            }
+        }
+        let ((weights, all_weight), (counts, all)) =
+            (sites.totals(past, records, |hurt| options.weight(hurt)), sites.totals(past, records, |_| 1.0));
+        ensure!(all > 0.0, "there are no crashes before {}", past.cutoff());
+        for site in 0..sites.list.len() {
+            predicted[site] *= all_weight / all;
+            expected[site] *=
+                (weights[site] + SEVERITY_PRIOR * all_weight / all) / (counts[site] + SEVERITY_PRIOR);
+        }
+        let score = |site: usize| match options.by {
+            Order::Density => expected[site] / sites.list[site].length.max(SHORTEST[options.unit as usize]),
+            Order::Expected => expected[site],
+            Order::Excess => expected[site] - predicted[site],
+        };
+        Ok(Self { scores: (0..sites.list.len()).map(score).collect(), predicted, expected, prior })
+    }
+
+    pub fn reasons(&self, link: usize) -> Vec<(&'static str, f64)> {
+        let mut reasons: Vec<_> = self
+            .prior
+            .reasons
+            .iter()
+            .map(|(reason, logs)| (*reason, logs[link]))
+            .filter(|(_, log)| log.abs() > LEAST_LOG_FACTOR)
+            .collect();
+        reasons.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+        reasons.into_iter().take(3).map(|(reason, log)| (reason, log.exp())).collect()
+    }
+}
+
+fn yearly_forecast(past: Past, model: &dyn Model) -> Result<Vec<f64>> {
+    let cadence = past.recorded().finest_cadence();
+    let spacing = if cadence == Cadence::Daily { 90 } else { 3 };
+    let starts = (-TRAINING_INSTANCES..0).map(|back| cadence.step(past.cutoff(), back * spacing).first);
+    let instances: Vec<Day> = starts
+        .filter(|&start| past.covered_days(cadence.window(start)) == cadence.window(start).days())
+        .collect();
+    ensure!(
+        model.epochs() == 0 || !instances.is_empty(),
+        "there is too little history to train on; use --arm graph-bayes"
+    );
+    let fit = model.fit(&Task::new(past, cadence, &instances), &mut |_| ())?;
+    let forecast = (fit.forecast)(past)?;
+    ensure!(!fit.diverged && forecast.is_finite(), "the fit diverged; try another arm");
+    let per_year = DAYS_IN_YEAR / cadence.mean_days() / forecast.0.len() as f64;
+    Ok((0..past.segments().len())
+        .map(|link| per_year * forecast.0.iter().map(|step| step[link]).sum::<f64>())
+        .collect())
+}
+
+/// For each end of each link, the share of the link's crashes that go to the site there: usually, and
+/// given the link's own record.
+fn end_shares(past: Past, sites: &Sites, unit: Unit) -> Vec<[f64; 2]> {
+    let (network, links) = (past.network(), past.segments().len());
+    if unit != Unit::Junctions {
+        return vec![[0.5; 2]; 2 * links];
+    }
+    let (mut at_ends, mut on_links) = (vec![0.0; 2 * links], vec![0.0; links]);
+    for crash in past.all_crashes(past.lookback(None)) {
+        on_links[crash.link as usize] += 1.0;
+        sites
+            .end_of(network, crash)
+            .into_iter()
+            .for_each(|end| at_ends[2 * crash.link as usize + end] += 1.0);
+    }
+    let length = |link: usize| past.segments()[link].length;
+    let zones: Vec<f64> = (0..2 * links)
+        .map(|end| {
+            sites.at_end(network, end / 2, end % 2).map_or(0.0, |_| JUNCTION_REACH.min(length(end / 2) / 2.0))
+        })
+        .collect();
+    let [near, all, zone_metres] = [&at_ends, &on_links, &zones].map(|values| values.iter().sum::<f64>());
+    // Crashes for each metre at junctions, and elsewhere.
+    let (dense, sparse) = (
+        (near + 0.5) / zone_metres,
+        (all - near + 0.5) / ((0..links).map(length).sum::<f64>() - zone_metres).max(1.0),
+    );
+    let share = |end: usize| {
+        let (link, both) = (end / 2, zones[end] + zones[end ^ 1]);
+        let usual = dense * zones[end] / (dense * both + sparse * (length(link) - both));
+        [usual, (at_ends[end] + POSITION_PRIOR * usual) / (on_links[link] + POSITION_PRIOR)]
+    };
+    (0..2 * links).map(share).collect()
+}

@@ -1,0 +1,146 @@
+//! From a model to a list of sites that a city can act on.
+
+mod estimates;
+mod export;
+mod intervals;
+mod options;
+mod sites;
+#[cfg(test)]
+mod tests;
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+
+use self::estimates::Estimates;
+pub use self::export::{check_export_path, csv, export, record};
+use self::intervals::Intervals;
+pub use self::intervals::LEVEL;
+pub use self::options::{Options, Order, Unit};
+pub use self::sites::Site;
+use self::sites::Sites;
+use super::dataset::{Casualties, DAYS_IN_YEAR, Dataset, Period, Segments};
+use super::models::Arm;
+use super::stats::{Levels, Selection};
+
+/// The years that observed crashes are counted over.
+const OBSERVED_DAYS: i32 = 1826;
+const YEAR: i32 = 365;
+
+/// Rates are crashes a year, weighted by severity if that was asked for.
+#[derive(Clone, Debug)]
+pub struct Row {
+    /// Tied sites share one.
+    pub rank: usize,
+    pub site: Site,
+    pub crashes: usize,
+    /// Crashes that killed or seriously injured someone, where severity is recorded.
+    pub ksi: Option<usize>,
+    pub observed: f64,
+    /// For a site like this, before its own crashes are looked at.
+    pub predicted: f64,
+    pub expected: f64,
+    /// For the next twelve months. It needs two years of records.
+    pub interval: Option<[f64; 2]>,
+    /// What multiplies the typical link's prediction, strongest first. For links only.
+    pub reasons: Vec<(&'static str, f64)>,
+}
+
+/// The share of the crashes on the sites at the top.
+#[derive(Clone, Debug, Serialize)]
+pub struct Headline {
+    /// Of the network's length, or of its junctions.
+    pub top: f64,
+    pub in_sample: f64,
+    pub in_sample_period: Period,
+    /// With the ranking made from the records before `held_out_period`.
+    pub held_out: Option<f64>,
+    pub held_out_period: Period,
+}
+
+pub struct Ranking {
+    pub options: Options,
+    /// Best first.
+    pub rows: Vec<Row>,
+    pub headline: Headline,
+    /// With only the crashes that were counted.
+    pub segments: Segments,
+}
+
+pub fn rank(mut dataset: Dataset, options: &Options) -> Result<Ranking> {
+    options.check(dataset.recorded)?;
+    dataset
+        .crashes
+        .retain(|crash| options.road_user.iter().all(|&user| crash.casualties.0[user as usize] > 0));
+    ensure!(
+        dataset.crashes.iter().any(|crash| options.weight(crash.casualties) > 0.0),
+        "no crash has that road user and severity"
+    );
+    let (model, segments) = (Arm::parse(&options.arm)?.build()?, Segments::new(dataset, false));
+    let (sites, covered) =
+        (Sites::new(&segments.dataset.network, options.unit)?, segments.dataset.coverage.period);
+    let held_out_period = Period::ending(covered.last, YEAR.min(covered.days() / 2));
+    let at = |cutoff| Estimates::new(segments.before(cutoff), &*model, &sites, options);
+    let (now, earlier) = (at(covered.last + 1)?, at(held_out_period.first).ok());
+
+    let past = segments.before(covered.last + 1);
+    let in_sample_period = Period::ending(covered.last, OBSERVED_DAYS).overlap(covered);
+    let weighted = |period| sites.totals(past, period, |casualties| options.weight(casualties));
+    let [(observed, observed_all), (later, later_all)] = [in_sample_period, held_out_period].map(weighted);
+    let caught = |estimates: &Estimates, crashes: &[f64], all: f64| {
+        let items =
+            estimates.scores.iter().copied().zip(sites.list.iter().map(|site| options.unit.cost(site)));
+        let top = Selection::new(&Levels::new(items.clone()), options.top / 100.0 * sites.whole_cost);
+        Some(top.caught(items.zip(crashes.iter().copied())).fair / all).filter(|share| share.is_finite())
+    };
+    let headline = Headline {
+        top: options.top / 100.0,
+        in_sample: caught(&now, &observed, observed_all).unwrap_or_default(),
+        in_sample_period,
+        held_out: earlier.as_ref().and_then(|earlier| caught(earlier, &later, later_all)),
+        held_out_period,
+    };
+    let intervals = earlier
+        .filter(|_| past.covered_days(held_out_period) == YEAR)
+        .and_then(|earlier| Intervals::calibrate(&earlier.expected, &later));
+    let intervals = intervals.map(|intervals| intervals.around(&now.expected));
+
+    let count = |is_counted: fn(Casualties) -> bool| {
+        sites.totals(past, in_sample_period, |casualties| is_counted(casualties).into()).0
+    };
+    let (crashes, ksi) = (
+        count(|_| true),
+        count(|casualties| casualties.worst().is_some_and(|worst| worst <= Casualties::SERIOUS)),
+    );
+    let (years, levels) = (
+        f64::from(past.covered_days(in_sample_period)) / DAYS_IN_YEAR,
+        Levels::new(now.scores.iter().map(|&score| (score, 1.0))),
+    );
+    let row = |(index, site): (usize, Site)| Row {
+        rank: levels.place(now.scores[index]).0 as usize + 1,
+        crashes: crashes[index] as usize,
+        ksi: past.recorded().severity.then_some(ksi[index] as usize),
+        observed: observed[index] / years,
+        predicted: now.predicted[index],
+        expected: now.expected[index],
+        interval: intervals.as_ref().map(|all| all[index]),
+        reasons: if options.unit == Unit::Links { now.reasons(index) } else { Vec::new() },
+        site,
+    };
+    let mut rows: Vec<Row> = sites.list.into_iter().enumerate().map(row).collect();
+    rows.sort_by_key(|row| row.rank);
+    Ok(Ranking { options: options.clone(), rows, headline, segments })
+}
+
+impl Row {
+    pub fn excess(&self) -> f64 {
+        self.expected - self.predicted
+    }
+
+    pub fn why(&self) -> String {
+        self.reasons
+            .iter()
+            .map(|(reason, factor)| format!("{reason} ×{factor:.1}"))
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+}

@@ -1,0 +1,65 @@
+//! Rankings of a simulated town, whose true rates and next year are known.
+
+use super::*;
+use crate::core::dataset::Day;
+use crate::core::{import, simulate};
+
+/// The town to the end of 2023, its crashes in 2024, and the true rate of each source id.
+fn town() -> (Dataset, Vec<f64>, Vec<f64>) {
+    let folder = tempfile::tempdir().unwrap();
+    simulate::simulate(folder.path(), 3000, 5, 2).unwrap();
+    let options = import::Options::of(folder.path().join("roads.geojson"), folder.path().join("crashes.csv"));
+    let mut dataset = import::import(&options, &Default::default()).unwrap().dataset;
+    dataset.coverage.period.last = Day::from_ymd(2023, 12, 31).unwrap();
+    let mut later = vec![0.0; dataset.network.link_count()];
+    dataset
+        .crashes
+        .extract_if(.., |crash| crash.day.year() == 2024)
+        .for_each(|crash| later[crash.link as usize] += 1.0);
+    let rates = std::fs::read_to_string(folder.path().join("true-rates.csv")).unwrap();
+    (
+        dataset,
+        later,
+        rates.lines().skip(1).map(|line| line.split_once(',').unwrap().1.parse().unwrap()).collect(),
+    )
+}
+
+#[test]
+fn graph_bayes_is_nearest_the_truth_and_its_intervals_hold_in_the_next_year() {
+    let (dataset, later, truth) = town();
+    let ranked =
+        |arm: &str| rank(dataset.clone(), &Options { arm: arm.to_owned(), ..Options::default() }).unwrap();
+    let true_rate = |row: &Row| {
+        truth[dataset.network.link(row.site.links[0] as usize).source_id.parse::<usize>().unwrap()]
+    };
+    let error =
+        |ranking: &Ranking| ranking.rows.iter().map(|row| (row.expected - true_rate(row)).abs()).sum::<f64>();
+    let [count, eb, ours] = ["count", "eb", "graph-bayes"].map(ranked);
+    assert!(error(&ours) < error(&eb) && error(&eb) < error(&count), "{:?}", [&count, &eb, &ours].map(error));
+    assert!(count.headline.in_sample > count.headline.held_out.unwrap() + 0.02, "a count flatters itself");
+
+    for rows in [&ours.rows[..300], &ours.rows] {
+        let covers = |row: &&Row| {
+            row.interval.is_some_and(|[low, high]| (low..=high).contains(&later[row.site.links[0] as usize]))
+        };
+        assert!(rows.iter().filter(covers).count() as f64 >= (LEVEL - 0.02) * rows.len() as f64);
+    }
+}
+
+#[test]
+fn every_unit_and_weighting_expects_about_what_it_observes() {
+    let (dataset, ..) = town();
+    let weighted = Options {
+        weights: vec![10.0, 3.0, 1.0],
+        road_user: Some(import::RoadUser::Cyclist),
+        ..Options::default()
+    };
+    for unit in [Unit::Links, Unit::Junctions, Unit::Corridors] {
+        for options in [Options::default(), weighted.clone()] {
+            let rows = rank(dataset.clone(), &Options { unit, ..options }).unwrap().rows;
+            let total = |part: fn(&Row) -> f64| rows.iter().map(part).sum::<f64>();
+            assert!((total(|row| row.expected) / total(|row| row.observed) - 1.0).abs() < 0.06, "{unit:?}");
+            assert!(rows.iter().all(|row| row.site.length < 2000.0), "{unit:?}");
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Parquet, a column at a time, so that a column of any type can be read as text.
+
+use std::fs::File;
+use std::io::Cursor;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use geozero::ToWkt;
+use polars_arrow::array::{Array, BinaryViewArray, get_display};
+use polars_parquet::read::{
+    BasicDecompressor, PageReader, column_iter_to_arrays, infer_schema, read_metadata,
+};
+
+use super::layers::wkb_shape;
+use super::table::{Columns, Wanted};
+
+const MOST_ROWS: usize = 50_000_000;
+
+pub(super) fn read(path: &Path, wanted: &Wanted) -> Result<Columns> {
+    let mut file = File::open(path)?;
+    let metadata = read_metadata(&mut file).context("it is not a Parquet file")?;
+    ensure!(metadata.num_rows <= MOST_ROWS, "it has more than the limit of {MOST_ROWS} rows");
+    let (schema, size) = (infer_schema(&metadata)?, file.metadata()?.len());
+    let mut columns = Columns::named(schema.iter_names().map(ToString::to_string).collect());
+    columns.rows = metadata.num_rows;
+    let positions = (wanted.columns)(&columns.headers);
+    for (position, field) in schema
+        .iter_values()
+        .enumerate()
+        .filter(|(at, field)| positions.contains(at) && !field.dtype.is_nested())
+    {
+        let (mut row, mut text) = (0, String::new());
+        for chunk in
+            metadata.row_groups.iter().filter_map(|group| group.columns_under_root_iter(&field.name)?.next())
+        {
+            ensure!(chunk.byte_range().end <= size, "it is cut short");
+            let mut bytes = vec![0; (chunk.byte_range().end - chunk.byte_range().start) as usize];
+            file.read_exact_at(&mut bytes, chunk.byte_range().start)?;
+            let pages = BasicDecompressor::new(
+                PageReader::new(Cursor::new(bytes.into()), chunk, Vec::new(), usize::MAX),
+                Vec::new(),
+            );
+            let types = vec![&chunk.descriptor().descriptor.primitive_type];
+            for array in column_iter_to_arrays(vec![pages], types, field.clone(), None)?.0 {
+                let (display, shapes) =
+                    (get_display::<String>(&*array, ""), array.as_any().downcast_ref::<BinaryViewArray>());
+                for index in 0..array.len() {
+                    text.clear();
+                    match shapes {
+                        // GeoParquet's geometry.
+                        Some(shapes) if shapes.is_valid(index) => {
+                            text = wkb_shape(shapes.value(index))
+                                .and_then(|shape| shape.to_wkt().ok())
+                                .unwrap_or_default()
+                        }
+                        _ => display(&mut text, index)?,
+                    }
+                    columns.values[position].set(row, &text);
+                    row += 1;
+                }
+            }
+        }
+    }
+    Ok(columns)
+}

@@ -1,0 +1,120 @@
+//! The panels of the runs screen.
+
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::Paragraph;
+
+use super::{Group, group};
+use crate::core::experiment::MAIN_METRIC;
+use crate::core::present::{counted, duration};
+use crate::core::store::{State, Watcher};
+use crate::tui::Theme;
+use crate::tui::state::{Listed, Shared, Viewed};
+use crate::tui::widgets::{List, LossChart, clipped, draw_cell_grid, draw_empty, draw_seed_chart, panel};
+
+const STATE_WIDTH: usize = 11;
+
+pub fn draw_runs(frame: &mut Frame, area: Rect, shared: &Shared, (list, selected): (&mut List, usize)) {
+    let (theme, runs) = (shared.theme, &shared.catalogue.runs);
+    let title = if runs.len() > usize::from(area.height / 2) {
+        format!("Runs · {} of {}", selected + 1, runs.len())
+    } else {
+        "Runs".to_owned()
+    };
+    let inner = panel(frame, area, &title, theme);
+    let line = |Listed { name, status, .. }: &Listed| {
+        let watcher =
+            shared.viewed.as_ref().map(|viewed| &viewed.watcher).filter(|watcher| watcher.run.name == *name);
+        let (state, share) = watcher
+            .map_or((status.state, status.cells_done as f64 / status.cells as f64), |one| {
+                (one.status.state, one.progress())
+            });
+        let (text, ink) = match state {
+            State::Running => (
+                format!("{:░<6} {:>2}%", "█".repeat((6.0 * share) as usize), (100.0 * share) as usize),
+                theme.accent,
+            ),
+            State::Done => (state.to_string(), theme.good),
+            State::Failed => (state.to_string(), theme.bad),
+            _ => (state.to_string(), theme.warning),
+        };
+        let (mark, width) = (
+            if shared.marked.contains(name) { "•" } else { "" },
+            usize::from(inner.width).saturating_sub(STATE_WIDTH + 2),
+        );
+        Line::from(vec![
+            Span::raw(format!("{:<width$}", clipped(&format!("{mark}{name}"), width))),
+            Span::styled(format!("{text:>STATE_WIDTH$}"), ink),
+        ])
+    };
+    list.draw(frame, inner, (Some(selected), runs.len()), theme, |index| line(&runs[index]));
+}
+
+pub fn draw_loss(
+    frame: &mut Frame,
+    area: Rect,
+    watcher: &Watcher,
+    (charted, chart): (Option<Group>, &mut LossChart),
+    theme: Theme,
+) {
+    let spec = &watcher.run.spec;
+    let cells: Vec<_> =
+        spec.cells.iter().zip(&watcher.cells).filter(|(cell, _)| Some(group(cell)) == charted).collect();
+    let Some(&(&first, _)) = cells.first() else {
+        return draw_empty(
+            frame,
+            area,
+            "Loss",
+            "No arm of this run is trained, so there is no loss.\nPress enter for its results.",
+            theme,
+        );
+    };
+    let inner = panel(
+        frame,
+        area,
+        &format!("Loss · {} · window {}", spec.arms[first.arm].name, spec.fold(first).windows[0]),
+        theme,
+    );
+    let series: Vec<&[f32]> =
+        cells.iter().map(|(_, progress)| &progress.losses[..]).filter(|losses| !losses.is_empty()).collect();
+    chart.draw(frame, inner, &series, first.epochs, theme);
+}
+
+pub fn draw_cells(frame: &mut Frame, area: Rect, viewed: &Viewed, theme: Theme) {
+    let (status, left) = (
+        viewed.watcher.status,
+        viewed.time_left().map_or(String::new(), |time| format!(" · {} left", duration(time))),
+    );
+    let inner = panel(frame, area, &format!("Cells {}/{}{left}", status.cells_done, status.cells), theme);
+    draw_cell_grid(frame, inner, &viewed.watcher, theme);
+}
+
+pub fn draw_seeds(frame: &mut Frame, area: Rect, viewed: &Viewed, dataset: usize, theme: Theme) {
+    let dataset = &viewed.watcher.run.spec.areas[dataset].name;
+    let arms: Vec<_> = viewed
+        .spreads
+        .iter()
+        .filter(|arm| arm.dataset == *dataset)
+        .take(area.height.saturating_sub(3).into())
+        .cloned()
+        .collect();
+    let windows = arms.iter().map(|arm| arm.windows).max().unwrap_or(0);
+    let inner =
+        panel(frame, area, &format!("AccHR@20 by seed · {dataset} · {}", counted(windows, "window")), theme);
+    draw_seed_chart(frame, inner, &arms, MAIN_METRIC, theme);
+}
+
+pub fn draw_log(frame: &mut Frame, area: Rect, viewed: &Viewed, theme: Theme) {
+    let inner = panel(frame, area, "Workers", theme);
+    let lines = viewed.log[viewed.log.len().saturating_sub(inner.height.into())..].iter().map(|line| {
+        let time = line
+            .time
+            .map_or(String::new(), |time| time.with_timezone(&chrono::Local).format("%H:%M:%S").to_string());
+        Line::from(vec![
+            Span::styled(format!("{time:9}"), theme.dim),
+            Span::styled(&line.text, if line.is_error { theme.bad } else { theme.text }),
+        ])
+    });
+    frame.render_widget(Paragraph::new(lines.collect::<Vec<_>>()), inner);
+}

@@ -1,0 +1,64 @@
+//! The run in view. Each poll makes a new copy off the drawing thread; copies share what is large.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use crate::core::analysis::{Scores, SeedSpread, seed_spreads};
+use crate::core::experiment::MAIN_METRIC;
+use crate::core::store::{LogLine, Run, State, Watcher};
+
+const LOG_LINES_KEPT: usize = 200;
+
+#[derive(Clone)]
+pub struct Viewed {
+    pub watcher: Watcher,
+    /// Over complete windows only.
+    pub scores: Arc<Scores>,
+    pub spreads: Arc<Vec<SeedSpread>>,
+    /// The workers' latest lines.
+    pub log: Vec<LogLine>,
+    /// When it was first seen to be moving, and how far it had got.
+    first_seen: Option<(Instant, f64)>,
+}
+
+impl Viewed {
+    pub fn new(run: Run) -> Self {
+        Self {
+            watcher: Watcher::new(run),
+            scores: Arc::default(),
+            spreads: Arc::default(),
+            log: Vec::new(),
+            first_seen: None,
+        }
+    }
+
+    pub fn finished_cells(&self) -> usize {
+        self.watcher.results.iter().flatten().count()
+    }
+
+    pub fn polled(mut self) -> Result<Self> {
+        let (finished, mut lines) = (self.finished_cells(), self.watcher.poll()?);
+        let Run { name, spec, .. } = &self.watcher.run;
+        for line in lines.split_off(lines.len().saturating_sub(LOG_LINES_KEPT)) {
+            log::log!(target: name, if line.is_error { log::Level::Error } else { log::Level::Info }, "{}", line.text);
+            self.log.push(line);
+        }
+        self.log.drain(..self.log.len().saturating_sub(LOG_LINES_KEPT));
+        if finished != self.finished_cells() || self.scores.arms.is_empty() {
+            self.scores = Arc::new(Scores::of_runs(&[(name, spec, &self.watcher.results)])?);
+            self.spreads = Arc::new(seed_spreads(&self.scores, MAIN_METRIC));
+        }
+        let is_running = self.watcher.status.state == State::Running;
+        self.first_seen =
+            is_running.then(|| self.first_seen.unwrap_or((Instant::now(), self.watcher.progress())));
+        Ok(self)
+    }
+
+    pub fn time_left(&self) -> Option<Duration> {
+        let ((since, from), now) = (self.first_seen?, self.watcher.progress());
+        let elapsed = Some(since.elapsed()).filter(|elapsed| elapsed.as_secs() >= 2 && now > from)?;
+        Duration::try_from_secs_f64(elapsed.as_secs_f64() * (1.0 - now) / (now - from)).ok()
+    }
+}
