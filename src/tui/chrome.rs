@@ -57,7 +57,7 @@ pub fn draw_header(frame: &mut Frame, area: Rect, shared: &Shared) {
     ];
     if let Some(text) = longest.chain(briefest).find(|text| active > 0 && text.len() > 1 && text.len() < room)
     {
-        frame.render_widget(Line::styled(text, theme.accent).right_aligned(), area);
+        frame.render_widget(Line::from(Span::styled(text, theme.accent)).right_aligned(), area);
     }
     frame.render_widget(line, area);
 }

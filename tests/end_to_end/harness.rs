@@ -1,10 +1,13 @@
 //! A scratch workspace, and the program run inside it.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
+use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 use tempfile::TempDir;
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_roadrisk");
@@ -64,6 +67,61 @@ impl Scratch {
         serde_json::from_str(&self.text(&format!("{arguments} --format json"))).unwrap()
     }
 
+    /// Each finished cell's file.
+    pub fn results(&self, run: &str) -> Vec<String> {
+        let files = files_under(&self.path(format!("home/runs/{run}/cells"))).into_iter();
+        files
+            .filter(|path| path.extension().is_some_and(|end| end == "json"))
+            .map(|path| std::fs::read_to_string(path).unwrap())
+            .collect()
+    }
+
+    /// Signals this workspace's workers on the run, and returns how many there were. A killed one is gone on return.
+    pub fn signal_workers(&self, run: &str, signal: Signal) -> usize {
+        let home = OsString::from(format!("ROADRISK_HOME={}", self.path("home").display()));
+        let (mut system, facts) = (
+            System::new(),
+            ProcessRefreshKind::nothing()
+                .without_tasks()
+                .with_cmd(UpdateKind::Always)
+                .with_environ(UpdateKind::Always),
+        );
+        system.refresh_processes_specifics(ProcessesToUpdate::All, true, facts);
+        let is_ours = |process: &&sysinfo::Process| {
+            process.environ().contains(&home)
+                && process.cmd().get(1..3).is_some_and(|words| words == ["worker", run])
+        };
+        let ids: Vec<sysinfo::Pid> =
+            system.processes().values().filter(is_ours).map(sysinfo::Process::pid).collect();
+        let hit = ids
+            .iter()
+            .filter(|id| kill_process(Pid::from_raw(id.as_u32() as i32).unwrap(), signal).is_ok())
+            .count();
+        while signal == Signal::KILL
+            && ids.iter().any(|&id| {
+                system.process(id).is_some_and(|process| process.status() != ProcessStatus::Zombie)
+            })
+        {
+            system.refresh_processes_specifics(
+                ProcessesToUpdate::Some(&ids),
+                true,
+                ProcessRefreshKind::nothing(),
+            );
+        }
+        hit
+    }
+
+    /// As if the run's workers had been silent for eleven seconds.
+    pub fn age_heartbeats(&self, run: &str) {
+        for path in files_under(&self.path(format!("home/runs/{run}/attempts")))
+            .iter()
+            .filter(|path| path.extension().is_some_and(|end| end == "alive"))
+        {
+            let _ = std::fs::File::open(path)
+                .and_then(|file| file.set_modified(SystemTime::now() - Duration::from_secs(11)));
+        }
+    }
+
     /// The command fails with a message that has `expected` in it, and changes no file.
     #[track_caller]
     pub fn refuses(&self, arguments: &str, expected: &str) {
@@ -97,6 +155,12 @@ pub fn eventually(mut condition: impl FnMut() -> bool) -> bool {
         std::thread::sleep(Duration::from_millis(30));
     }
     false
+}
+
+/// A quoted path in the folder of real data.
+pub fn data(name: &str) -> String {
+    let folder = std::env::var("ROADRISK_TEST_DATA").expect("ROADRISK_TEST_DATA is set");
+    shell_words::quote(&std::path::absolute(folder).unwrap().join(name).to_string_lossy()).into_owned()
 }
 
 pub fn number(value: &Value) -> f64 {

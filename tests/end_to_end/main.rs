@@ -3,8 +3,14 @@
 mod formats;
 mod harness;
 mod layering;
+mod layouts;
+mod published_files;
+mod ranking;
 mod real_data;
 mod refusals;
+mod resilience;
 mod runs;
+mod slurm;
 mod stored;
+mod studies;
 mod terminal;

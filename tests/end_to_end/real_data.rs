@@ -2,12 +2,7 @@
 
 use serde_json::Value;
 
-use crate::harness::{Scratch, number};
-
-fn data(name: &str) -> String {
-    let folder = std::env::var("ROADRISK_TEST_DATA").expect("ROADRISK_TEST_DATA is set");
-    shell_words::quote(&std::path::absolute(folder).unwrap().join(name).to_string_lossy()).into_owned()
-}
+use crate::harness::{Scratch, data, number};
 
 struct Reference {
     files: [&'static str; 2],
@@ -137,4 +132,16 @@ fn the_studys_own_scores_give_scipys_figures() {
     }
     let by_seed = pooled("gat-gru", "stzitd");
     assert_eq!(format!("{} {:.3e}", by_seed["seed_pairs"], number(&by_seed["seed_t_p"])), "90 1.384e-17");
+
+    let stability = scratch.json(&format!("analyse {} --view seeds", data("published/london-scores.csv")));
+    let points = |arm: &str, key: &str| {
+        let rows = stability.as_array().unwrap().iter().filter(|row| row["arm"] == arm);
+        rows.map(|row| (row["dataset"].as_str().unwrap(), format!("{:.2}", 100.0 * number(&row[key]))))
+            .collect::<std::collections::BTreeMap<_, _>>()
+    };
+    assert_eq!([&points("gat-gru", "mean")["pooled"], &points("gat-gru", "sd")["pooled"]], ["80.08", "2.62"]);
+    assert_eq!(
+        ["lambeth", "tower-hamlets", "westminster"].map(|area| points("stzitd", "spread")[area].clone()),
+        ["18.22", "20.83", "35.67"]
+    );
 }

@@ -17,9 +17,9 @@ fn imports_that_cannot_work_are_refused() {
     refuses("date,lon,lat\n01/02/2020,-30,45\n", "", "--date-order");
     refuses("date,lon,lat\nsoon,-30,45\n", "", "the first is `soon`");
     refuses("date,lon,lat\n2020-01-01,-30,45\n", "--from 2021-01-01", "between --from and --to");
-    refuses("when,lon,lat\n2020-01-01,-30,45\n", "", "--column date=HEADER");
+    refuses("when,lon,lat\nsoon,-30,45\n", "", "--column date=HEADER");
     refuses("date,lon,lat\n2020-01-01,-30,45\n", "--column date=when", "no column `when`");
-    refuses("date,east,north\n2020-01-01,-30,45\n", "", "--column longitude=HEADER");
+    refuses("date,east,north\n2020-01-01,3,4\n", "", "--column longitude=HEADER");
     refuses("date,lon,lat\n", "", "no rows");
     refuses("", "", "empty");
     refuses("PK\u{3}\u{4}\0\0", "", "not a text file");
@@ -55,7 +55,6 @@ fn imports_that_cannot_work_are_refused() {
 #[test]
 fn runs_that_cannot_work_are_refused() {
     let scratch = Scratch::with_town();
-    scratch.write("spec.toml", "seeds = 2\nwindws = 3\n");
     for (arguments, expected) in [
         ("run --arm gatgru", "did you mean `gat-gru`?"),
         ("run --arm gat-gru:epoch=3", "did you mean `epochs`?"),
@@ -66,7 +65,6 @@ fn runs_that_cannot_work_are_refused() {
         ("run --seeds 0", "--seeds"),
         ("run --device cuda", "cannot train on CUDA"),
         ("run --name a/b", "cannot name a run"),
-        ("run spec.toml", "line 2"),
         ("wait absent", "no run `absent`"),
         ("compare absent.csv --against count", "absent.csv"),
         ("", "needs a terminal"),

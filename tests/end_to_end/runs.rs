@@ -1,21 +1,11 @@
 //! Running, repeating, stopping and comparing.
 
-use std::fs::File;
-use std::time::{Duration, SystemTime};
-
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Signal;
 use serde_json::json;
 
 use crate::harness::{Scratch, eventually, files_under, number};
 
 const ARMS: &str = "--arm count --arm eb --arm gat-gru:epochs=4 --seeds 2 --windows 3";
-
-fn results(scratch: &Scratch, run: &str) -> Vec<String> {
-    files_under(&scratch.path(format!("home/runs/{run}/cells")))
-        .iter()
-        .filter_map(|path| std::fs::read_to_string(path).ok())
-        .collect()
-}
 
 #[test]
 fn a_run_is_scored_and_compared_alike_from_its_folder_and_its_csv() {
@@ -57,8 +47,8 @@ fn one_worker_and_two_give_the_same_bits_even_after_the_dataset_is_replaced() {
     scratch.text("run two.toml --windows 3");
     scratch.text("import town --roads town/roads.geojson --crashes town/crashes.csv --to 2023-01-01");
     scratch.text("wait two");
-    assert_eq!(results(&scratch, "one").len(), 12);
-    assert_eq!(results(&scratch, "one"), results(&scratch, "two"));
+    assert_eq!(scratch.results("one").len(), 12);
+    assert_eq!(scratch.results("one"), scratch.results("two"));
 }
 
 #[test]
@@ -67,25 +57,17 @@ fn a_killed_run_reads_interrupted_and_resumes_to_the_same_bits() {
     let arms = "--arm count --arm gat-gru:epochs=60 --seeds 2 --windows 2";
     scratch.text(&format!("run {arms} --name killed --workers 1"));
     assert!(eventually(|| scratch.read("home/runs/killed/attempts/0001.jsonl").contains("loss")));
-    let log = scratch.text("logs killed");
-    let process = log.split("as process ").nth(1).unwrap().lines().next().unwrap().parse().unwrap();
-    kill_process(Pid::from_raw(process).unwrap(), Signal::KILL).unwrap();
-
-    let heartbeat = scratch.path("home/runs/killed/attempts/0001.alive");
-    let age =
-        || File::open(&heartbeat).unwrap().set_modified(SystemTime::now() - Duration::from_secs(11)).unwrap();
-    assert!(eventually(|| {
-        age();
-        scratch.json("runs killed")["state"] == "interrupted"
-    }));
+    scratch.signal_workers("killed", Signal::KILL);
+    scratch.age_heartbeats("killed");
+    assert_eq!(scratch.json("runs killed")["state"], "interrupted");
     assert!(!scratch.output("wait killed").status.success());
-    std::fs::write(&heartbeat, "another-host").unwrap();
-    age();
+    scratch.write("home/runs/killed/attempts/0001.alive", "working on another-host");
+    scratch.age_heartbeats("killed");
     assert_eq!(scratch.json("runs killed")["state"], "silent");
 
     scratch.text("resume killed --wait");
     scratch.text(&format!("run {arms} --name whole --wait"));
-    assert_eq!(results(&scratch, "killed"), results(&scratch, "whole"));
+    assert_eq!(scratch.results("killed"), scratch.results("whole"));
 }
 
 #[test]
@@ -147,5 +129,5 @@ fn a_run_on_the_gpu_kernels_repeats_with_any_number_of_workers() {
     for (name, workers) in [("one", 1), ("two", 2)] {
         scratch.text(&format!("run --arm gat-gru:epochs=2 --seeds 2 --windows 1 --device vulkan --workers {workers} --name {name} --wait"));
     }
-    assert_eq!(results(&scratch, "one"), results(&scratch, "two"));
+    assert_eq!(scratch.results("one"), scratch.results("two"));
 }

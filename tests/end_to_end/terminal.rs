@@ -15,6 +15,7 @@ struct Terminal {
 
 fn command(scratch: &Scratch, words: &[&str]) -> CommandBuilder {
     let mut command = CommandBuilder::from_argv(words.iter().map(Into::into).collect());
+    command.env("LC_ALL", "C.UTF-8");
     scratch.environment().iter().for_each(|(name, value)| command.env(name, value));
     command.cwd(scratch.path(""));
     command
@@ -51,12 +52,13 @@ fn from_import_to_comparison() {
     let mut terminal = Terminal::open(&scratch);
     terminal.type_until("", "No datasets yet");
     terminal.type_until("i\rborough\r\rtown/roads.geojson\r\rtown/absent.csv\rs", "No such file");
-    terminal.type_until("k\r\x15town/crashes.csv\rs", "imported borough");
+    terminal.type_until("k\r\x15\rkotow\rcrash\rs", "imported borough");
     terminal.type_until("\rjj\rcount gat-gru:epochs=5\r\r2\r\r3\r", "9 cells on cpu");
     terminal.type_until("s", "Cells 9/9");
     terminal.type_until("", "Loss · gat-gru:epochs=5");
     terminal.type_until("\r", "one crash moves the mean by");
-    terminal.type_until("5", "seed 42");
+    terminal.type_until("6", "seed 42");
+    terminal.type_until("5", "of the length holds");
     terminal.type_until("q", "");
     assert!(terminal.child.wait().unwrap().success());
     assert!(eventually(|| !terminal.screen.lock().unwrap().screen().alternate_screen()));

@@ -30,7 +30,9 @@ def unpad(values, parameters, inputs, blocks, size):
 
 
 def paired(model, tensors):
-    return [pair for entry, values in zip(model.layout(), tensors, strict=True) for pair in unpad(values, *entry)]
+    return [
+        pair for entry, values in zip(model.layout(), tensors, strict=True) for pair in unpad(values, *entry)
+    ]
 
 
 def recurrent(case, member, instances):
@@ -92,6 +94,8 @@ def errors(case):
 
 
 def main():
+    # Tests run side by side, where waiting threads only spin.
+    torch.set_num_threads(1)
     worst = []
     for case in json.loads(Path(sys.argv[1]).read_text()):
         found = errors(case)

@@ -39,7 +39,9 @@ class Recurrent(nn.Module):
 
     def __init__(self, model, options, features, loops=True):
         super().__init__()
-        layers, heads, size, hidden = (int(options[name]) for name in ["layers", "heads", "head-size", "hidden"])
+        layers, heads, size, hidden = (
+            int(options[name]) for name in ["layers", "heads", "head-size", "hidden"]
+        )
         self.tweedie, self.power = model == "stzitd", options.get("power")
         self.gru_first = self.tweedie or options["order"] == "gru-first"
         widths = [hidden if self.gru_first else features] + [heads * size] * (layers - 1)
@@ -65,7 +67,11 @@ class Recurrent(nn.Module):
         mean, some = F.softplus(raw_mean).clamp_min(1e-8), y > 0
         if self.tweedie:
             spread = F.softplus(rest[0]) + 1e-3
-            power = 1.05 + 0.9 * torch.sigmoid(rest[1]) if self.power == "learned" else rest[1] * 0 + float(self.power)
+            power = (
+                1.05 + 0.9 * torch.sigmoid(rest[1])
+                if self.power == "learned"
+                else rest[1] * 0 + float(self.power)
+            )
             rate = mean ** (2 - power) / (spread * (2 - power))
             crash_terms = tweedie_terms(*(value[some].double() for value in [y, mean, spread, power]))
         else:
@@ -120,7 +126,13 @@ class Sage(nn.Module):
     def layout(self):
         entries = []
         for layer in self.encoder:
-            entries.append(([layer.lin_r.weight, layer.lin_l.weight], [layer.in_channels] * 2, 1, layer.out_channels))
+            entries.append(
+                ([layer.lin_r.weight, layer.lin_l.weight], [layer.in_channels] * 2, 1, layer.out_channels)
+            )
             entries.append(([layer.lin_l.bias], None, 1, layer.out_channels))
         first, *rest = self.decoder
-        return entries + linear_layout(first, self.joined) + [entry for layer in rest for entry in linear_layout(layer)]
+        return (
+            entries
+            + linear_layout(first, self.joined)
+            + [entry for layer in rest for entry in linear_layout(layer)]
+        )

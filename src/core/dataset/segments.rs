@@ -32,7 +32,7 @@ pub struct Segment {
 }
 
 /// The line graph in compressed rows. Segments that share a junction are neighbours, and each is
-/// its own. The relation is symmetric, so these rows also serve as their own transpose.
+/// its own. Each row is sorted. The relation is symmetric, so these rows also serve as their own transpose.
 #[derive(Clone, Debug)]
 pub struct Neighbours {
     pub starts: Vec<u32>,

@@ -102,10 +102,12 @@ impl Rejects {
     /// The advice when no row was placed.
     pub(super) fn why_all(&self, max_snap: f64) -> String {
         let has = |reasons: &[Reason]| reasons.iter().any(|reason| self.by_reason.contains_key(reason));
-        let advice = if has(&[Reason::TooFar, Reason::NoLocation, Reason::OutsideBoundary]) {
+        let advice = if has(&[Reason::TooFar, Reason::OutsideBoundary]) {
             format!(
                 "no crash lies within {max_snap} m of the network; check that the files are of the same place, or give the crashes' coordinate system with --crashes-crs"
             )
+        } else if has(&[Reason::NoLocation]) {
+            "no row has coordinates that can be read; if a spreadsheet has ruined them, name other columns with --column x=HEADER --column y=HEADER, and if they are not degrees, give --crashes-crs".to_owned()
         } else if has(&[Reason::NoSuchLink, Reason::BadCount]) {
             "no row has a count for a link of the network; check that the ids are the road file's".to_owned()
         } else if has(&[Reason::OutsidePeriod]) {

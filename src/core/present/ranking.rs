@@ -63,7 +63,7 @@ pub fn ranking_sheet(ranking: &Ranking, limit: usize) -> Sheet {
             row.ksi.map_or(String::new(), |ksi| ksi.to_string()),
         ]);
         cells.extend([row.observed, row.predicted, row.expected, row.excess()].map(rate));
-        cells.push(interval(row));
+        cells.extend([interval(row), shown_if(ranking.options.is_per_km(), rate(row.score))]);
         cells
     };
     let columns = [
@@ -78,6 +78,7 @@ pub fn ranking_sheet(ranking: &Ranking, limit: usize) -> Sheet {
         ">expected",
         ">excess",
         ">next year",
+        ">per km",
     ];
     let mut sheet = Sheet::new("", &columns, ranking.rows.iter().enumerate().take(limit).map(line))
         .without_empty_columns();

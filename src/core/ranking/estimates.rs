@@ -7,8 +7,8 @@ use super::{Options, Order, Unit};
 use crate::core::dataset::{Cadence, DAYS_IN_YEAR, Day, Past};
 use crate::core::models::{Model, Prior, Task};
 
-/// In metres, by unit. A shorter site is ranked as if it were this long, or slivers would lead the list.
-const SHORTEST: [f64; 3] = [50.0, 1.0, 400.0];
+/// In kilometres, by unit. A shorter site is ranked as if it were this long, or slivers would lead the list.
+const SHORTEST: [f64; 3] = [0.05, 1.0, 0.4];
 /// Severity is mostly chance, so a site's own mix counts for half only at this many crashes.
 const SEVERITY_PRIOR: f64 = 30.0;
 /// Likewise for where along a link its crashes happen.
@@ -46,7 +46,9 @@ impl Estimates {
                 (weights[site] + SEVERITY_PRIOR * all_weight / all) / (counts[site] + SEVERITY_PRIOR);
         }
         let score = |site: usize| match options.by {
-            Order::Density => expected[site] / sites.list[site].length.max(SHORTEST[options.unit as usize]),
+            Order::Density => {
+                expected[site] / (sites.list[site].length / 1000.0).max(SHORTEST[options.unit as usize])
+            }
             Order::Expected => expected[site],
             Order::Excess => expected[site] - predicted[site],
         };

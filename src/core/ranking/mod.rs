@@ -32,6 +32,8 @@ pub struct Row {
     /// Tied sites share one.
     pub rank: usize,
     pub site: Site,
+    /// What it is ranked by.
+    pub score: f64,
     pub crashes: usize,
     /// Crashes that killed or seriously injured someone, where severity is recorded.
     pub ksi: Option<usize>,
@@ -117,6 +119,7 @@ pub fn rank(mut dataset: Dataset, options: &Options) -> Result<Ranking> {
     );
     let row = |(index, site): (usize, Site)| Row {
         rank: levels.place(now.scores[index]).0 as usize + 1,
+        score: now.scores[index],
         crashes: crashes[index] as usize,
         ksi: past.recorded().severity.then_some(ksi[index] as usize),
         observed: observed[index] / years,
@@ -136,11 +139,11 @@ impl Row {
         self.expected - self.predicted
     }
 
-    pub fn why(&self) -> String {
+    pub fn why(&self, between: &str) -> String {
         self.reasons
             .iter()
-            .map(|(reason, factor)| format!("{reason} ×{factor:.1}"))
+            .map(|(reason, factor)| format!("×{factor:.1} {reason}"))
             .collect::<Vec<_>>()
-            .join(", ")
+            .join(between)
     }
 }

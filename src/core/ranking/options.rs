@@ -98,14 +98,20 @@ impl Options {
         format!("{}{user}crashes", if self.weights.is_empty() { "" } else { "weighted " })
     }
 
+    pub fn is_per_km(&self) -> bool {
+        self.by == Order::Density && self.unit != Unit::Junctions
+    }
+
     pub fn method(&self) -> String {
         let weights: Vec<String> = self.weights.iter().map(f64::to_string).collect();
         let weights =
             if weights.is_empty() { String::new() } else { format!("; weights {}", weights.join("/")) };
-        let order = match (self.by, self.unit) {
-            (Order::Excess, _) => "excess",
-            (Order::Expected, _) | (_, Unit::Junctions) => "expected",
-            (Order::Density, _) => "per-km expected",
+        let order = if self.is_per_km() {
+            "per-km expected"
+        } else if self.by == Order::Excess {
+            "excess"
+        } else {
+            "expected"
         };
         let credit = self.credit.as_ref().map_or(String::new(), |credit| format!("; {credit}"));
         let (version, unit) = (env!("CARGO_PKG_VERSION"), self.unit.name());

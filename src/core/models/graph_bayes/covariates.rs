@@ -15,13 +15,13 @@ const NEARBY_SCALES: [f64; 2] = [60.0, 250.0];
 /// In units of the mean link's count. It keeps the logarithm of an empty neighbourhood finite.
 const FLOOR: f64 = 0.1;
 
-const STREET: &str = "crashes along its street";
-const JUNCTIONS: &str = "crashes at its junctions";
-const CROSS_STREETS: &str = "crashes on the cross streets";
+const STREET: &str = "its street";
+const JUNCTIONS: &str = "its junctions";
+const CROSS_STREETS: &str = "cross streets";
 const AREA: &str = "crashes nearby";
 const LAYOUT: &str = "street layout";
 const SOURCES: [(Source, &str); 4] = [
-    (Source::Road, "speed limit and direction"),
+    (Source::Road, "speed, one-way"),
     (Source::Traffic, "traffic"),
     (Source::Places, "places"),
     (Source::Areas, "its area"),

@@ -40,6 +40,7 @@ pub type Traced<B, const N: usize> = (Matrix<B>, Pullback<B, N>);
 /// A pullback that is told which gradients are wanted.
 type Selective<B, const N: usize> = Box<dyn FnOnce(Matrix<B>, [bool; N]) -> [Option<Matrix<B>>; N] + Send>;
 pub type SelectivelyTraced<B, const N: usize> = (Matrix<B>, Selective<B, N>);
+pub type AttendByHead<B> = fn([Matrix<B>; 5], &GraphIndex<B>) -> Traced<B, 5>;
 pub type AttendGruLoss<B> = fn([Matrix<B>; 8], &Neighbourhoods<B>, &Targets<B>) -> Traced<B, 8>;
 
 pub fn padded(width: usize) -> usize {
@@ -54,6 +55,11 @@ pub trait Kernels: Backend {
     /// [`Self::attend`], [`Self::gru`], an affine head and [`Self::loss`] in one pass, where that
     /// is faster. Its inputs are attention's, the GRU's after its table, and the head's weights and bias.
     const ATTEND_GRU_LOSS: Option<AttendGruLoss<Self>> = None;
+
+    /// [`Self::attend`] on one row for each segment, where that is faster. Its inputs are the values,
+    /// the residual or one row of it for all, each head's source and target scores, and which
+    /// channels are in which head.
+    const ATTEND_BY_HEAD: Option<AttendByHead<Self>> = None;
 
     /// `left · right`
     fn product(left: Matrix<Self>, right: Matrix<Self>) -> Matrix<Self>;

@@ -7,7 +7,7 @@ use super::Affine;
 use super::signal::{Signal, shared_affine};
 use super::weights::{Blocks, Initialiser, Weights, glorot_bound};
 use crate::core::models::kernels::{
-    Kernels, LANES, Matrix, Neighbourhoods, Tracked, attend, linear, padded, repeat,
+    Kernels, LANES, Matrix, Neighbourhoods, Tracked, Wiring, attend, dense, linear, padded, record, repeat,
 };
 
 /// `out_i = ReLU(Σ_j α_ij z_j + b + R x_i + b_R)`, with `z = M x` and, for each head,
@@ -59,18 +59,26 @@ impl<B: Kernels> Attention<Autodiff<B>> {
         beside: Tracked<B>,
         graph: &Neighbourhoods<B>,
     ) -> Tracked<B> {
-        let values = linear(input.clone(), self.values.val());
-        let residual = self
-            .residual
-            .as_ref()
-            .map_or_else(|| values.zeros_like(), |one| linear(beside, one.weights.val()));
-        let [source, target] =
-            self.score_weights().map(|weights| self.to_channels(linear(input.clone(), weights)));
+        let (values, [source, target]) = (
+            linear(input.clone(), self.values.val()),
+            self.score_weights().map(|weights| linear(input.clone(), weights)),
+        );
+        let residual = match &self.residual {
+            Some(one) => {
+                dense([beside, one.weights.val(), one.bias.val() + self.bias.val()], &Wiring::AFFINE)
+            }
+            None => self.bias.val(),
+        };
+        if let Some(kernel) = B::ATTEND_BY_HEAD {
+            return record([values, residual, source, target, self.membership.clone()], |inputs| {
+                kernel(inputs, &graph.graph)
+            });
+        }
+        let residual = if self.residual.is_some() { residual } else { repeat(residual, values.dims()[0]) };
+        let table =
+            Matrix::cat(vec![values, residual, self.to_channels(source), self.to_channels(target)], 1);
         attend(
-            [
-                Matrix::cat(vec![values, residual, source, target], 1),
-                repeat(self.biases(), graph.input.instances),
-            ],
+            [table.clone(), Matrix::zeros([graph.input.instances, table.dims()[1]], &table.device())],
             graph,
         )
     }
@@ -79,13 +87,14 @@ impl<B: Kernels> Attention<Autodiff<B>> {
     /// as the values.
     pub(super) fn project(&self, input: Signal<B>) -> [Tracked<B>; 2] {
         let values = self.values.val();
-        let residual = self.residual.as_ref().map_or_else(|| values.zeros_like(), |one| one.weights.val());
+        let (residual, zeros) = (
+            self.residual.as_ref().expect("a layer on every step has a residual"),
+            self.bias.val().zeros_like(),
+        );
         let [source, target] = self.score_weights().map(|weights| self.to_channels(weights));
-        let weights = Matrix::cat(vec![values, residual, source, target], 1);
-        [
-            linear(input.table, weights.clone()),
-            shared_affine(input.shared, &input.rows, weights, self.biases()),
-        ]
+        let weights = Matrix::cat(vec![values, residual.weights.val(), source, target], 1);
+        let bias = Matrix::cat(vec![self.bias.val(), residual.bias.val(), zeros.clone(), zeros], 1);
+        [linear(input.table, weights.clone()), shared_affine(input.shared, &input.rows, weights, bias)]
     }
 
     /// `[inputs, heads]`, for the source and the target.
@@ -98,11 +107,5 @@ impl<B: Kernels> Attention<Autodiff<B>> {
 
     fn to_channels(&self, by_head: Tracked<B>) -> Tracked<B> {
         linear(by_head, self.membership.clone().transpose())
-    }
-
-    fn biases(&self) -> Tracked<B> {
-        let zeros = self.bias.val().zeros_like();
-        let residual = self.residual.as_ref().map_or(zeros.clone(), |one| one.bias.val());
-        Matrix::cat(vec![self.bias.val(), residual, zeros.clone(), zeros], 1)
     }
 }

@@ -47,8 +47,9 @@ fn of_links(ranking: &Ranking, row: &Row, part: fn(&crate::core::dataset::Link) 
     values.join(";")
 }
 
-const FIELDS: [(&str, Field); 20] = [
+const FIELDS: [(&str, Field); 21] = [
     ("rank", Field::Whole(|row| Some(row.rank))),
+    ("score", Field::Real(|one| Some(one.row.score))),
     ("name", Field::Text(|_, row| row.site.name.clone())),
     ("from_street", Field::Text(|_, row| row.site.between[0].clone())),
     ("to_street", Field::Text(|_, row| row.site.between[1].clone())),
@@ -62,7 +63,7 @@ const FIELDS: [(&str, Field); 20] = [
     ("excess", Field::Real(|one| Some(one.row.excess()))),
     ("low", Field::Real(|one| Some(one.row.interval?[0]))),
     ("high", Field::Real(|one| Some(one.row.interval?[1]))),
-    ("why", Field::Text(|_, row| row.why())),
+    ("why", Field::Text(|_, row| row.why(", "))),
     ("source_id", Field::Text(|ranking, row| of_links(ranking, row, |link| &link.source_id))),
     ("longitude", Field::Real(|one| Some(one.centre.x))),
     ("latitude", Field::Real(|one| Some(one.centre.y))),

@@ -53,7 +53,7 @@ fn details(row: &Row) -> Vec<(String, String)> {
         ("predicted", format!("{} for its kind", rate(row.predicted))),
         ("expected", format!("{}, excess {}", rate(row.expected), rate(row.excess()))),
         ("next year", interval(row)),
-        ("why", row.why()),
+        ("why", row.why("\n")),
     ];
     lines
         .into_iter()
@@ -87,7 +87,7 @@ impl Map {
         let [map, legend, below] = Layout::vertical([
             Constraint::Fill(1),
             Constraint::Length(1),
-            Constraint::Length(sentences.len().min(3) as u16),
+            Constraint::Length(sentences.len().min(4) as u16),
         ])
         .areas(inner);
         self.area = map;
@@ -110,10 +110,10 @@ impl Map {
         );
         if legend.width > 44 {
             frame.render_widget(
-                Line::styled(
+                Line::from(Span::styled(
                     format!("{:.1} km wide", 2.0 * f64::from(map.width) * view.scale / 1000.0),
                     theme.dim,
-                )
+                ))
                 .right_aligned(),
                 legend,
             );
@@ -158,11 +158,21 @@ impl Screen for Map {
         self.draw_map(frame, map, &atlas, &waiting.unwrap_or(format!("{name} · {}", options.arm)), theme);
 
         let [list, site] = Layout::vertical([Constraint::Fill(1), Constraint::Length(13)]).areas(side);
-        let inner = panel(frame, list, &format!("{} · {}", options.unit.name(), options.counted()), theme);
+        let inner = panel(
+            frame,
+            list,
+            &format!(
+                "{} · {} a {}",
+                options.unit.name(),
+                options.counted(),
+                if options.is_per_km() { "km" } else { "year" }
+            ),
+            theme,
+        );
         let width = usize::from(inner.width).saturating_sub(9);
         self.list.draw(frame, inner, (Some(self.selected), rows.len()), theme, |index| {
             let label = clipped(&format!("{} {}", rows[index].rank, site_name(&rows[index])), width);
-            Line::raw(format!("{label:<width$} {:>6}", rate(rows[index].expected)))
+            Line::raw(format!("{label:<width$} {:>6}", rate(rows[index].score)))
         });
         let inner = panel(
             frame,
@@ -310,8 +320,8 @@ impl Screen for Map {
     fn explanation(&self) -> &'static [Hint] {
         &[
             ("predicted", "crashes a year at a site like this, without its own record"),
-            ("expected", "its own record weighed against that; the list is by km"),
-            ("why", "what multiplies the typical link's prediction"),
+            ("expected", "its own record weighed against that"),
+            ("why", "what multiplies the typical link's prediction, such as its street's crashes"),
             ("KSI", "crashes that killed or seriously injured someone"),
         ]
     }

@@ -171,9 +171,7 @@ impl Screen for Results {
             Some((_, Ok(answer))) if !answer.paired.is_empty() => {
                 self.draw_paired(frame, body, &answer, theme)
             }
-            Some((query, Ok(answer))) => {
-                self.draw_page(frame, body, &answer, VIEWS[query.view].summary, theme)
-            }
+            Some((query, Ok(answer))) => self.draw_page(frame, body, &answer, VIEWS[query.view].name, theme),
         }
     }
 

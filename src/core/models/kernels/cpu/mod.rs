@@ -5,6 +5,7 @@
 
 mod attend_gru_loss;
 mod attention;
+mod attention_by_head;
 mod attention_rows;
 mod buffer;
 mod dense;
@@ -23,7 +24,8 @@ pub use self::vector::instruction_set;
 #[cfg(test)]
 pub use self::vector::with_each_instruction_set;
 use super::{
-    AttendGruLoss, Kernels, Matrix, Neighbourhoods, RowIndex, SelectivelyTraced, Targets, Traced, Wiring,
+    AttendByHead, AttendGruLoss, Kernels, Matrix, Neighbourhoods, RowIndex, SelectivelyTraced, Targets,
+    Traced, Wiring,
 };
 
 impl Kernels for Flex {
@@ -31,6 +33,8 @@ impl Kernels for Flex {
     const SEQUENCES_PER_BATCH: usize = 1;
     const EPOCHS_PER_REPORT: usize = 1;
     const ATTEND_GRU_LOSS: Option<AttendGruLoss<Self>> = Some(attend_gru_loss::attend_gru_loss);
+
+    const ATTEND_BY_HEAD: Option<AttendByHead<Self>> = Some(attention_by_head::attend_by_head);
 
     fn product(left: Matrix<Self>, right: Matrix<Self>) -> Matrix<Self> {
         product::tall(&Buffer::from(left), &Buffer::from(right)).into()

@@ -1,0 +1,238 @@
+//! Attention over one row for each segment, with each head's weights found once rather than for
+//! every channel. It pays where heads are wide.
+
+use std::array::from_fn;
+use std::ops::Range;
+
+use burn::backend::Flex;
+use pulp::Simd;
+
+use super::super::{GraphIndex, LANES, LEAK, Matrix, Traced};
+use super::buffer::{Buffer, IndexBuffer, SEQUENCES_PER_CHUNK, add_into, runs};
+use super::threads::map_chunks;
+use super::vector::{Vector, arch, registers_mut};
+
+/// Channels, or heads. Loops over one of these vectorise for the dispatched instructions.
+type Lanes = [f32; LANES];
+
+/// The channels of one group of lanes that belong to one head.
+struct Piece {
+    group: usize,
+    head: usize,
+    mask: Lanes,
+}
+
+struct Layer {
+    starts: IndexBuffer,
+    list: IndexBuffer,
+    values: Buffer,
+    source: Buffer,
+    target: Buffer,
+    /// In the order of the heads.
+    pieces: Vec<Piece>,
+}
+
+#[inline(always)]
+fn lanes(values: &[f32]) -> &[Lanes] {
+    values.as_chunks().0
+}
+
+#[inline(always)]
+fn mul_add(a: Lanes, b: Lanes, c: Lanes) -> Lanes {
+    from_fn(
+        #[inline(always)]
+        |lane| a[lane].mul_add(b[lane], c[lane]),
+    )
+}
+
+pub fn attend_by_head(inputs: [Matrix<Flex>; 5], graph: &GraphIndex<Flex>) -> Traced<Flex, 5> {
+    let [values, residual, source, target, membership] = inputs.map(Buffer::from);
+    let (segments, width, is_one_row) = (values.rows, values.width, residual.rows < values.rows);
+    let piece = |(head, group): (usize, usize)| Piece {
+        group,
+        head,
+        mask: from_fn(|lane| membership[(group * LANES + lane) * LANES + head]),
+    };
+    let pieces = (0..LANES).flat_map(|head| (0..width / LANES).map(move |group| (head, group))).map(piece);
+    let pieces = pieces.filter(|piece| piece.mask.contains(&1.0)).collect();
+    let layer =
+        Layer { starts: (&graph.starts).into(), list: (&graph.list).into(), values, source, target, pieces };
+
+    let mut output = if is_one_row { Buffer::new(residual.repeat(segments), width) } else { residual };
+    let chunks = move || runs(0..segments, SEQUENCES_PER_CHUNK);
+    let weights =
+        map_chunks(chunks().zip(output.chunks_mut(SEQUENCES_PER_CHUNK * width)), |(chunk, rows)| {
+            forward(&layer, chunk, rows)
+        })
+        .concat();
+    let kept = output.clone();
+    let pullback = move |upstream: Matrix<Flex>| {
+        let (mut gradient, mut to_values) = (Buffer::from(upstream), layer.values.zeros_like());
+        let [mut to_source, mut to_target] = [&layer.source, &layer.target].map(Buffer::zeros_like);
+        let own = chunks()
+            .zip(gradient.chunks_mut(SEQUENCES_PER_CHUNK * width))
+            .zip(to_target.chunks_mut(SEQUENCES_PER_CHUNK * LANES));
+        let to_scores = map_chunks(own, |((chunk, rows), to_target)| {
+            score_gradients(&layer, chunk, (&kept, &weights), rows, to_target)
+        })
+        .concat();
+        let others = chunks()
+            .zip(to_values.chunks_mut(SEQUENCES_PER_CHUNK * width))
+            .zip(to_source.chunks_mut(SEQUENCES_PER_CHUNK * LANES));
+        map_chunks(others, |((chunk, rows), to_source)| {
+            gather_back(&layer, chunk, (&gradient, &weights, &to_scores), rows, to_source)
+        });
+        let mut sum = Buffer::zeros(1, width);
+        gradient.chunks(width).filter(|_| is_one_row).for_each(|row| add_into(&mut sum, row));
+        [to_values, if is_one_row { sum } else { gradient }, to_source, to_target, membership.zeros_like()]
+            .map(Matrix::from)
+    };
+    (output.into(), Box::new(pullback))
+}
+
+impl Layer {
+    #[inline(always)]
+    fn edges(&self) -> impl Fn(usize) -> Range<usize> {
+        let starts = &self.starts[..];
+        #[inline(always)]
+        move |segment| starts[segment] as usize..starts[segment + 1] as usize
+    }
+
+    /// Adds `Σ weight × the table's row` to `row`, with each channel taking its head's weight.
+    #[inline(always)]
+    fn mix(&self, table: &[Lanes], others: &[u32], weights: &[Lanes], row: &mut [Lanes]) {
+        for &Piece { group, head, mask } in &self.pieces {
+            let mut sum = [0.0; LANES];
+            for (&other, weight) in others.iter().zip(weights) {
+                sum = mul_add([weight[head]; LANES], table[other as usize * row.len() + group], sum);
+            }
+            row[group] = mul_add(sum, mask, row[group]);
+        }
+    }
+}
+
+/// Turns the residual's rows into the output's, and returns each edge's weights.
+#[pulp::with_simd(forward = arch())]
+#[inline(always)]
+fn forward_with<S: Simd>(simd: S, layer: &Layer, segments: Range<usize>, rows: &mut [f32]) -> Vec<Lanes> {
+    let (edges, list, values, source, target) =
+        (layer.edges(), &layer.list[..], lanes(&layer.values), lanes(&layer.source), lanes(&layer.target));
+    let mut all = Vec::new();
+    for (segment, row) in segments.zip(rows.chunks_exact_mut(layer.values.width)) {
+        let (others, first) = (&list[edges(segment)], all.len());
+        let (mut highest, mut total) = ([f32::NEG_INFINITY; LANES], [0.0; LANES]);
+        for &other in others {
+            let mut scores = mul_add(source[other as usize], [1.0; LANES], target[segment]);
+            for lane in 0..LANES {
+                scores[lane] *= if scores[lane] > 0.0 { 1.0 } else { LEAK };
+                highest[lane] = highest[lane].max(scores[lane]);
+            }
+            all.push(scores);
+        }
+        for weights in &mut all[first..] {
+            *weights = mul_add(highest, [-1.0; LANES], *weights);
+            for register in registers_mut::<S>(weights) {
+                *register = Vector(simd, *register).exp().1;
+            }
+            total = mul_add(*weights, [1.0; LANES], total);
+        }
+        for weights in &mut all[first..] {
+            *weights = from_fn(
+                #[inline(always)]
+                |lane| weights[lane] / total[lane],
+            );
+        }
+        layer.mix(values, others, &all[first..], row.as_chunks_mut().0);
+        for value in row {
+            *value = if *value < 0.0 { 0.0 } else { *value };
+        }
+    }
+    all
+}
+
+/// Takes `gradient` back through the ReLU, and returns the gradient of each edge's scores.
+#[pulp::with_simd(score_gradients = arch())]
+#[inline(always)]
+fn score_gradients_with<S: Simd>(
+    _simd: S,
+    layer: &Layer,
+    segments: Range<usize>,
+    kept: (&Buffer, &[Lanes]),
+    gradient: &mut [f32],
+    to_target: &mut [f32],
+) -> Vec<Lanes> {
+    let (edges, list, values, source, target) =
+        (layer.edges(), &layer.list[..], lanes(&layer.values), lanes(&layer.source), lanes(&layer.target));
+    for (gradient, output) in gradient.iter_mut().zip(kept.0.row_range(segments.clone())) {
+        *gradient = if *output > 0.0 { *gradient } else { 0.0 };
+    }
+    let (heads, mut all): (Vec<&[Piece]>, _) =
+        (layer.pieces.chunk_by(|a, b| a.head == b.head).collect(), Vec::new());
+    for ((segment, row), to_target) in segments
+        .zip(lanes(gradient).chunks_exact(layer.values.width / LANES))
+        .zip(to_target.as_chunks_mut().0)
+    {
+        let (others, weights, first, mut mean) =
+            (&list[edges(segment)], &kept.1[edges(segment)], all.len(), [0.0; LANES]);
+        for (&other, &weights) in others.iter().zip(weights) {
+            let mut to_weights = [0.0; LANES];
+            for pieces in &heads {
+                let mut sums = [0.0; LANES];
+                for piece in *pieces {
+                    sums = mul_add(
+                        mul_add(row[piece.group], piece.mask, [0.0; LANES]),
+                        values[other as usize * row.len() + piece.group],
+                        sums,
+                    );
+                }
+                let quarters: [f32; 4] = from_fn(
+                    #[inline(always)]
+                    |lane| (sums[lane] + sums[lane + 8]) + (sums[lane + 4] + sums[lane + 12]),
+                );
+                to_weights[pieces[0].head] = (quarters[0] + quarters[2]) + (quarters[1] + quarters[3]);
+            }
+            mean = mul_add(weights, to_weights, mean);
+            all.push(to_weights);
+        }
+        for ((&other, weights), to_scores) in others.iter().zip(weights).zip(&mut all[first..]) {
+            let scores = mul_add(source[other as usize], [1.0; LANES], target[segment]);
+            *to_scores = from_fn(
+                #[inline(always)]
+                |lane| {
+                    weights[lane]
+                        * (to_scores[lane] - mean[lane])
+                        * if scores[lane] > 0.0 { 1.0 } else { LEAK }
+                },
+            );
+            *to_target = mul_add(*to_scores, [1.0; LANES], *to_target);
+        }
+    }
+    all
+}
+
+/// Each segment collects from the edges that point at it, which are its own edges reversed. `found`
+/// are the gradient before the ReLU, each edge's weights, and the gradient of its scores.
+#[pulp::with_simd(gather_back = arch())]
+#[inline(always)]
+fn gather_back_with<S: Simd>(
+    _simd: S,
+    layer: &Layer,
+    segments: Range<usize>,
+    found: (&[f32], &[Lanes], &[Lanes]),
+    to_values: &mut [f32],
+    to_source: &mut [f32],
+) {
+    let (edges, list, mut weights) = (layer.edges(), &layer.list[..], Vec::new());
+    for ((segment, row), to_source) in
+        segments.zip(to_values.chunks_exact_mut(layer.values.width)).zip(to_source.as_chunks_mut().0)
+    {
+        weights.clear();
+        for &other in &list[edges(segment)] {
+            let theirs = edges(other as usize);
+            let reversed = theirs.start + list[theirs].partition_point(|&back| (back as usize) < segment);
+            weights.push(found.1[reversed]);
+            *to_source = mul_add(found.2[reversed], [1.0; LANES], *to_source);
+        }
+        layer.mix(lanes(found.0), &list[edges(segment)], &weights, row.as_chunks_mut().0);
+    }
+}
