@@ -164,14 +164,14 @@ fn the_mouse_search_copying_and_export() {
     let folder = workspace_with_a_run();
     let mut app = app(&folder);
     click(&mut app, "Results");
-    click(&mut app, "gat-gru");
+    click(&mut app, "gat");
     assert!(screen(&mut app, "", (80, 24)).contains("gat-gru:epochs=8 by window"));
     assert!(screen(&mut app, "/EB\r", (80, 24)).contains("eb by window"));
     let save = format!("e\x15{}\r", folder.path().join("table.tex").display());
     screen(&mut app, &save, (80, 24));
     assert!(std::fs::read_to_string(folder.path().join("table.tex")).unwrap().contains("\\begin{tabular}"));
     assert!(screen(&mut app, &save, (200, 24)).contains("already exists"));
-    assert!(screen(&mut app, "3e", (200, 24)).contains("--seeds 3 --windows 4"));
+    assert!(screen(&mut app, "3e", (200, 24)).contains("20 cells on cpu, 3 seeds"));
 }
 
 #[test]

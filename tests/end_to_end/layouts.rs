@@ -168,6 +168,33 @@ fn every_layout_and_container_gives_the_same_crashes() {
 }
 
 #[test]
+#[ignore = "needs ROADRISK_PEER_PYTHON, a Python with pandas and pyarrow"]
+fn parquet_from_pandas_reads_whatever_its_types() {
+    let scratch = scratch();
+    let script = r#"
+import pandas as pd
+table = pd.read_csv("clean.csv", parse_dates=["date"]).astype({"severity": "category"})
+table.to_parquet("times.parquet")
+table.assign(date=table.date.dt.date).to_parquet("days.parquet", compression="zstd")
+table.assign(date=table.date.astype(str).astype("category")).to_parquet("texts.parquet", compression="gzip")
+table.assign(date=table.date.dt.tz_localize("Europe/Warsaw")).to_parquet("zoned.parquet")
+table.assign(date=table.date.dt.tz_localize("Europe/Warsaw").dt.tz_convert("UTC")).to_parquet("utc.parquet")
+"#;
+    scratch.write("clean.csv", CLEAN);
+    let mut python = std::process::Command::new(std::env::var("ROADRISK_PEER_PYTHON").unwrap());
+    assert!(python.args(["-c", script]).current_dir(scratch.path("")).status().unwrap().success());
+    for arguments in [
+        "times.parquet",
+        "days.parquet",
+        "texts.parquet",
+        "zoned.parquet",
+        "utc.parquet --time-zone Europe/Warsaw",
+    ] {
+        assert_eq!(crashes(&scratch, arguments), crashes(&scratch, "clean.csv"), "{arguments}");
+    }
+}
+
+#[test]
 fn months_alone_make_a_monthly_dataset_and_counts_add_up_by_edge() {
     let scratch = scratch();
     scratch.write("atlas.csv", "\u{feff}OBJECTID;UJAHR;UMONAT;UWOCHENTAG;UKATEGORIE;XGCSWGS84;YGCSWGS84\n1;2020;01;5;1;21,005;52,25\n2;2020;03;2;3;21,01;52,255");

@@ -70,7 +70,8 @@ fn each_vintage_of_stats19_and_traffic_counts() {
             "no ruined id makes a duplicate"
         );
         assert_eq!(number(&tally["crashes"]) + number(&tally["rejected"]), f64::from(fatal));
-        assert_eq!(values(&dataset, "aadf_all_motor_vehicles", 2001), [83_467.0]);
+        assert_eq!(values(&dataset, "aadf_all_motor_vehicles", 2016), [69_832.0]);
+        assert!(values(&dataset, "aadf_all_motor_vehicles", 2014)[0].is_nan(), "counting began in 2015");
     }
 }
 

@@ -55,7 +55,7 @@ fn other_programs_open_every_export_without_a_warning() {
         for file in ["csv", "geojson", "gpkg", "parquet"].map(|ending| format!("{unit}.{ending}")) {
             scratch.text(&format!("rank town --unit {unit} --out {file}"));
             // Debian builds GDAL without Parquet.
-            let check = "import sys, pyarrow.parquet as p; t = p.read_table(sys.argv[1]); assert b'geo' in t.schema.metadata; print('Feature Count:', len(t))";
+            let check = "import sys, pyarrow.parquet as p; f = p.ParquetFile(sys.argv[1]); assert b'geo' in f.metadata.metadata; print('Feature Count:', len(f.read()))";
             let output = match file.ends_with("parquet") {
                 true => Command::new(std::env::var("ROADRISK_PEER_PYTHON").unwrap())
                     .args(["-c", check])

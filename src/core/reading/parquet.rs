@@ -1,13 +1,17 @@
 //! Parquet, a column at a time, so that a column of any type can be read as text.
 
+use std::fmt::{self, Write};
 use std::fs::File;
 use std::io::Cursor;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use chrono_tz::Tz;
 use geozero::ToWkt;
-use polars_arrow::array::{Array, BinaryViewArray, get_display};
+use polars_arrow::array::{Array, BinaryViewArray, PrimitiveArray, Utf8ViewArray, get_display};
+use polars_arrow::datatypes::ArrowDataType;
+use polars_arrow::temporal_conversions::timestamp_to_datetime;
 use polars_parquet::read::{
     BasicDecompressor, PageReader, column_iter_to_arrays, infer_schema, read_metadata,
 };
@@ -30,7 +34,10 @@ pub(super) fn read(path: &Path, wanted: &Wanted) -> Result<Columns> {
         .enumerate()
         .filter(|(at, field)| positions.contains(at) && !field.dtype.is_nested())
     {
-        let (mut row, mut text) = (0, String::new());
+        let (mut row, mut text, mut field) = (0, String::new(), field.clone());
+        if let ArrowDataType::Dictionary(_, values, _) = field.dtype {
+            field.dtype = *values;
+        }
         for chunk in
             metadata.row_groups.iter().filter_map(|group| group.columns_under_root_iter(&field.name)?.next())
         {
@@ -43,18 +50,11 @@ pub(super) fn read(path: &Path, wanted: &Wanted) -> Result<Columns> {
             );
             let types = vec![&chunk.descriptor().descriptor.primitive_type];
             for array in column_iter_to_arrays(vec![pages], types, field.clone(), None)?.0 {
-                let (display, shapes) =
-                    (get_display::<String>(&*array, ""), array.as_any().downcast_ref::<BinaryViewArray>());
+                let write = writer(&*array);
                 for index in 0..array.len() {
                     text.clear();
-                    match shapes {
-                        // GeoParquet's geometry.
-                        Some(shapes) if shapes.is_valid(index) => {
-                            text = wkb_shape(shapes.value(index))
-                                .and_then(|shape| shape.to_wkt().ok())
-                                .unwrap_or_default()
-                        }
-                        _ => display(&mut text, index)?,
+                    if array.is_valid(index) {
+                        write(&mut text, index)?;
                     }
                     columns.values[position].set(row, &text);
                     row += 1;
@@ -63,4 +63,28 @@ pub(super) fn read(path: &Path, wanted: &Wanted) -> Result<Columns> {
         }
     }
     Ok(columns)
+}
+
+type Writer<'a> = Box<dyn Fn(&mut String, usize) -> fmt::Result + 'a>;
+
+/// Arrow's own display shows text and geometry as bytes, and a time in a named zone as a number.
+fn writer(array: &dyn Array) -> Writer<'_> {
+    let any = array.as_any();
+    if let Some(texts) = any.downcast_ref::<Utf8ViewArray>() {
+        Box::new(|text, index| text.write_str(texts.value(index)))
+    } else if let Some(shapes) = any.downcast_ref::<BinaryViewArray>() {
+        Box::new(|text, index| {
+            let wkt = wkb_shape(shapes.value(index)).and_then(|shape| shape.to_wkt().ok());
+            text.write_str(&wkt.unwrap_or_default())
+        })
+    } else if let ArrowDataType::Timestamp(unit, Some(zone)) = array.dtype()
+        && let Some(zone) = zone.parse::<Tz>().ok().filter(|zone| !zone.name().ends_with("UTC"))
+        && let Some(times) = any.downcast_ref::<PrimitiveArray<i64>>()
+    {
+        Box::new(move |text, index| {
+            write!(text, "{}", timestamp_to_datetime(times.value(index), *unit, &zone).naive_local())
+        })
+    } else {
+        get_display(array, "")
+    }
 }

@@ -159,6 +159,10 @@ impl Shared {
             .viewed
             .take_if(|viewed| Some(&viewed.watcher.run.name) != self.selected_run.as_ref())
             .is_some();
+        if has_changed {
+            // The run that was just put away may be the next one wanted.
+            self.jobs.poll.forget();
+        }
         if let Some((_, outcome)) =
             self.jobs.poll.finished().filter(|(name, _)| Some(name) == self.selected_run.as_ref())
         {
