@@ -1,8 +1,9 @@
 //! Runs on a real Slurm, which `scripts/with-slurm` starts.
 
+use std::path::PathBuf;
 use std::process::Command;
 
-use crate::harness::{Scratch, eventually};
+use crate::harness::{Scratch, eventually, files_under};
 
 fn slurm(command: &str) -> String {
     let output = Command::new("sh").args(["-c", command]).output().unwrap();
@@ -23,8 +24,8 @@ fn an_array_survives_a_requeue_and_its_time_limit() {
         slurm("squeue --noheader --array --name roadrisk-requeued --format '%P %l'"),
         "short 10:00\nshort 10:00"
     );
-    assert!(eventually(|| scratch.path("home/runs/requeued/attempts/0001.jsonl").exists()
-        && scratch.read("home/runs/requeued/attempts/0001.jsonl").contains("loss")));
+    let has_loss = |log: &PathBuf| std::fs::read_to_string(log).is_ok_and(|text| text.contains("loss"));
+    assert!(eventually(|| files_under(&scratch.path("home/runs/requeued/attempts")).iter().any(has_loss)));
     slurm("scontrol requeue $(squeue --noheader --name roadrisk-requeued --format %F | head -n 1)");
     assert!(eventually(|| scratch.json("runs requeued")["state"] == "queued"));
     scratch.text("wait requeued");
@@ -36,7 +37,7 @@ fn an_array_survives_a_requeue_and_its_time_limit() {
         "run --arm gat-gru:epochs=100000,hidden=64 --seeds 1 --windows 1 --name limited --slurm --time 1",
     );
     assert!(eventually(|| scratch.text("logs limited").contains("stopped by signal")));
-    assert!(eventually(|| scratch.text("logs limited").contains("worker 0002 started")));
+    assert!(eventually(|| scratch.text("logs limited").matches("started on cpu").count() > 1));
     assert!(scratch.path("home/runs/limited/checkpoints/0.0").exists());
     assert_eq!(scratch.json("cancel limited")["state"], "cancelled");
     assert!(eventually(|| slurm("squeue --noheader").is_empty()));

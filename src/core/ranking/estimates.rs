@@ -27,8 +27,9 @@ pub struct Estimates {
 
 impl Estimates {
     pub fn new(past: Past, model: &dyn Model, sites: &Sites, options: &Options) -> Result<Self> {
-        let (records, prior) = (past.lookback(None), model.prior(past));
-        let (forecast, shares) = (yearly_forecast(past, model)?, end_shares(past, sites, options.unit));
+        let (prior, forecast) = rayon::join(|| model.prior(past), || yearly_forecast(past, model));
+        let (records, forecast, shares) =
+            (past.lookback(None), forecast?, end_shares(past, sites, options.unit));
         let (mut predicted, mut expected) = (vec![0.0; sites.list.len()], vec![0.0; sites.list.len()]);
         for (link, end) in (0..forecast.len()).flat_map(|link| [(link, 0), (link, 1)]) {
             if let Some(site) = sites.at_end(past.network(), link, end) {

@@ -82,7 +82,8 @@ pub fn rank(mut dataset: Dataset, options: &Options) -> Result<Ranking> {
         (Sites::new(&segments.dataset.network, options.unit)?, segments.dataset.coverage.period);
     let held_out_period = Period::ending(covered.last, YEAR.min(covered.days() / 2));
     let at = |cutoff| Estimates::new(segments.before(cutoff), &*model, &sites, options);
-    let (now, earlier) = (at(covered.last + 1)?, at(held_out_period.first).ok());
+    let (now, earlier) = rayon::join(|| at(covered.last + 1), || at(held_out_period.first).ok());
+    let now = now?;
 
     let past = segments.before(covered.last + 1);
     let in_sample_period = Period::ending(covered.last, OBSERVED_DAYS).overlap(covered);

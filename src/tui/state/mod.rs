@@ -19,7 +19,7 @@ use crate::core::jobs::{self, Meters};
 use crate::core::store::{Kind, Workspace};
 
 /// How often the lists are read again, to find what other terminals have done.
-const RESCAN: Duration = Duration::from_secs(2);
+const RESCAN: Duration = Duration::from_secs(3);
 const POLL: Duration = Duration::from_millis(240);
 
 /// A question on the bottom line. The screen gets the answer with the key that asked it.
