@@ -36,10 +36,6 @@ impl<B: Backend> RowIndex<B> {
         }
     }
 
-    pub fn sequences(&self) -> usize {
-        self.segments * self.instances
-    }
-
     pub fn rows(&self) -> usize {
         self.first_use.dims()[0]
     }

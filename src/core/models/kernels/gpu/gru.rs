@@ -18,7 +18,7 @@ pub fn last_state<R: CubeRuntime, T: BoolElement>(
 ) -> Traced<Gpu<R, T>, 5> {
     let [table, input_weights, shared, state_weights, state_bias] = inputs.map(Buffer::new);
     let (rows, hidden) = (rows.clone(), state_weights.rows);
-    let (steps, sequences, width) = (rows.steps, rows.sequences(), hidden / 4);
+    let (steps, sequences, width) = (rows.steps, rows.segments * rows.instances, hidden / 4);
     let threads = sequences.div_ceil(TILE_ROWS) * width;
 
     let input_gates = product(&table, &input_weights);
