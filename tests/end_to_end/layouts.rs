@@ -180,7 +180,6 @@ table.assign(date=table.date.astype(str).astype("category")).to_parquet("texts.p
 table.assign(date=table.date.dt.tz_localize("Europe/Warsaw")).to_parquet("zoned.parquet")
 table.assign(date=table.date.dt.tz_localize("Europe/Warsaw").dt.tz_convert("UTC")).to_parquet("utc.parquet")
 "#;
-    scratch.write("clean.csv", CLEAN);
     let mut python = std::process::Command::new(std::env::var("ROADRISK_PEER_PYTHON").unwrap());
     assert!(python.args(["-c", script]).current_dir(scratch.path("")).status().unwrap().success());
     for arguments in [

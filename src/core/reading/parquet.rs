@@ -29,14 +29,16 @@ pub(super) fn read(path: &Path, wanted: &Wanted) -> Result<Columns> {
     let mut columns = Columns::named(schema.iter_names().map(ToString::to_string).collect());
     columns.rows = metadata.num_rows;
     let positions = (wanted.columns)(&columns.headers);
-    for (position, field) in schema
-        .iter_values()
-        .enumerate()
-        .filter(|(at, field)| positions.contains(at) && !field.dtype.is_nested())
-    {
+    for (position, field) in schema.iter_values().enumerate().filter(|(at, _)| positions.contains(at)) {
         let (mut row, mut text, mut field) = (0, String::new(), field.clone());
-        if let ArrowDataType::Dictionary(_, values, _) = field.dtype {
-            field.dtype = *values;
+        // Categories and GeoArrow's shapes are read as the values that they wrap.
+        field.dtype = match field.dtype {
+            ArrowDataType::Dictionary(_, values, _) => *values,
+            ArrowDataType::Extension(extension) => extension.inner,
+            plain => plain,
+        };
+        if field.dtype.is_nested() {
+            continue;
         }
         for chunk in
             metadata.row_groups.iter().filter_map(|group| group.columns_under_root_iter(&field.name)?.next())
