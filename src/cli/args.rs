@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::core::analysis::DEFAULT_MARGIN;
 use crate::core::experiment::{DeviceChoice, MAIN_METRIC, PRESETS};
-use crate::core::jobs::{SLURM_TASK_COMMAND, WORKER_COMMAND};
+use crate::core::jobs::{CHECK_DEVICE_COMMAND, SLURM_TASK_COMMAND, WORKER_COMMAND};
 use crate::core::models::{Device, MODELS, OptionInfo, SHUFFLE};
 use crate::core::present::{Format, VIEWS};
 use crate::core::{import, ranking};
@@ -50,6 +50,9 @@ pub enum Command {
         /// Add seeds, up to this many in all
         #[arg(long, value_name = "N")]
         seeds: Option<usize>,
+        /// Go on on this host, and leave Slurm
+        #[arg(long, conflicts_with = "slurm")]
+        local: bool,
         #[command(flatten)]
         execution: Execution,
     },
@@ -123,7 +126,18 @@ pub enum Command {
         seed: u64,
     },
     #[command(name = WORKER_COMMAND, hide = true)]
-    Worker { run: String, attempt: String, device: Device },
+    Worker {
+        run: String,
+        attempt: String,
+        device: Device,
+        fallbacks: Vec<Device>,
+        #[arg(long, default_value_t = 1)]
+        cells_at_once: usize,
+        #[arg(long)]
+        cores: Option<usize>,
+    },
+    #[command(name = CHECK_DEVICE_COMMAND, hide = true)]
+    CheckDevice { device: Device },
     #[command(name = SLURM_TASK_COMMAND, hide = true)]
     SlurmTask { run: String },
 }
@@ -180,22 +194,22 @@ pub struct RunArgs {
     /// [default: the dataset's name and a number]
     #[arg(long, value_name = "RUN")]
     pub name: Option<String>,
-    /// [default: auto]
-    #[arg(long, value_name = "auto|cpu|cuda")]
-    pub device: Option<DeviceChoice>,
     #[command(flatten)]
     pub execution: Execution,
 }
 
 #[derive(Args)]
 pub struct Execution {
-    /// Worker processes or Slurm tasks. Results do not depend on it [default: one for each core or GPU; 8 tasks]
+    /// auto, cpu, cuda, or some cards, as cuda:0,2 [default: auto, or what the run had]
+    #[arg(long)]
+    pub device: Option<DeviceChoice>,
+    /// Cells at once, or Slurm tasks. Results do not depend on it [default: one for each core, four for each GPU; up to 8 tasks]
     #[arg(long, value_name = "N")]
     pub workers: Option<usize>,
     /// Wait for the run to end. Interrupting the wait leaves the run going
     #[arg(long)]
     pub wait: bool,
-    /// Submit the workers as a Slurm job array. The workspace must be on a shared file system
+    /// Submit the workers as a Slurm job array, on a shared file system. A resume keeps the options that it is not given
     #[arg(long, help_heading = "Slurm")]
     slurm: bool,
     #[arg(long, requires = "slurm", help_heading = "Slurm")]

@@ -17,6 +17,7 @@ use clap::{CommandFactory, Parser};
 use self::args::{Cli, Command};
 use self::output::{print, say};
 use crate::core::jobs;
+use crate::core::models::Device;
 use crate::core::present::{Format, Sheet, VIEWS};
 use crate::core::store::Workspace;
 use crate::tui::{self, Theme};
@@ -48,7 +49,7 @@ fn execute(Cli { command, format, theme }: Cli) -> Result<()> {
     match command {
         Command::Demo if on_terminal && format == Format::Table => {
             let theme = Theme::choose(theme.as_deref())?;
-            let run = jobs::start_demo(&workspace)?;
+            let run = jobs::plan_demo(&workspace)?.start(&workspace)?;
             tui::open(workspace, theme, Some(run.name))
         }
         Command::Demo => runs::demo(&workspace, format),
@@ -60,15 +61,8 @@ fn execute(Cli { command, format, theme }: Cli) -> Result<()> {
         Command::Runs { run: Some(run) } => runs::show(&workspace.run(&run)?, format),
         Command::Wait { run } => runs::finish(&workspace.run(&run)?, true, format),
         Command::Cancel { run } => runs::cancel(&workspace.run(&run)?, format),
-        Command::Resume { run, seeds, execution } => {
-            let mut run = workspace.run(&run)?;
-            jobs::resume(
-                &workspace,
-                &mut run,
-                seeds,
-                jobs::Execution { workers: execution.workers, slurm: execution.slurm_options() },
-            )?;
-            runs::finish(&run, execution.wait, format)
+        Command::Resume { run, seeds, local, execution } => {
+            runs::resume(&workspace, &run, seeds, local, execution, format)
         }
         Command::Logs { run } => runs::logs(workspace.run(&run)?, format),
         Command::Scores { run } => results::scores(&workspace.run(&run)?, format),
@@ -88,10 +82,24 @@ fn execute(Cli { command, format, theme }: Cli) -> Result<()> {
             clap_complete::generate(shell, &mut Cli::command(), "roadrisk", &mut script);
             Ok(std::io::stdout().write_all(&script)?)
         }
-        Command::SlurmTask { run } => jobs::work_under_slurm(&workspace, &workspace.run(&run)?),
+        Command::SlurmTask { run } => jobs::run_slurm_task(&workspace, &workspace.run(&run)?),
         Command::Doctor => doctor(format),
-        Command::Worker { run, attempt, device } => {
-            jobs::work(&workspace, &workspace.run(&run)?, &attempt, device)
+        Command::CheckDevice { device } => check_device(device),
+        Command::Worker { run, attempt, device, fallbacks, cells_at_once, cores } => {
+            let assignment = jobs::Assignment { device, fallbacks, cells_at_once, cores };
+            jobs::work(&workspace, &workspace.run(&run)?, &attempt, assignment)
+        }
+    }
+}
+
+/// `doctor` reads the one line and the exit status.
+fn check_device(device: Device) -> Result<()> {
+    match jobs::check_device(device) {
+        Ok(detail) => Ok(writeln!(std::io::stdout(), "{detail}")?),
+        Err(error) => {
+            writeln!(std::io::stdout(), "{error:#}")?;
+            // After a fault, the GPU's libraries could hang in their exit handlers.
+            signal_hook::low_level::exit(1)
         }
     }
 }

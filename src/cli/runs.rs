@@ -6,12 +6,12 @@ use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
-use super::args::{LayoutArgs, RunArgs};
+use super::args::{Execution, LayoutArgs, RunArgs};
 use super::output::{print_list, print_page, say};
 use crate::core::analysis::{Question, Scores};
 use crate::core::experiment::{PRESETS, Preset, Request};
-use crate::core::jobs;
-use crate::core::present::{Format, Page, Sheet, VIEWS, View, plan_lines, run_sheet};
+use crate::core::jobs::{self, Changes, Place};
+use crate::core::present::{Format, Page, Sheet, VIEWS, View, plan_lines, run_sheet, shown_if};
 use crate::core::store::{Run, State, Status, Watcher, Workspace, scores_of};
 
 const SHORTEST_POLL: Duration = Duration::from_millis(10);
@@ -25,26 +25,49 @@ pub fn start(workspace: &Workspace, args: RunArgs, format: Format) -> Result<()>
         arms,
         seeds,
         name,
-        device,
         execution,
     } = args;
     let from_file =
         spec.map(|path| Request::read(&path, &workspace.dataset_names())).transpose()?.unwrap_or_default();
-    let (workers, slurm) = (execution.workers, execution.slurm_options());
+    let slurm = execution.slurm_options();
+    let Execution { device, workers, wait: should_wait, .. } = execution;
     let request =
         Request { name, preset, datasets, arms, seeds, windows, twins, monthly, device, workers, slurm }
             .over(from_file);
     let plan = jobs::plan(workspace, &request)?;
-    plan.notes.iter().for_each(|note| say(format!("note: {note}")));
+    say_notes(&plan.notes);
     let run = plan.start(workspace)?;
-    if !execution.wait {
+    if !should_wait {
         say(format!("started; watch it with `roadrisk`, or `roadrisk wait {}`", run.name));
     }
+    finish(&run, should_wait, format)
+}
+
+pub fn resume(
+    workspace: &Workspace,
+    name: &str,
+    seeds: Option<usize>,
+    is_local: bool,
+    execution: Execution,
+    format: Format,
+) -> Result<()> {
+    let mut run = workspace.run(name)?;
+    let place = if is_local { Some(Place::ThisHost) } else { execution.slurm_options().map(Place::Slurm) };
+    let changes = Changes { seeds, device: execution.device, workers: execution.workers, place };
+    say_notes(&jobs::resume(workspace, &mut run, changes)?);
     finish(&run, execution.wait, format)
 }
 
+fn say_notes(notes: &[String]) {
+    for note in notes {
+        say(format!("note: {note}"));
+    }
+}
+
 pub fn demo(workspace: &Workspace, format: Format) -> Result<()> {
-    let run = jobs::start_demo(workspace)?;
+    let plan = jobs::plan_demo(workspace)?;
+    say_notes(&plan.notes);
+    let run = plan.start(workspace)?;
     say(format!("run {}: training on a simulated town", run.name));
     wait(&run)?;
     let scores = Scores::of_run(&run.spec, &run.results()?);
@@ -82,7 +105,8 @@ fn wait(run: &Run) -> Result<()> {
 
 fn ended(run: &Run, Status { state, cells_done, cells }: Status) -> Result<()> {
     if state != State::Done {
-        let cause = run.errors().first().map_or(String::new(), |(_, error)| format!(" ({error})"));
+        let problems = run.problems();
+        let cause = shown_if(!problems.is_empty(), format!(": {}", problems.join("; ")));
         bail!(
             "run `{0}` is {state}, with {cells_done} of {cells} cells done{cause}; see `roadrisk logs {0}` and `roadrisk resume {0}`",
             run.name
@@ -107,8 +131,12 @@ pub fn show(run: &Run, format: Format) -> Result<()> {
         "state".to_owned(),
         format!("{}, {} of {} cells done", status.state, status.cells_done, status.cells),
     )];
+    let problems = run.problems();
+    lines.extend(problems.iter().map(|problem| ("problem".to_owned(), problem.clone())));
     lines.extend(plan_lines(&run.spec));
-    let mut page = Page::new(record(run, status), vec![Sheet::of_lines(&run.name, lines)])?;
+    let mut record = record(run, status);
+    record["problems"] = json!(problems);
+    let mut page = Page::new(record, vec![Sheet::of_lines(&run.name, lines)])?;
     if ![Format::Json, Format::Csv].contains(&format) {
         let scores = scores_of(std::slice::from_ref(run))?;
         // The preset's own view may not apply yet, or to so few datasets.
@@ -124,7 +152,11 @@ pub fn show(run: &Run, format: Format) -> Result<()> {
 }
 
 pub fn list(workspace: &Workspace, format: Format) -> Result<()> {
-    let runs: Vec<(Run, Status)> = workspace.runs()?.into_iter().map(Run::with_status).collect();
+    let runs = workspace.runs()?;
+    for run in &runs {
+        run.start_listening();
+    }
+    let runs: Vec<(Run, Status)> = runs.into_iter().map(Run::with_status).collect();
     if runs.is_empty() {
         say("there are no runs yet; start one with `roadrisk run`");
     }

@@ -1,6 +1,7 @@
 //! Everything but the terminal. Data moves one way: files, dataset, features, model, scores, comparison.
 
 pub mod analysis;
+pub mod cuda;
 pub mod dataset;
 pub mod experiment;
 pub mod features;
@@ -12,6 +13,7 @@ pub mod present;
 pub mod ranking;
 pub mod reading;
 pub mod simulate;
+pub mod slurm;
 pub mod spatial;
 pub mod stats;
 pub mod store;

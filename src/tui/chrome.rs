@@ -9,6 +9,7 @@ use super::Theme;
 use super::screens::{Hint, TABS, Tab};
 use super::state::Shared;
 use super::widgets::{draw_input, draw_lines, panel};
+use crate::core::jobs::Meter;
 use crate::core::writing::printable;
 
 const EVERYWHERE: [Hint; 4] = [
@@ -36,6 +37,20 @@ pub fn tab_at(column: u16, current: Option<Tab>, width: u16) -> Option<Tab> {
     (0..TABS.len()).find(is_hit).map(|index| TABS[index].0)
 }
 
+fn brief_meter(meter: &Meter) -> String {
+    let busy = meter.percent_busy.map_or("-".to_owned(), |percent| format!("{percent}%"));
+    format!("{} {busy}", meter.device)
+}
+
+fn full_meter(meter: &Meter) -> String {
+    format!(
+        "{} {:.0}/{:.0} GB",
+        brief_meter(meter),
+        meter.bytes_used as f64 / 1e9,
+        meter.bytes_total as f64 / 1e9
+    )
+}
+
 pub fn draw_header(frame: &mut Frame, area: Rect, shared: &Shared) {
     let theme = shared.theme;
     let tab = |index: usize| {
@@ -48,15 +63,12 @@ pub fn draw_header(frame: &mut Frame, area: Rect, shared: &Shared) {
         [Span::styled(TITLE, theme.text.bold())].into_iter().chain((0..TABS.len()).map(tab)).collect();
     let (active, room) =
         (shared.catalogue.active().count(), usize::from(area.width).saturating_sub(line.width()));
-    let meters: Vec<&str> = shared.meters.split("  ").collect();
+    let meters: Vec<String> = shared.meters.iter().map(full_meter).collect();
     let longest =
         (1..=meters.len()).rev().map(|count| format!("{active} active  {} ", meters[..count].join("  ")));
-    let briefest = [
-        format!("{} ", meters[0].split(' ').take(2).collect::<Vec<_>>().join(" ")),
-        format!("{active} active "),
-    ];
-    if let Some(text) = longest.chain(briefest).find(|text| active > 0 && text.len() > 1 && text.len() < room)
-    {
+    let briefest = shared.meters.first().map(|first| brief_meter(first) + " ");
+    let briefest = briefest.into_iter().chain([format!("{active} active ")]);
+    if let Some(text) = longest.chain(briefest).find(|text| active > 0 && text.len() < room) {
         frame.render_widget(Line::from(Span::styled(text, theme.accent)).right_aligned(), area);
     }
     frame.render_widget(line, area);

@@ -45,7 +45,8 @@ fn workspace_with_a_run() -> TempDir {
         let mut report = |loss| log.append(&Event::Loss(index, Some(loss)));
         run.publish(index, &run_cell(&run.spec, cell, &segments, Device::Cpu, &mut report).unwrap()).unwrap();
     }
-    run.mark_cancelled().and(attempt.end()).unwrap();
+    run.mark_cancelled().unwrap();
+    attempt.end();
     folder
 }
 

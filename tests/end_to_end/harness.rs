@@ -3,7 +3,8 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
-use std::time::{Duration, Instant, SystemTime};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
@@ -13,23 +14,39 @@ use tempfile::TempDir;
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_roadrisk");
 
 /// Dropping it deletes the runs, which stops their workers.
-pub struct Scratch(TempDir);
+pub struct Scratch {
+    folder: Arc<TempDir>,
+    /// The words that come before the program in each command.
+    wrapper: Vec<String>,
+}
 
 impl Scratch {
     pub fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        Self { folder: Arc::new(tempfile::tempdir().unwrap()), wrapper: Vec::new() }
+    }
+
+    /// The same workspace, with the program run through `wrapper`, such as `env NAME=value`.
+    pub fn under(&self, wrapper: &str) -> Self {
+        Self {
+            folder: self.folder.clone(),
+            wrapper: [self.wrapper.clone(), shell_words::split(wrapper).unwrap()].concat(),
+        }
     }
 
     /// With a small simulated town imported as `town`.
     pub fn with_town() -> Self {
+        Self::with_town_of(300)
+    }
+
+    pub fn with_town_of(links: usize) -> Self {
         let scratch = Self::new();
-        scratch.text("simulate town --links 300 --years 5");
+        scratch.text(&format!("simulate town --links {links} --years 5"));
         scratch.text("import town --roads town/roads.geojson --crashes town/crashes.csv");
         scratch
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
@@ -45,14 +62,21 @@ impl Scratch {
         [("ROADRISK_HOME", self.path("home")), ("CUDA_VISIBLE_DEVICES", PathBuf::new())]
     }
 
-    pub fn output(&self, arguments: &str) -> Output {
-        let mut command = Command::new(PROGRAM);
+    /// The program, after its wrapper.
+    pub fn program(&self) -> Vec<&str> {
+        self.wrapper.iter().map(String::as_str).chain([PROGRAM]).collect()
+    }
+
+    pub fn command(&self, arguments: &str) -> Command {
+        let program = self.program();
+        let mut command = Command::new(program[0]);
+        command.args(&program[1..]).args(shell_words::split(arguments).unwrap());
+        command.envs(self.environment()).current_dir(&*self.folder);
         command
-            .args(shell_words::split(arguments).unwrap())
-            .envs(self.environment())
-            .current_dir(&self.0)
-            .output()
-            .unwrap()
+    }
+
+    pub fn output(&self, arguments: &str) -> Output {
+        self.command(arguments).output().unwrap()
     }
 
     #[track_caller]
@@ -111,21 +135,38 @@ impl Scratch {
         hit
     }
 
-    /// As if the run's workers had been silent for eleven seconds.
-    pub fn age_heartbeats(&self, run: &str) {
-        for path in files_under(&self.path(format!("home/runs/{run}/attempts")))
-            .iter()
-            .filter(|path| path.extension().is_some_and(|end| end == "alive"))
-        {
-            let _ = std::fs::File::open(path)
-                .and_then(|file| file.set_modified(SystemTime::now() - Duration::from_secs(11)));
-        }
+    /// The command fails, and this is what it said.
+    #[track_caller]
+    pub fn failure(&self, arguments: &str) -> String {
+        let output = self.output(arguments);
+        assert_eq!(output.status.code(), Some(1), "{arguments}: {output:?}");
+        String::from_utf8(output.stderr).unwrap()
+    }
+
+    /// The command succeeds, and this is what it said on standard error.
+    #[track_caller]
+    pub fn remarks(&self, arguments: &str) -> String {
+        let output = self.output(arguments);
+        assert!(output.status.success(), "{arguments}: {output:?}");
+        String::from_utf8(output.stderr).unwrap()
+    }
+
+    /// Every worker's log of a run, as it is stored.
+    pub fn events(&self, run: &str) -> String {
+        let files = files_under(&self.path(format!("home/runs/{run}/attempts"))).into_iter();
+        let logs = files.filter(|path| path.extension().is_some_and(|end| end == "jsonl"));
+        logs.map(|path| std::fs::read_to_string(path).unwrap()).collect()
+    }
+
+    pub fn has_workers(&self, run: &str) -> bool {
+        let files = files_under(&self.path(format!("home/runs/{run}/attempts")));
+        files.iter().any(|path| path.extension().is_some_and(|end| end == "alive"))
     }
 
     /// The command fails with a message that has `expected` in it, and changes no file.
     #[track_caller]
     pub fn refuses(&self, arguments: &str, expected: &str) {
-        let before = files_under(self.0.path());
+        let before = files_under(self.folder.path());
         let output = self.output(arguments);
         let message = String::from_utf8_lossy(&output.stderr);
         assert!(
@@ -133,7 +174,7 @@ impl Scratch {
             "{arguments}: {output:?}"
         );
         assert!(message.starts_with("error: ") && message.contains(expected), "{arguments}: {message}");
-        assert_eq!(files_under(self.0.path()), before, "{arguments}");
+        assert_eq!(files_under(self.folder.path()), before, "{arguments}");
     }
 }
 

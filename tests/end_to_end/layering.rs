@@ -5,9 +5,11 @@ use std::path::Path;
 use crate::harness::files_under;
 
 /// Each module of `core` may use only those before it.
-const ORDER: [&str; 16] = [
+const ORDER: [&str; 18] = [
     "names",
     "writing",
+    "cuda",
+    "slurm",
     "spatial",
     "stats",
     "dataset",

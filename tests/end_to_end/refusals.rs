@@ -73,3 +73,13 @@ fn runs_that_cannot_work_are_refused() {
     }
     Scratch::new().refuses("run", "roadrisk import");
 }
+
+#[test]
+fn a_fit_that_the_hosts_memory_could_never_hold_is_refused_with_its_size() {
+    let scratch = Scratch::with_town_of(1200).under("prlimit --as=4000000000");
+    let huge = "gat-gru:layers=8,heads=16,head-size=256,hidden=1024";
+    scratch.refuses(
+        &format!("run --arm count --arm {huge}"),
+        "GB of memory, and a process here can have 4.0 GB",
+    );
+}

@@ -20,8 +20,6 @@ fn a_hundred_kills_and_resumes_end_in_the_same_bits() {
         while kills < 100 && scratch.json(&format!("runs {run}"))["state"] != "done" {
             std::thread::sleep(Duration::from_millis(random.random_range(0..60)));
             kills += usize::from(scratch.signal_workers(&run, Signal::KILL) > 0);
-            // Otherwise each resume would listen for a second to be sure that they are dead.
-            scratch.age_heartbeats(&run);
             scratch.text(&format!("resume {run}"));
         }
         scratch.text(&format!("resume {run} --wait"));
@@ -73,7 +71,6 @@ fn writes_that_fail_part_way_lose_no_finished_cell() {
     // Every write stops at 512 bytes, which tears the logs and leaves no room for a result.
     scratch.text("resume full --seeds 2");
     scratch.signal_workers("full", Signal::KILL);
-    scratch.age_heartbeats("full");
     let script = format!("trap '' XFSZ; ulimit -f 1; exec {PROGRAM} resume full --wait");
     let output = Command::new("sh").args(["-c", &script]).envs(scratch.environment()).output().unwrap();
     assert!(!output.status.success() && scratch.json("runs full")["state"] == "failed", "{output:?}");

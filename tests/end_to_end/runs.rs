@@ -58,11 +58,9 @@ fn a_killed_run_reads_interrupted_and_resumes_to_the_same_bits() {
     scratch.text(&format!("run {arms} --name killed --workers 1"));
     assert!(eventually(|| scratch.read("home/runs/killed/attempts/0001.jsonl").contains("loss")));
     scratch.signal_workers("killed", Signal::KILL);
-    scratch.age_heartbeats("killed");
     assert_eq!(scratch.json("runs killed")["state"], "interrupted");
     assert!(!scratch.output("wait killed").status.success());
     scratch.write("home/runs/killed/attempts/0001.alive", "working on another-host");
-    scratch.age_heartbeats("killed");
     assert_eq!(scratch.json("runs killed")["state"], "silent");
 
     scratch.text("resume killed --wait");

@@ -16,7 +16,7 @@ fn slurm(command: &str) -> String {
 fn an_array_survives_a_requeue_and_its_time_limit() {
     let scratch = Scratch::with_town();
     scratch.refuses("run --slurm --partition absent", "nvalid partition");
-    scratch.refuses("run --slurm --gpus 1", "sbatch refused");
+    scratch.refuses("run --slurm --gpus 9", "sbatch refused");
 
     let arms = "--arm count --arm gat-gru:epochs=300 --seeds 2 --windows 2";
     scratch.text(&format!("run {arms} --name requeued --slurm --partition short --time 10 --workers 2"));
@@ -40,5 +40,25 @@ fn an_array_survives_a_requeue_and_its_time_limit() {
     assert!(eventually(|| scratch.text("logs limited").matches("started on cpu").count() > 1));
     assert!(scratch.path("home/runs/limited/checkpoints/0.0").exists());
     assert_eq!(scratch.json("cancel limited")["state"], "cancelled");
-    assert!(eventually(|| slurm("squeue --noheader").is_empty()));
+    assert!(eventually(|| slurm("squeue --noheader --name roadrisk-limited").is_empty()));
+}
+
+#[test]
+#[cfg(feature = "cuda")]
+#[ignore = "needs scripts/with-slurm and the stand-in GPU"]
+fn a_task_trains_on_the_gpus_that_it_is_given_and_the_run_moves_both_ways() {
+    let scratch = crate::gpu::server(&Scratch::with_town_of(60), "CARDS=2");
+    let arms = "--arm count --arm gat-gru:epochs=2 --windows 1";
+    scratch.text(&format!("run {arms} --seeds 2 --name moved --slurm --sbatch=-G2 --sbatch=--hold"));
+    let asked = slurm("squeue --noheader --array --name roadrisk-moved --Format MinCpus,tres-per-job");
+    assert_eq!(asked.split_whitespace().collect::<Vec<_>>(), ["4", "gres:gpu:2"]);
+    scratch.text("resume moved --local --wait");
+    assert!(eventually(|| slurm("squeue --noheader --name roadrisk-moved").is_empty()));
+
+    scratch.text("resume moved --seeds 4 --slurm");
+    slurm("scontrol release $(squeue --noheader --name roadrisk-moved --format %F)");
+    scratch.text("wait moved");
+    assert_eq!(scratch.text("logs moved").matches("started on cuda:1").count(), 2);
+    scratch.text(&format!("run {arms} --seeds 4 --name here --wait"));
+    assert_eq!(scratch.text("scores moved --format csv"), scratch.text("scores here --format csv"));
 }

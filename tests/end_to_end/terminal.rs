@@ -7,7 +7,7 @@ use portable_pty::{Child, CommandBuilder, PtySize, native_pty_system};
 
 use crate::harness::{PROGRAM, Scratch, eventually};
 
-struct Terminal {
+pub struct Terminal {
     child: Box<dyn Child + Send + Sync>,
     keys: Box<dyn Write + Send>,
     screen: Arc<Mutex<vt100::Parser>>,
@@ -22,11 +22,13 @@ fn command(scratch: &Scratch, words: &[&str]) -> CommandBuilder {
 }
 
 impl Terminal {
-    fn open(scratch: &Scratch) -> Self {
-        let pair = native_pty_system().openpty(PtySize::default()).unwrap();
-        let child = pair.slave.spawn_command(command(scratch, &[PROGRAM])).unwrap();
-        let (screen, mut output) =
-            (Arc::new(Mutex::new(vt100::Parser::new(24, 80, 0))), pair.master.try_clone_reader().unwrap());
+    pub fn open(scratch: &Scratch, columns: u16) -> Self {
+        let pair = native_pty_system().openpty(PtySize { cols: columns, ..PtySize::default() }).unwrap();
+        let child = pair.slave.spawn_command(command(scratch, &scratch.program())).unwrap();
+        let (screen, mut output) = (
+            Arc::new(Mutex::new(vt100::Parser::new(24, columns, 0))),
+            pair.master.try_clone_reader().unwrap(),
+        );
         let parser = screen.clone();
         std::thread::spawn(move || {
             let mut bytes = [0; 4096];
@@ -38,7 +40,7 @@ impl Terminal {
     }
 
     #[track_caller]
-    fn type_until(&mut self, keys: &str, expected: &str) {
+    pub fn type_until(&mut self, keys: &str, expected: &str) {
         self.keys.write_all(keys.as_bytes()).unwrap();
         let contents = || self.screen.lock().unwrap().screen().contents();
         assert!(eventually(|| contents().contains(expected)), "no `{expected}` in\n{}", contents());
@@ -49,7 +51,7 @@ impl Terminal {
 fn from_import_to_comparison() {
     let scratch = Scratch::new();
     scratch.text("simulate town --links 200 --years 4");
-    let mut terminal = Terminal::open(&scratch);
+    let mut terminal = Terminal::open(&scratch, 80);
     terminal.type_until("", "No datasets yet");
     terminal.type_until("i\rborough\r\rtown/roads.geojson\r\rtown/absent.csv\rs", "No such file");
     terminal.type_until("k\r\x15\rkotow\rcrash\rs", "imported borough");

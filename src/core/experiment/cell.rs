@@ -7,9 +7,9 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::scoring::{Calibration, Outcome, other_metrics};
-use super::{CONFORMAL_LEVEL, Cell, Places, Spec};
+use super::{CONFORMAL_LEVEL, Cell, DeviceChoice, Places, Spec};
 use crate::core::dataset::{Day, Segments};
-use crate::core::models::{Device, Forecast, Monitor, Task};
+use crate::core::models::{Device, Footprint, Forecast, Monitor, Task, Workload};
 use crate::core::stats::Sample;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -91,6 +91,26 @@ pub fn run_cell(
         });
     }
     Ok(CellResult { health, windows: windows.into() })
+}
+
+/// The memory that [`run_cell`] takes on the spec's device. Without `segments` it is an upper bound.
+pub fn cell_footprint(spec: &Spec, cell: Cell, segments: Option<&Segments>) -> Result<Footprint> {
+    /// The dataset, the forecasts and their scoring, as measured on the simulated town.
+    const BYTES_PER_SEGMENT: u64 = 1500;
+    let instances = &spec.fold(cell).instances;
+    let workload = Workload {
+        segments: spec.areas[cell.area].segments,
+        instances: instances.len(),
+        cadence: spec.cadence,
+        is_on_gpu: spec.device != DeviceChoice::Cpu,
+        past: segments.zip(instances.last()).map(|(segments, &start)| segments.before(start)),
+    };
+    let mut footprint = Footprint::default();
+    if cell.is_trained() {
+        footprint = spec.arms[cell.arm].build()?.footprint(&workload);
+    }
+    footprint.host += BYTES_PER_SEGMENT * workload.segments as u64;
+    Ok(footprint)
 }
 
 fn digest(forecast: &Forecast) -> String {

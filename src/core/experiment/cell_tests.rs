@@ -1,6 +1,6 @@
 //! What must hold for every arm.
 
-use super::super::{AreaFacts, DeviceChoice, Request};
+use super::super::{AreaFacts, Request};
 use super::*;
 use crate::core::dataset::{Dataset, fixtures};
 use crate::core::stats::mean;
@@ -35,7 +35,7 @@ fn spec(dataset: &Dataset, arms: &[&str], windows: usize, monthly: bool) -> Spec
     };
     let (links, coverage) = (dataset.network.link_count(), dataset.coverage.clone());
     let facts = AreaFacts { name: "town".into(), hash: String::new(), links, coverage, months_only: false };
-    Spec::new(&request, &[facts], DeviceChoice::Cpu).unwrap()
+    Spec::new(&request, &[facts]).unwrap()
 }
 
 /// In the order of the arms.

@@ -1,6 +1,7 @@
 //! An experiment: datasets × arms × seeds × windows, and running one cell of it.
 
 mod cell;
+mod device_choice;
 mod export;
 mod presets;
 mod protocol;
@@ -9,11 +10,12 @@ mod request_file;
 mod scoring;
 mod spec;
 
-pub use cell::{CellResult, Health, WindowResult, run_cell};
+pub use cell::{CellResult, Health, WindowResult, cell_footprint, run_cell};
+pub use device_choice::DeviceChoice;
 pub use export::export;
 pub use presets::{PRESETS, Preset};
 pub use protocol::{Fold, Walk};
-pub use request::{DeviceChoice, Request};
+pub use request::Request;
 pub use scoring::{
     CLASSIFICATION, CONFORMAL_LEVEL, CRASHES, ERRORS, FAILED, HIT_RATES, INTERVALS, MAIN_METRIC, Places,
     RANKING, STEP_MAX, STEP_MIN,

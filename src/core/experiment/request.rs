@@ -1,12 +1,8 @@
 //! What a user asks for, from the command line, the launch form or a TOML file.
 
-use std::fmt;
-use std::str::FromStr;
-
-use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::core::names::unknown;
+use super::DeviceChoice;
 
 /// What is left unset takes the preset's default.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -57,7 +53,7 @@ impl Request {
         for (name, number) in [("seeds", self.seeds), ("windows", self.windows), ("workers", self.workers)] {
             flag(name, Vec::from_iter(number.map(|number| number.to_string())));
         }
-        flag("device", Vec::from_iter(self.device.map(|device| device.to_string())));
+        flag("device", Vec::from_iter(self.device.as_ref().map(DeviceChoice::to_string)));
         flag("name", Vec::from_iter(self.name.clone()));
         words.extend(self.twins.then(|| "--twins".to_owned()));
         words.extend(self.monthly.then(|| "--monthly".to_owned()));
@@ -69,52 +65,5 @@ impl Request {
             );
         }
         shell_words::join(words)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub enum DeviceChoice {
-    Auto,
-    Cpu,
-    Cuda,
-    #[cfg(feature = "wgpu")]
-    SoftwareVulkan,
-}
-
-const DEVICES: &[(&str, DeviceChoice)] = &[
-    ("auto", DeviceChoice::Auto),
-    ("cpu", DeviceChoice::Cpu),
-    ("cuda", DeviceChoice::Cuda),
-    #[cfg(feature = "wgpu")]
-    ("vulkan", DeviceChoice::SoftwareVulkan),
-];
-
-impl FromStr for DeviceChoice {
-    type Err = anyhow::Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let found = DEVICES.iter().find(|(name, _)| *name == text).map(|(_, choice)| *choice);
-        found.ok_or_else(|| unknown("device", text, DEVICES.iter().map(|(name, _)| *name)))
-    }
-}
-
-impl fmt::Display for DeviceChoice {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(DEVICES.iter().find(|(_, choice)| choice == self).map_or("", |(name, _)| name))
-    }
-}
-
-impl TryFrom<String> for DeviceChoice {
-    type Error = anyhow::Error;
-
-    fn try_from(text: String) -> Result<Self> {
-        text.parse()
-    }
-}
-
-impl From<DeviceChoice> for String {
-    fn from(choice: DeviceChoice) -> Self {
-        choice.to_string()
     }
 }

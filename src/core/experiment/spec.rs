@@ -1,4 +1,4 @@
-//! A request with every default resolved. Once a run exists, it changes only by gaining seeds.
+//! A request with every default resolved. Once a run exists, only its seeds and its device change.
 
 use std::collections::HashSet;
 
@@ -76,9 +76,16 @@ pub struct Cell {
     pub epochs: usize,
 }
 
+impl Cell {
+    /// Whether it trains a network. The others take moments, and run on the CPU in any run.
+    pub fn is_trained(self) -> bool {
+        self.epochs > 0
+    }
+}
+
 impl Spec {
-    /// `device` is what the request's choice came to on this machine.
-    pub fn new(request: &Request, datasets: &[AreaFacts], device: DeviceChoice) -> Result<Self> {
+    /// It is on the CPU until it is given another device.
+    pub fn new(request: &Request, datasets: &[AreaFacts]) -> Result<Self> {
         let preset = Preset::named(request.preset.as_deref())?;
         let arms = preset.arms_with(&request.arms)?;
         let models = arms.iter().map(Arm::build).collect::<Result<Vec<_>>>()?;
@@ -108,7 +115,7 @@ impl Spec {
             preset: preset.name.to_owned(),
             cadence: walk.cadence,
             twins: request.twins,
-            device: if learned { device } else { DeviceChoice::Cpu },
+            device: DeviceChoice::Cpu,
             seeds: Vec::new(),
             arms,
             areas,
@@ -154,7 +161,7 @@ impl Spec {
             windows: Some(self.areas[0].windows().count()),
             twins: self.twins,
             monthly: self.cadence == Cadence::Monthly,
-            device: Some(self.device),
+            device: Some(self.device.clone()),
             ..Request::default()
         }
     }

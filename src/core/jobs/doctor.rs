@@ -1,15 +1,20 @@
 //! Checking each device against the CPU on a small case.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::process::{Child, Command, Stdio};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
-use super::cores;
+use super::gpu_share::GpuShare;
 use super::sample::import_sample;
+use super::{cores, device_fault};
+use crate::core::cuda::{Obstacle, Survey, Variables};
 use crate::core::dataset::{Cadence, Segments};
-use crate::core::models::{Arm, Device, Gpu, Survey, Task, instruction_set, set_threads};
+use crate::core::models::{Arm, Device, Task, instruction_set, set_threads};
+use crate::core::store::BEAT;
 
+/// The hidden subcommand that checks one device, and prints what it found.
+pub const CHECK_DEVICE_COMMAND: &str = "check-device";
 /// Every kernel, and sizes that fill no vector. A few steps bring every gradient into the forecast.
 const ARMS: [&str; 4] = [
     "gat-gru:epochs=3",
@@ -24,46 +29,75 @@ pub struct Check {
     pub device: String,
     pub name: String,
     pub ok: bool,
-    /// A device that is present and gives wrong results, rather than one that is absent.
+    /// A device that is present and cannot be used, rather than one that is absent.
     pub faulty: bool,
     pub detail: String,
 }
 
+/// Each device is checked in a process of its own, set up as a worker's is.
 pub fn examine() -> Result<Vec<Check>> {
-    let segments = Segments::new(import_sample()?.dataset, false);
-    set_threads(1);
-    let expected = forecasts(&segments, Device::Cpu)?;
-    set_threads(cores());
-
-    let Survey { gpus, problems } = Survey::take();
-    let mut devices =
-        vec![Gpu { device: Device::Cpu, name: format!("{} cores, {}", cores(), instruction_set()) }];
+    let Survey { usable, nvrtc, obstacles } = Survey::take();
+    let mut devices = vec![(Device::Cpu, format!("{} cores, {}", cores(), instruction_set()))];
     #[cfg(feature = "wgpu")]
-    devices.push(Gpu { device: Device::SoftwareVulkan, name: "software Vulkan".to_owned() });
-    let (usable, blocked): (Vec<_>, Vec<_>) = gpus.into_iter().partition(|_| problems.is_empty());
-    devices.extend(usable);
+    devices.push((Device::SoftwareVulkan, "software Vulkan".to_owned()));
+    devices.extend(usable.into_iter().map(|card| (Device::Cuda(card.index), card.name)));
 
-    let check = |Gpu { device, name }| {
-        let outcome = catch_unwind(AssertUnwindSafe(|| agreement(&segments, device, &expected)));
-        let outcome = outcome.unwrap_or_else(|_| Err(anyhow!("training crashed; see the message above")));
-        let (ok, detail) =
-            outcome.map_or_else(|error| (false, format!("{error:#}")), |detail| (true, detail));
-        Check { device: device.to_string(), name, ok, faulty: !ok, detail }
+    let scratch = tempfile::tempdir()?;
+    let variables = match &nvrtc {
+        Some(nvrtc) => nvrtc.toolkit_in(scratch.path())?,
+        None => Variables::new(),
     };
-    let mut checks: Vec<Check> = devices.into_iter().map(check).collect();
-    let name = blocked.iter().map(|gpu| gpu.name.as_str()).collect::<Vec<_>>().join(", ");
-    let missing = |detail| Check {
-        device: "cuda".to_owned(),
-        name: name.clone(),
-        ok: false,
-        faulty: !blocked.is_empty(),
-        detail,
-    };
-    checks.extend(problems.into_iter().map(missing));
+    let children =
+        devices.iter().map(|(device, _)| start_check(*device, &variables)).collect::<Result<Vec<_>>>()?;
+    let mut checks = Vec::new();
+    for ((device, name), child) in devices.into_iter().zip(children) {
+        let output = child.wait_with_output()?;
+        let ok = output.status.success();
+        let said = String::from_utf8_lossy(&output.stdout);
+        let mut detail =
+            said.lines().last().map_or(format!("its check crashed ({})", output.status), str::to_owned);
+        if let (Device::Cuda(_), Some(nvrtc)) = (device, &nvrtc) {
+            detail += &format!("; compiled by {}", nvrtc.library.display());
+        }
+        checks.push(Check { device: device.to_string(), name, ok, faulty: !ok, detail });
+    }
+    for Obstacle { card, wastes_a_gpu, text } in obstacles {
+        let (device, name) = match card {
+            Some(card) => (Device::Cuda(card.index).to_string(), card.name),
+            None => ("cuda".to_owned(), String::new()),
+        };
+        checks.push(Check { device, name, ok: false, faulty: wastes_a_gpu, detail: text });
+    }
     Ok(checks)
 }
 
-fn agreement(segments: &Segments, device: Device, expected: &[f64]) -> Result<String> {
+fn start_check(device: Device, variables: &Variables) -> Result<Child> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args([CHECK_DEVICE_COMMAND, &device.to_string()]).envs(variables.clone());
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().context("cannot start a check")
+}
+
+/// Says how well the device agrees with one CPU core. Call it on the main thread.
+pub fn check_device(device: Device) -> Result<String> {
+    device_fault::catch();
+    let check = std::thread::spawn(move || agreement(device));
+    while !check.is_finished() && device_fault::first().is_none() {
+        std::thread::sleep(BEAT / 10);
+    }
+    if let Some(fault) = device_fault::first() {
+        bail!("{fault}");
+    }
+    check.join().ok().context("its check crashed")?
+}
+
+fn agreement(device: Device) -> Result<String> {
+    let gpu = GpuShare::new(device);
+    gpu.open()?;
+    device.start()?;
+    let segments = &Segments::new(import_sample()?.dataset, false);
+    set_threads(1);
+    let expected = forecasts(segments, Device::Cpu)?;
+    set_threads(cores());
     let actual = forecasts(segments, device)?;
     let errors = actual.iter().zip(expected).map(|(actual, expected)| (actual / expected - 1.0).abs());
     let worst = errors.max_by(f64::total_cmp).unwrap_or_default();

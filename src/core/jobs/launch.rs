@@ -1,127 +1,98 @@
-//! Giving a run its workers, and stopping them.
+//! Settling where a run's cells are worked on, and starting them there. No result depends on the place.
 
-use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use anyhow::{Result, bail, ensure};
 
-use anyhow::{Context, Result, ensure};
+use super::hardware::Hardware;
+use super::local::{LocalLaunch, Share};
+use super::submission::Submission;
+use crate::core::experiment::{Cell, DeviceChoice, Spec};
+use crate::core::slurm::SbatchOptions;
+use crate::core::store::{Run, SlurmJob, Workspace};
 
-use super::{cores, slurm};
-use crate::core::experiment::{DeviceChoice, Spec};
-use crate::core::models::{Device, Survey};
-use crate::core::store::{HOME_VARIABLE, Kind, Run, State, Workspace};
-
-/// The hidden subcommand that a worker runs, with the run, the attempt and the device.
-pub const WORKER_COMMAND: &str = "worker";
-/// Bounds the memory of a run on a many-core machine. Fewer workers then share each cell's work.
-const MOST_SEGMENTS_IN_FLIGHT: usize = 500_000;
 const MOST_WORKERS: usize = 1024;
-/// A worker's buffers are the same on every pass, so the allocator should never give them back.
-pub(super) const KEEP_MEMORY: [&str; 2] = ["MIMALLOC_PURGE_DELAY", "-1"];
 
-/// Where a run's cells are worked on. No result depends on it.
-#[derive(Clone, Debug, Default)]
-pub struct Execution {
+/// What the user asks of the machines.
+pub(super) struct Execution {
+    pub device: DeviceChoice,
+    /// Cells at once on this host, or Slurm's tasks.
     pub workers: Option<usize>,
-    /// The options for `sbatch`, if it goes to Slurm.
-    pub slurm: Option<Vec<String>>,
+    pub slurm: Option<SbatchOptions>,
 }
 
-impl Execution {
-    pub(super) fn check(&self) -> Result<()> {
-        ensure!(
-            self.workers.is_none_or(|workers| (1..=MOST_WORKERS).contains(&workers)),
-            "--workers must be from 1 to {MOST_WORKERS}"
-        );
-        Ok(())
-    }
-
-    pub(super) fn check_with_scheduler(&self) -> Result<()> {
-        self.slurm.as_deref().map_or(Ok(()), slurm::check)
-    }
-
-    pub(super) fn start(&self, workspace: &Workspace, run: &Run) -> Result<()> {
-        let left = run.spec.cells.len() - run.finished_cells().len();
-        if let Some(options) = &self.slurm {
-            return slurm::submit(workspace, run, options, self.workers, left);
-        }
-        let (devices, largest) =
-            (devices(run.spec.device)?, run.spec.areas.iter().map(|area| area.segments).max().unwrap_or(1));
-        let usual = if devices == [Device::Cpu] {
-            cores().min(MOST_SEGMENTS_IN_FLIGHT / largest).max(1)
-        } else {
-            devices.len()
-        };
-        devices
-            .iter()
-            .cycle()
-            .take(self.workers.unwrap_or(usual).min(left))
-            .try_for_each(|&device| spawn(workspace, run, device))
-    }
+pub(super) enum Launch {
+    Local(LocalLaunch),
+    Slurm(Submission),
 }
 
-/// Runs the cells that have no result, after adding those for more `seeds`. A run that is done, or
-/// whose workers still answer, is left as it is.
-pub fn resume(
-    workspace: &Workspace,
-    run: &mut Run,
-    seeds: Option<usize>,
-    mut execution: Execution,
-) -> Result<()> {
-    execution.check()?;
-    let grown = seeds
-        .map(|seeds| Spec::clone(&run.spec).with_seeds(seeds))
-        .transpose()?
-        .filter(|spec| *spec != *run.spec);
-    if grown.is_none() && (run.status().state == State::Done || !run.is_cancelled() && run.has_live_workers())
-    {
-        return Ok(());
-    }
-    execution.slurm = execution.slurm.or(run.slurm_job().map(|job| job.options));
-    match execution.slurm {
-        Some(_) => execution.check_with_scheduler()?,
-        None => drop(devices(run.spec.device)?),
-    }
-    grown.into_iter().try_for_each(|spec| run.replace_spec(spec))?;
-    run.reopen()?;
-    if run.status().state == State::Done { Ok(()) } else { execution.start(workspace, run) }
-}
-
-pub fn cancel(run: &Run) -> Result<()> {
-    run.mark_cancelled()?;
-    run.slurm_job().filter(|job| job.is_listed() == Some(true)).map_or(Ok(()), |job| slurm::cancel(&job))
-}
-
-/// Moves it to the trash. A run that is going is cancelled first.
-pub fn remove(workspace: &Workspace, kind: Kind, name: &str) -> Result<()> {
-    let going = workspace.run(name).ok().filter(|run| kind == Kind::Run && run.status().state.is_active());
-    going.iter().try_for_each(cancel)?;
-    workspace.move_to_trash(kind, name)
-}
-
-pub(super) fn devices(choice: DeviceChoice) -> Result<Vec<Device>> {
-    Ok(match choice {
-        DeviceChoice::Auto | DeviceChoice::Cpu => vec![Device::Cpu],
-        DeviceChoice::Cuda => {
-            Survey::take().usable().context("cannot train on CUDA")?.iter().map(|gpu| gpu.device).collect()
-        }
-        #[cfg(feature = "wgpu")]
-        DeviceChoice::SoftwareVulkan => vec![Device::SoftwareVulkan],
-    })
-}
-
-fn spawn(workspace: &Workspace, run: &Run, device: Device) -> Result<()> {
-    let attempt = run.new_attempt()?;
-    let log = attempt.open_log()?;
-    let mut command = Command::new(std::env::current_exe()?);
-    command
-        .args([WORKER_COMMAND, &run.name, &attempt.name, &device.to_string()])
-        .env(HOME_VARIABLE, workspace.root());
-    command.env(KEEP_MEMORY[0], KEEP_MEMORY[1]);
-    command.stdin(Stdio::null()).stdout(log.file()?).stderr(log.file()?);
-    // SAFETY: `setsid` is one system call, which is allowed between fork and exec. In a session
-    // of its own, the worker gets no signal when the terminal closes.
-    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
-    let mut child = command.spawn().context("cannot start a worker")?;
-    std::thread::spawn(move || child.wait());
+pub(super) fn check_workers(workers: Option<usize>) -> Result<()> {
+    let is_allowed = workers.is_none_or(|workers| (1..=MOST_WORKERS).contains(&workers));
+    ensure!(is_allowed, "--workers must be from 1 to {MOST_WORKERS}");
     Ok(())
+}
+
+impl Launch {
+    /// Gives the spec its device, and refuses `cells` if they could never run. It writes nothing.
+    pub fn prepare(
+        workspace: &Workspace,
+        spec: &mut Spec,
+        cells: &[Cell],
+        execution: Execution,
+        notes: &mut Vec<String>,
+    ) -> Result<Self> {
+        let Execution { device, workers, slurm } = execution;
+        let trains = spec.cells.iter().any(|cell| cell.is_trained());
+        if let Some(options) = slurm {
+            let options = options.over(SbatchOptions::from_environment());
+            spec.device = match device {
+                DeviceChoice::CudaCards(_) => {
+                    bail!("Slurm chooses the cards; use --device cuda, and --gpus for their number")
+                }
+                _ if !trains => DeviceChoice::Cpu,
+                // The login node's own devices say nothing of the cluster's.
+                DeviceChoice::Auto if options.gpus() > 0 => DeviceChoice::Cuda,
+                DeviceChoice::Auto => DeviceChoice::Cpu,
+                chosen => chosen,
+            };
+            if spec.device == DeviceChoice::Cpu && options.gpus() > 0 {
+                notes.push("the tasks ask Slurm for GPUs, but nothing in this run trains on one".to_owned());
+            }
+            return Ok(Self::Slurm(Submission::prepare(workspace, spec, cells, options, workers)?));
+        }
+
+        let mut found = Vec::new();
+        let mut hardware = Hardware::Cpu;
+        if trains {
+            hardware = Hardware::find(&device, &mut found)?;
+        } else if device != DeviceChoice::Auto {
+            // What the user names is refused if it is not there, even when it is not needed.
+            Hardware::find(&device, &mut Vec::new())?;
+        }
+        spec.device = if device.kind() == hardware.kind() { device } else { hardware.kind() };
+        let share = Share::Queued { cells_at_once: workers };
+        let launch = LocalLaunch::prepare(workspace, spec, cells, hardware, share, found)?;
+        notes.extend(launch.notes.clone());
+        Ok(Self::Local(launch))
+    }
+
+    pub fn check_with_scheduler(&mut self) -> Result<()> {
+        match self {
+            Self::Local(_) => Ok(()),
+            Self::Slurm(submission) => submission.check_with_scheduler(),
+        }
+    }
+
+    pub fn start(&self, workspace: &Workspace, run: &Run) -> Result<()> {
+        match self {
+            Self::Slurm(submission) => submission.submit(workspace, run),
+            Self::Local(launch) => {
+                if let Some(job) = run.slurm_job() {
+                    run.record_slurm_job(&SlurmJob { has_moved: true, ..job })?;
+                }
+                for mut worker in launch.start(workspace, run)? {
+                    std::thread::spawn(move || worker.child.wait());
+                }
+                Ok(())
+            }
+        }
+    }
 }

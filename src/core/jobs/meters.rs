@@ -1,6 +1,8 @@
-//! How busy this host's processors and GPUs are.
+//! How busy this host's processors are, and the GPUs that workers have open.
 
 use sysinfo::System;
+
+use crate::core::store::CardInUse;
 
 pub struct Meters {
     system: System,
@@ -8,8 +10,14 @@ pub struct Meters {
     nvml: Option<nvml_wrapper::Nvml>,
 }
 
-fn gigabytes(used: u64, total: u64) -> String {
-    format!("{:.0}/{:.0} GB", used as f64 / 1e9, total as f64 / 1e9)
+#[derive(Clone, Debug, PartialEq)]
+pub struct Meter {
+    /// `cpu`, or the name that the workers have for a card.
+    pub device: String,
+    /// `None` for an instance of a partitioned card, which reports none.
+    pub percent_busy: Option<u32>,
+    pub bytes_used: u64,
+    pub bytes_total: u64,
 }
 
 impl Meters {
@@ -25,35 +33,39 @@ impl Meters {
         }
     }
 
-    /// Each GPU and then the processors, with two spaces between them.
-    pub fn read(&mut self) -> String {
+    /// Each card once, and then the processors.
+    pub fn read(&mut self, mut cards: Vec<CardInUse>) -> Vec<Meter> {
+        cards.sort();
+        cards.dedup();
+        let mut meters: Vec<Meter> = cards.iter().filter_map(|card| self.read_card(card)).collect();
         self.system.refresh_cpu_usage();
         self.system.refresh_memory();
-        let cpu = format!(
-            "cpu {:.0}% {}",
-            self.system.global_cpu_usage(),
-            gigabytes(self.system.used_memory(), self.system.total_memory())
-        );
-        self.gpus().unwrap_or_default().into_iter().chain([cpu]).collect::<Vec<_>>().join("  ")
+        meters.push(Meter {
+            device: "cpu".to_owned(),
+            percent_busy: Some(self.system.global_cpu_usage().round() as u32),
+            bytes_used: self.system.used_memory(),
+            bytes_total: self.system.total_memory(),
+        });
+        meters
     }
 
+    /// NVML numbers cards in its own way, so they are found by identity.
     #[cfg(feature = "cuda")]
-    fn gpus(&self) -> Option<Vec<String>> {
+    fn read_card(&self, card: &CardInUse) -> Option<Meter> {
         let nvml = self.nvml.as_ref()?;
-        let describe = |index: u32| {
-            let gpu = nvml.device_by_index(index).ok()?;
-            // A card that is split into instances reports no use.
-            let (memory, busy) = (
-                gpu.memory_info().ok()?,
-                gpu.utilization_rates().map_or("-".to_owned(), |rates| format!("{}%", rates.gpu)),
-            );
-            Some(format!("gpu{index} {busy} {}", gigabytes(memory.used, memory.total)))
-        };
-        Some((0..nvml.device_count().ok()?).filter_map(describe).collect())
+        let named = |kind: &str| nvml.device_by_uuid(format!("{kind}-{}", card.uuid)).ok();
+        let gpu = named("GPU").or_else(|| named("MIG"))?;
+        let memory = gpu.memory_info().ok()?;
+        Some(Meter {
+            device: format!("cuda:{}", card.index),
+            percent_busy: gpu.utilization_rates().ok().map(|rates| rates.gpu),
+            bytes_used: memory.used,
+            bytes_total: memory.total,
+        })
     }
 
     #[cfg(not(feature = "cuda"))]
-    fn gpus(&self) -> Option<Vec<String>> {
+    fn read_card(&self, _card: &CardInUse) -> Option<Meter> {
         None
     }
 }

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
+use super::device_fault;
 use crate::core::models::Monitor;
 use crate::core::store::{Event, EventLog, Run};
 
@@ -15,8 +16,6 @@ pub(super) struct CellMonitor<'a> {
     log: &'a EventLog,
     cell: usize,
     should_stop: &'a dyn Fn() -> bool,
-    /// Called whenever the fit reports, and so holds its memory.
-    settled: &'a dyn Fn(),
     /// For each network begun, its state if that is not yet on disk.
     unsaved: Vec<Option<Vec<u8>>>,
     saved: Instant,
@@ -24,24 +23,9 @@ pub(super) struct CellMonitor<'a> {
 }
 
 impl<'a> CellMonitor<'a> {
-    pub fn new(
-        run: &'a Run,
-        log: &'a EventLog,
-        cell: usize,
-        should_stop: &'a dyn Fn() -> bool,
-        settled: &'a dyn Fn(),
-    ) -> Self {
+    pub fn new(run: &'a Run, log: &'a EventLog, cell: usize, should_stop: &'a dyn Fn() -> bool) -> Self {
         log.append(&Event::Begin(cell));
-        Self {
-            run,
-            log,
-            cell,
-            should_stop,
-            settled,
-            unsaved: Vec::new(),
-            saved: Instant::now(),
-            was_restored: false,
-        }
+        Self { run, log, cell, should_stop, unsaved: Vec::new(), saved: Instant::now(), was_restored: false }
     }
 
     pub fn discard_checkpoints(&self) {
@@ -55,7 +39,6 @@ impl Monitor for CellMonitor<'_> {
     }
 
     fn may_go_on(&mut self) -> Result<()> {
-        (self.settled)();
         ensure!(!(self.should_stop)(), "stopped");
         Ok(())
     }
@@ -75,6 +58,7 @@ impl Monitor for CellMonitor<'_> {
         self.unsaved.pop();
         self.unsaved.push(Some(state));
         if self.wants_state() {
+            device_fault::halt_if_any();
             for (network, state) in
                 self.unsaved.iter_mut().enumerate().filter_map(|(at, state)| Some((at, state.take()?)))
             {

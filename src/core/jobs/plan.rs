@@ -2,10 +2,10 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::launch::{Execution, devices};
+use super::launch::{Execution, Launch, check_workers};
 use crate::core::experiment::{AreaFacts, DeviceChoice, Request, Spec};
-use crate::core::models::Survey;
 use crate::core::names::check_name;
+use crate::core::slurm::SbatchOptions;
 use crate::core::store::{Run, Workspace};
 
 /// A request that has been checked, and can start.
@@ -14,7 +14,7 @@ pub struct Plan {
     /// What the user should know before reading the results.
     pub notes: Vec<String>,
     name: Option<String>,
-    execution: Execution,
+    launch: Launch,
 }
 
 /// Writes nothing.
@@ -23,8 +23,7 @@ pub fn plan(workspace: &Workspace, request: &Request) -> Result<Plan> {
         check_name("run", name)?;
         ensure!(!workspace.has_run(name), name_taken(name));
     }
-    let execution = Execution { workers: request.workers, slurm: request.slurm.clone() };
-    execution.check()?;
+    check_workers(request.workers)?;
     let names = match (&request.datasets[..], workspace.dataset_names()) {
         ([], known) if known.is_empty() => bail!("there are no datasets yet; add one with `roadrisk import`"),
         ([], known) if known.len() > 1 => bail!("choose a dataset with --dataset: {}", known.join(", ")),
@@ -35,36 +34,21 @@ pub fn plan(workspace: &Workspace, request: &Request) -> Result<Plan> {
         names.iter().map(|name| Ok(workspace.dataset(name)?.facts())).collect::<Result<Vec<AreaFacts>>>()?;
 
     let mut notes = Vec::new();
-    let device = match (request.device.unwrap_or(DeviceChoice::Auto), &request.slurm) {
-        // The login node's own devices say nothing of the cluster's.
-        (DeviceChoice::Auto, Some(options))
-            if options
-                .iter()
-                .any(|option| option.starts_with("--gpus") || option.starts_with("--gres=gpu")) =>
-        {
-            DeviceChoice::Cuda
-        }
-        (DeviceChoice::Auto, Some(_)) => DeviceChoice::Cpu,
-        (chosen, Some(_)) => chosen,
-        (DeviceChoice::Auto, None) => {
-            let Survey { gpus, problems } = Survey::take();
-            notes.extend(
-                problems
-                    .first()
-                    .filter(|_| !gpus.is_empty())
-                    .map(|problem| format!("using the CPU, because {problem}")),
-            );
-            if problems.is_empty() { DeviceChoice::Cuda } else { DeviceChoice::Cpu }
-        }
-        (chosen, None) => devices(chosen).map(|_| chosen)?,
+    let mut spec = Spec::new(request, &datasets)?;
+    let execution = Execution {
+        device: request.device.clone().unwrap_or(DeviceChoice::Auto),
+        workers: request.workers,
+        slurm: request.slurm.as_deref().map(SbatchOptions::parse).transpose()?,
     };
+    let cells = spec.cells.clone();
+    let launch = Launch::prepare(workspace, &mut spec, &cells, execution, &mut notes)?;
     if request.twins {
         notes.push(
             "twins raise hit rates with no better ranking; do not compare them with scores on links"
                 .to_owned(),
         );
     }
-    Ok(Plan { spec: Spec::new(request, &datasets, device)?, notes, name: request.name.clone(), execution })
+    Ok(Plan { spec, notes, name: request.name.clone(), launch })
 }
 
 fn name_taken(name: &str) -> String {
@@ -74,7 +58,7 @@ fn name_taken(name: &str) -> String {
 impl Plan {
     /// An unnamed run is called after its first dataset.
     pub fn start(mut self, workspace: &Workspace) -> Result<Run> {
-        self.execution.check_with_scheduler()?;
+        self.launch.check_with_scheduler()?;
         for file in self.spec.arms.iter_mut().flat_map(|arm| arm.files()) {
             *file = workspace.keep_copy(file.as_ref())?.to_string_lossy().into_owned();
         }
@@ -88,6 +72,6 @@ impl Plan {
                 tries.next().context("no name is free")??
             }
         };
-        self.execution.start(workspace, &run).map(|()| run)
+        self.launch.start(workspace, &run).map(|()| run)
     }
 }

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
-use super::plan;
+use super::{Plan, plan};
 use crate::core::experiment::Request;
 use crate::core::import::{self, Imported, Options};
-use crate::core::store::{Run, Workspace};
+use crate::core::store::Workspace;
 
 const NAME: &str = "simulated";
 const ROADS: &str = include_str!("../../../sample-data/roads.geojson");
@@ -19,7 +19,8 @@ pub(super) fn import_sample() -> Result<Imported> {
     import::import(&Options::of(roads, crashes), &Default::default())
 }
 
-pub fn start_demo(workspace: &Workspace) -> Result<Run> {
+/// Imports the town, and plans the run.
+pub fn plan_demo(workspace: &Workspace) -> Result<Plan> {
     workspace.save_dataset(NAME, &import_sample()?)?;
     let request = Request {
         datasets: vec![NAME.to_owned()],
@@ -27,5 +28,5 @@ pub fn start_demo(workspace: &Workspace) -> Result<Run> {
         seeds: Some(3),
         ..Request::default()
     };
-    plan(workspace, &request)?.start(workspace)
+    plan(workspace, &request)
 }

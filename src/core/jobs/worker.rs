@@ -1,173 +1,218 @@
-//! A worker process: it claims cells until none is left, beating as it goes.
+//! A worker process. Its threads fit cells until none is left, while its main thread beats and watches
+//! for a fault of the GPU.
 
+use std::os::unix::process::CommandExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Instant;
 
 use anyhow::{Result, anyhow};
 use signal_hook::consts::{SIGTERM, SIGUSR1};
 
-use super::lanes::run_lanes;
-use super::launch::devices;
+use super::device_fault::{self, DeviceFault};
+use super::dispatch::{Dispatched, Dispatcher};
+use super::gpu_share::GpuShare;
+use super::host_queue::{HostQueue, Resource};
 use super::monitor::CellMonitor;
-use super::turns::Turns;
-use super::{cores, estimate, slurm};
+use super::{Assignment, estimate};
 use crate::core::dataset::Segments;
 use crate::core::experiment::{Health, run_cell};
 use crate::core::models::Device;
-use crate::core::store::{Attempt, EventLog, Run, Workspace};
-
-const BEAT: Duration = Duration::from_millis(250);
+use crate::core::store::{Activity, Attempt, BEAT, EventLog, Run, Workspace, this_host};
 
 struct Worker<'a> {
     workspace: &'a Workspace,
     run: &'a Run,
+    assignment: Assignment,
     attempt: Attempt,
     log: EventLog,
-    turns: Turns<'a>,
+    queue: HostQueue<'a>,
+    gpu: Option<GpuShare>,
     /// The signal that asked it to stop, or zero.
     signal: Arc<AtomicUsize>,
-    fits_at_once: AtomicUsize,
+    cells_in_hand: AtomicUsize,
+    /// Why its GPU takes no more fits.
+    refusal: OnceLock<String>,
 }
 
-pub fn work(workspace: &Workspace, run: &Run, attempt: &str, device: Device) -> Result<()> {
-    Worker::new(workspace, run, run.attempt(attempt), Turns::in_queue(workspace, device))?.work(&[device])
-}
-
-/// One task of a Slurm array. Warned of its time limit, it checkpoints and goes back in the queue.
-pub fn work_under_slurm(workspace: &Workspace, run: &Run) -> Result<()> {
-    let (devices, turns) =
-        (devices(run.spec.device)?, Turns::alone(slurm::cores_given().unwrap_or_else(cores)));
-    let worker = Worker::new(workspace, run, run.new_attempt()?, turns)?;
-    worker.work(&devices)?;
-    if worker.signal.load(Relaxed) == SIGUSR1 as usize && !run.is_cancelled() {
-        slurm::requeue()
-    } else {
-        Ok(())
+/// Call it on the main thread. If its GPU fails it does not return.
+pub fn work(workspace: &Workspace, run: &Run, attempt: &str, assignment: Assignment) -> Result<()> {
+    let signal = Arc::default();
+    for number in [SIGTERM, SIGUSR1] {
+        signal_hook::flag::register_usize(number, Arc::clone(&signal), number as usize)?;
     }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum OnError {
-    /// Other lanes may have taken the memory, so the cell is left to be tried alone.
-    Retire,
-    Record,
-}
-
-impl<'a> Worker<'a> {
-    fn new(workspace: &'a Workspace, run: &'a Run, attempt: Attempt, turns: Turns<'a>) -> Result<Self> {
-        let signal = Arc::default();
-        for number in [SIGTERM, SIGUSR1] {
-            signal_hook::flag::register_usize(number, Arc::clone(&signal), number as usize)?;
-        }
-        Ok(Self { workspace, run, log: attempt.open_log()?, attempt, turns, signal, fits_at_once: 0.into() })
+    let mut gpu = None;
+    if assignment.device != Device::Cpu {
+        device_fault::catch();
+        gpu = Some(GpuShare::new(assignment.device));
     }
+    let resource = match (assignment.cores, &gpu) {
+        (Some(cores), _) => Resource::Granted { cores },
+        (None, Some(gpu)) => Resource::Gpu(gpu.identity()),
+        (None, None) => Resource::Cores,
+    };
+    let attempt = run.attempt(attempt);
+    let worker = Worker {
+        workspace,
+        run,
+        assignment,
+        log: attempt.open_log()?,
+        attempt,
+        queue: HostQueue::new(workspace, resource),
+        gpu,
+        signal,
+        cells_in_hand: 0.into(),
+        refusal: OnceLock::new(),
+    };
+    worker.work();
+    Ok(())
+}
 
+impl Worker<'_> {
     fn should_stop(&self) -> bool {
         self.signal.load(Relaxed) != 0 || self.run.is_cancelled()
     }
 
-    fn work(&self, devices: &[Device]) -> Result<()> {
-        let names: Vec<String> = devices.iter().map(Device::to_string).collect();
-        self.log.say(
-            false,
-            format!(
-                "worker {} started on {} as process {}",
-                self.attempt.name,
-                names.join(", "),
-                std::process::id()
-            ),
-        );
-        let (stop, stopped) = mpsc::channel::<()>();
+    fn work(&self) {
+        let place =
+            format!("{} of {} as process {}", self.assignment.device, this_host(), std::process::id());
+        self.log.say(false, format!("worker {} started on {place}", self.attempt.name));
+        let dispatcher =
+            Dispatcher::new(self.workspace, self.run, &self.attempt, &self.queue, self.gpu.as_ref());
+        let dispatcher = &Mutex::new(dispatcher);
         std::thread::scope(|scope| {
-            scope.spawn(move || {
-                loop {
-                    // A missed beat only makes the run look silent for a while.
-                    let _ =
-                        self.attempt.beat(self.fits_at_once.load(Relaxed) > 0 || !self.turns.is_waiting());
-                    self.turns.beat();
-                    if stopped.recv_timeout(BEAT) != Err(RecvTimeoutError::Timeout) {
-                        break;
-                    }
+            let (is_working, all_have_ended) = mpsc::channel::<()>();
+            for is_working in vec![is_working; self.assignment.cells_at_once] {
+                scope.spawn(move || {
+                    self.take_cells(dispatcher);
+                    drop(is_working);
+                });
+            }
+            let mut is_over = false;
+            while !is_over {
+                self.beat();
+                is_over = all_have_ended.recv_timeout(BEAT) == Err(RecvTimeoutError::Disconnected);
+                if let (Some(gpu), Some(fault)) = (&self.gpu, device_fault::first()) {
+                    self.survive(gpu, fault);
                 }
-            });
-            let _stop_beating_on_return = stop;
-            std::thread::scope(|scope| {
-                devices.iter().for_each(|&device| drop(scope.spawn(move || self.work_on(device))))
-            });
+            }
         });
+        if let (Some(gpu), Some(refusal)) = (&self.gpu, self.refusal.get()) {
+            self.give_up(gpu, refusal);
+        }
         match self.signal.load(Relaxed) {
             0 if self.run.is_cancelled() => self.log.say(false, "cancelled".to_owned()),
             0 => {}
             number => self.log.say(true, format!("stopped by signal {number}")),
         }
-        self.attempt.end()
+        self.attempt.end();
     }
 
-    fn work_on(&self, device: Device) {
-        if device != Device::Cpu {
-            self.turns.wait(|| self.should_stop());
-            run_lanes(|| device.free_memory(), |settled| self.take_cells(device, settled, OnError::Retire));
+    fn beat(&self) {
+        let activity = Activity {
+            is_working: self.cells_in_hand.load(Relaxed) > 0 || !self.queue.is_waiting(),
+            card: self.gpu.as_ref().and_then(GpuShare::card_in_use),
+        };
+        // A missed beat only makes the run look silent for a while.
+        let _ = self.attempt.beat(&activity);
+        self.queue.beat();
+    }
+
+    fn survive(&self, gpu: &GpuShare, fault: &DeviceFault) -> ! {
+        let fits = gpu.fits_admitted();
+        if *fault != DeviceFault::OutOfMemory || fits < 2 {
+            self.give_up(gpu, &fault.to_string());
         }
-        self.take_cells(device, &|| (), OnError::Record);
+        let cells_at_once = fits / 2;
+        let text =
+            format!("{} {fault} with {fits} cells at once; going on with {cells_at_once}", gpu.description());
+        self.log.say(false, text);
+        self.start_afresh(Some(Assignment { cells_at_once, ..self.assignment.clone() }))
     }
 
-    fn take_cells(&self, device: Device, settled: &dyn Fn(), on_error: OnError) {
-        let (run, mut loaded, mut has_turn) = (self.run, None, false);
-        // The second sweep finds cells whose worker died after this one had passed them.
-        for (index, &cell) in run.spec.cells.iter().enumerate().cycle().take(2 * run.spec.cells.len()) {
-            // A baseline takes moments, so it does not queue behind other runs' training.
-            if cell.epochs > 0 && !has_turn && !run.is_settled(index) {
-                self.turns.wait(|| self.should_stop() || run.finished_cells().len() == run.spec.cells.len());
-                has_turn = true;
-            }
-            if self.should_stop() {
-                return;
-            }
-            let Some(_claim) = run.claim(index, &self.attempt) else { continue };
-            has_turn = false;
-            self.fits_at_once.fetch_add(1, Relaxed);
-            let outcome = catch_unwind(AssertUnwindSafe(|| self.fit(index, device, &mut loaded, settled)));
-            self.fits_at_once.fetch_sub(1, Relaxed);
-            let outcome = outcome
-                .unwrap_or_else(|_| Err(anyhow!("the fit crashed; the lines above it in the log say how")));
-            if let (Err(error), false) = (outcome, self.should_stop()) {
-                self.log.say(true, format!("{}: {error:#}", run.spec.describe(cell)));
-                if on_error == OnError::Retire || run.mark_error(index, &format!("{error:#}")).is_err() {
+    /// It goes on to the run's next card, since that card's own worker may have ended by now.
+    fn give_up(&self, gpu: &GpuShare, cause: &str) -> ! {
+        if !self.run.has_fault(&gpu.identity()) {
+            let message = format!("{} {cause}", gpu.description());
+            // If it cannot be stored, the log still has it.
+            let _ = self.run.record_fault(&gpu.identity(), &message);
+            self.log.say(true, message);
+        }
+        self.start_afresh(self.assignment.on_next_card())
+    }
+
+    /// Only a new program can use CUDA after a fault. It replaces this one in the same process, so the
+    /// run never looks dead and Slurm keeps track of it.
+    fn start_afresh(&self, next: Option<Assignment>) -> ! {
+        self.run.release_claims(&self.attempt);
+        self.queue.leave();
+        if let Some(next) = next.filter(|_| !self.should_stop()) {
+            let error = match next.command(self.workspace, self.run, &self.attempt) {
+                Ok(mut command) => command.exec().into(),
+                Err(error) => error,
+            };
+            self.log.say(true, format!("cannot start again: {error}"));
+        }
+        self.attempt.end();
+        // The other threads are halted inside the GPU's libraries, whose exit handlers could wait for them.
+        signal_hook::low_level::exit(1)
+    }
+
+    fn take_cells(&self, dispatcher: &Mutex<Dispatcher>) {
+        while let Some(Dispatched { index, segments, .. }) = &self.next_cell(dispatcher) {
+            self.cells_in_hand.fetch_add(1, Relaxed);
+            let outcome = match segments {
+                Ok(segments) => {
+                    catch_unwind(AssertUnwindSafe(|| self.fit(*index, segments))).unwrap_or_else(|_| {
+                        Err(anyhow!("the fit crashed; the lines above it in the log say how"))
+                    })
+                }
+                Err(error) => Err(anyhow!("{error:#}")),
+            };
+            self.cells_in_hand.fetch_sub(1, Relaxed);
+            if let Err(error) = outcome
+                && !self.should_stop()
+            {
+                self.log
+                    .say(true, format!("{}: {error:#}", self.run.spec.describe(self.run.spec.cells[*index])));
+                if self.run.mark_error(*index, &format!("{error:#}")).is_err() {
                     return;
                 }
             }
         }
     }
 
-    /// `loaded` keeps the last area's segments.
-    fn fit(
-        &self,
-        index: usize,
-        device: Device,
-        loaded: &mut Option<(usize, Segments)>,
-        settled: &dyn Fn(),
-    ) -> Result<()> {
+    fn next_cell(&self, dispatcher: &Mutex<Dispatcher>) -> Option<Dispatched> {
+        let mut dispatcher = dispatcher.lock().unwrap_or_else(PoisonError::into_inner);
+        match dispatcher.next(&|| self.should_stop() || self.refusal.get().is_some()) {
+            Ok(next) => next,
+            Err(refusal) => {
+                self.refusal.get_or_init(|| format!("{refusal:#}"));
+                None
+            }
+        }
+    }
+
+    fn fit(&self, index: usize, segments: &Segments) -> Result<()> {
         let (spec, cell) = (&self.run.spec, self.run.spec.cells[index]);
-        let segments = match loaded.take().filter(|(area, _)| *area == cell.area) {
-            Some((_, segments)) => segments,
-            None => Segments::new(self.workspace.load_dataset(&spec.areas[cell.area].hash)?, spec.twins),
-        };
-        let ((_, segments), should_stop) = (loaded.insert((cell.area, segments)), || self.should_stop());
-        let (started, mut monitor) =
-            (Instant::now(), CellMonitor::new(self.run, &self.log, index, &should_stop, settled));
-        let result = run_cell(spec, cell, segments, device, &mut monitor)?;
+        let device = if cell.is_trained() { self.assignment.device } else { Device::Cpu };
+        let started = Instant::now();
+        let should_stop = || self.should_stop();
+        let mut monitor = CellMonitor::new(self.run, &self.log, index, &should_stop);
+        let result = run_cell(spec, cell, segments, device, &mut monitor);
+        device.release_memory()?;
+        device_fault::halt_if_any();
+        let result = result?;
         self.run.publish(index, &result)?;
         monitor.discard_checkpoints();
 
         let seconds = started.elapsed().as_secs_f64();
-        if cell.epochs > 0 && !monitor.was_restored && result.health == Health::Sound {
-            let share = if device == Device::Cpu {
-                self.turns.threads() as f64
-            } else {
-                1.0 / self.fits_at_once.load(Relaxed) as f64
+        if cell.is_trained() && !monitor.was_restored && result.health == Health::Sound {
+            let share = match &self.gpu {
+                Some(gpu) => 1.0 / gpu.fits_admitted() as f64,
+                None => self.queue.threads() as f64,
             };
             self.workspace.record_speed(&estimate::kind(spec, cell), seconds * share / spec.work(cell));
         }

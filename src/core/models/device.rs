@@ -1,4 +1,4 @@
-//! The devices that models train on, and finding them.
+//! The devices that models train on.
 
 use std::fmt;
 use std::str::FromStr;
@@ -6,7 +6,7 @@ use std::str::FromStr;
 use anyhow::{Context, Result};
 use burn::backend::Flex;
 
-use super::kernels::Kernels;
+use super::kernels::{Kernels, LANES, Matrix};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Device {
@@ -32,30 +32,46 @@ impl Device {
             #[cfg(feature = "cuda")]
             Self::Cuda(index) => work.run::<burn::backend::Cuda>(&burn::backend::cuda::CudaDevice { index }),
             #[cfg(not(feature = "cuda"))]
-            Self::Cuda(_) => anyhow::bail!(NO_CUDA_IN_BUILD),
+            Self::Cuda(_) => Err(crate::core::cuda::NoCards::NotInBuild.into()),
             #[cfg(feature = "wgpu")]
             Self::SoftwareVulkan => work.run::<burn::backend::Wgpu>(&burn::backend::wgpu::WgpuDevice::Cpu),
         }
     }
 
-    /// The same for one card whatever `CUDA_VISIBLE_DEVICES` calls it, and fit for a file name.
-    pub fn identity(self) -> String {
-        let entry = |index| {
-            Some(std::env::var("CUDA_VISIBLE_DEVICES").ok()?.split(',').nth(index)?.trim().replace('/', "-"))
-        };
-        match self {
-            Self::Cuda(index) => format!("cuda-{}", entry(index).unwrap_or_else(|| index.to_string())),
-            _ => self.to_string(),
-        }
+    /// Call it once, before the process uses a GPU in any other way. It runs one kernel, since CubeCL
+    /// would otherwise try thousands before a compiler that does not work came to light.
+    pub fn start(self) -> Result<()> {
+        #[cfg(feature = "cube")]
+        super::kernels::gpu::allocate_exact_sizes();
+        self.run(TrialKernel)
     }
 
-    /// In bytes; `None` where it is not known.
-    pub fn free_memory(self) -> Option<usize> {
-        match self {
-            #[cfg(feature = "cuda")]
-            Self::Cuda(index) => super::cuda::free_memory(index),
-            _ => None,
-        }
+    /// Gives back the memory that this thread's fits have finished with.
+    pub fn release_memory(self) -> Result<()> {
+        self.run(ReleaseMemory)
+    }
+}
+
+struct TrialKernel;
+
+impl OnDevice for TrialKernel {
+    type Output = ();
+
+    fn run<B: Kernels>(self, device: &B::Device) -> Result<()> {
+        let ones = Matrix::<B>::ones([LANES, LANES], device);
+        B::product(ones.clone(), ones).into_data();
+        Ok(())
+    }
+}
+
+struct ReleaseMemory;
+
+impl OnDevice for ReleaseMemory {
+    type Output = ();
+
+    fn run<B: Kernels>(self, device: &B::Device) -> Result<()> {
+        B::release_memory(device);
+        Ok(())
     }
 }
 
@@ -84,39 +100,5 @@ impl FromStr for Device {
                 .map(Self::Cuda)
                 .context("not a device"),
         }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Gpu {
-    pub device: Device,
-    pub name: String,
-}
-
-/// The GPUs that were found, and what stands in the way of using them.
-#[derive(Clone, Debug, Default)]
-pub struct Survey {
-    pub gpus: Vec<Gpu>,
-    /// Each names the fix.
-    pub problems: Vec<String>,
-}
-
-#[cfg(not(feature = "cuda"))]
-const NO_CUDA_IN_BUILD: &str = "this build has no CUDA support; build with the default features";
-
-impl Survey {
-    #[cfg(not(feature = "cuda"))]
-    pub fn take() -> Self {
-        Self { gpus: Vec::new(), problems: vec![NO_CUDA_IN_BUILD.to_owned()] }
-    }
-
-    #[cfg(feature = "cuda")]
-    pub fn take() -> Self {
-        super::cuda::survey()
-    }
-
-    /// The GPUs if all is well, else the first problem.
-    pub fn usable(self) -> Result<Vec<Gpu>> {
-        self.problems.into_iter().next().map_or(Ok(self.gpus), |problem| Err(anyhow::anyhow!(problem)))
     }
 }

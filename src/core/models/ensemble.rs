@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Fit, Forecast, Layout, Model, Monitor, Task};
+use super::{Fit, Footprint, Forecast, Layout, Model, Monitor, Task, Workload};
 use crate::core::dataset::Past;
 use crate::core::stats::average_ranks;
 
@@ -16,6 +16,10 @@ impl Model for Ensemble {
 
     fn epochs(&self) -> usize {
         self.0.iter().map(|member| member.epochs()).sum()
+    }
+
+    fn footprint(&self, workload: &Workload) -> Footprint {
+        self.0.iter().map(|member| member.footprint(workload)).fold(Footprint::default(), Footprint::max)
     }
 
     fn check(&self, layout: &Layout) -> Result<()> {

@@ -3,11 +3,10 @@
 mod arm;
 mod controls;
 mod count;
-#[cfg(feature = "cuda")]
-mod cuda;
 mod device;
 mod empirical_bayes;
 mod ensemble;
+mod footprint;
 mod graph_bayes;
 mod kernels;
 mod layers;
@@ -23,8 +22,9 @@ use anyhow::Result;
 
 pub use arm::Arm;
 pub use controls::permutation;
-pub use device::{Device, Gpu, Survey};
+pub use device::Device;
 pub use empirical_bayes::Prior;
+pub use footprint::{Footprint, Workload};
 pub use kernels::cpu::{instruction_set, set_threads};
 pub use options::{OptionInfo, Options, SHUFFLE};
 pub use training::Monitor;
@@ -68,6 +68,11 @@ pub trait Model: Send + Sync {
     /// The optimiser steps in a fit. A model with none needs no training instances.
     fn epochs(&self) -> usize {
         0
+    }
+
+    /// What a fit holds beyond the dataset and a few values for each segment.
+    fn footprint(&self, _workload: &Workload) -> Footprint {
+        Footprint::default()
     }
 
     /// Refuses, before any work starts, what it could not forecast.

@@ -110,8 +110,9 @@ impl Schedule {
             network = adam.step(self.learning_rate, network, gradients.grads());
 
             if epoch % B::EPOCHS_PER_REPORT == 0 || epoch == self.epochs {
+                // A failed read panics, as every fault of a device does.
                 let losses: Vec<f32> =
-                    Matrix::cat(std::mem::take(&mut unread), 1).try_into_data()?.iter().collect();
+                    Matrix::cat(std::mem::take(&mut unread), 1).into_data().iter().collect();
                 for loss in
                     losses.chunks(batches.len()).map(|losses| losses.iter().sum::<f32>() / instances as f32)
                 {
@@ -127,6 +128,7 @@ impl Schedule {
                 monitor.may_go_on()?;
             }
         }
+        B::release_memory(&device);
         let (last, lowest) =
             (history[history.len() - 1], history.iter().copied().fold(f32::INFINITY, f32::min));
         let diverged = !last.is_finite() || last - lowest > (DIVERGED_RATIO - 1.0) * lowest.abs();

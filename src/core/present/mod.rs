@@ -11,7 +11,7 @@ mod views;
 mod workspace;
 
 pub use comparisons::{comparison_notes, comparison_sheet, window_sheet};
-pub use figures::{Precision, counted, duration, shown_if};
+pub use figures::{Precision, counted, duration, memory_size, shown_if};
 pub use html::report;
 pub use import_report::{report_lines, tally_sheets};
 pub use page::{Chart, Format, Page};

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use anyhow::Result;
 
@@ -27,6 +28,11 @@ impl Run {
         let bytes = fs::read(self.checkpoint_file(cell, network)).ok()?;
         let (first_line, state) = bytes.split_at_checked(header(&[]).len())?;
         (first_line == header(state).as_bytes()).then(|| state.to_vec())
+    }
+
+    /// A value that changes whenever a checkpoint is saved or discarded.
+    pub fn checkpoints_changed(&self) -> Option<SystemTime> {
+        fs::File::open(self.folder.join("checkpoints")).ok()?.metadata().ok()?.modified().ok()
     }
 
     pub fn discard_checkpoints(&self, cell: usize, networks: usize) {

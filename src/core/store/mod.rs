@@ -2,10 +2,14 @@
 
 mod attempt;
 mod checkpoints;
+mod claims;
 mod dataset_files;
 mod datasets;
 mod events;
+mod faults;
+mod heartbeat;
 mod json;
+mod process;
 mod queue;
 mod run;
 mod slurm_job;
@@ -19,11 +23,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 pub use attempt::Attempt;
+pub use claims::{Availability, Claim};
 pub use datasets::DatasetEntry;
 pub use events::{Event, EventLog, LogLine};
+pub use heartbeat::{Activity, BEAT, CardInUse};
 pub use queue::Ticket;
 pub use run::{Run, scores_of};
-pub use slurm_job::SlurmJob;
+pub use slurm_job::{JobState, SlurmJob};
 pub use status::{State, Status};
 pub use trash::Kind;
 pub use watcher::{CellProgress, Watcher};
@@ -54,9 +60,14 @@ impl Workspace {
     pub fn root(&self) -> &Path {
         &self.root
     }
+
+    /// Where the links to NVRTC that workers load are kept.
+    pub fn cuda_folder(&self) -> PathBuf {
+        self.root.join("cuda")
+    }
 }
 
-fn this_host() -> String {
+pub fn this_host() -> String {
     gethostname::gethostname().to_string_lossy().into_owned()
 }
 

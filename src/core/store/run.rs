@@ -1,5 +1,6 @@
 //! A run's folder: its spec, and one result for each cell.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
@@ -8,9 +9,10 @@ use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
 
+use super::heartbeat::Life;
 use super::{Workspace, json, names_in};
 use crate::core::analysis::Scores;
-use crate::core::experiment::{CellResult, Spec};
+use crate::core::experiment::{Cell, CellResult, Spec};
 use crate::core::names::{check_name, unknown};
 use crate::core::writing::{write_file, write_file_once, write_folder};
 
@@ -96,6 +98,13 @@ impl Run {
         self.cells_with(".json")
     }
 
+    /// Those with no result.
+    pub fn cells_left(&self) -> Vec<Cell> {
+        let finished: HashSet<usize> = self.finished_cells().into_iter().collect();
+        let cells = self.spec.cells.iter().enumerate();
+        cells.filter(|(index, _)| !finished.contains(index)).map(|(_, &cell)| cell).collect()
+    }
+
     pub fn result(&self, cell: usize) -> Result<CellResult> {
         json::read(&self.cell_file(cell, "json"))
     }
@@ -133,7 +142,9 @@ impl Run {
 
     /// Deleting the folder also stops its workers.
     pub fn is_cancelled(&self) -> bool {
-        self.folder.join("cancelled").exists() || !self.folder.exists()
+        // Opening the folder also makes NFS look for the marker afresh.
+        let is_gone = fs::File::open(&self.folder).is_err() && !self.folder.exists();
+        is_gone || self.folder.join("cancelled").exists()
     }
 
     pub fn mark_cancelled(&self) -> Result<()> {
@@ -146,11 +157,13 @@ impl Run {
         Ok(())
     }
 
-    /// Forgets the cancellation, errors and dead workers, before the run is taken up again.
+    /// Forgets the cancellation, errors, faults and dead workers, before the run is taken up again.
     pub fn reopen(&self) -> Result<()> {
         let errors = self.cells_with(".error").into_iter().map(|cell| self.cell_file(cell, "error"));
-        let dead = self.unanswered().into_iter().map(|beat| self.attempt(&beat.attempt).heartbeat);
-        for marker in errors.chain(dead).chain([self.folder.join("cancelled")]) {
+        let faults = self.attempt_names(".fault").into_iter().map(|subject| self.fault_file(&subject));
+        let dead = self.listen().into_iter().filter(|(_, beat)| beat.life != Life::Alive);
+        let dead = dead.map(|(name, _)| self.attempt(&name).heartbeat);
+        for marker in errors.chain(faults).chain(dead).chain([self.folder.join("cancelled")]) {
             fs::remove_file(marker)
                 .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
         }

@@ -1,15 +1,11 @@
 //! A run's state, derived from its files and heartbeats.
 
 use std::fmt;
-use std::time::Duration;
 
 use serde::Serialize;
 
-use super::Run;
-use super::attempt::{Heartbeat, SILENCE};
-
-/// Several beats.
-const LISTEN: Duration = Duration::from_millis(1200);
+use super::heartbeat::{Heartbeat, Life, SILENCE};
+use super::{JobState, Run};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -17,10 +13,10 @@ pub enum State {
     Queued,
     Running,
     Done,
-    /// Some cells could not be run. A diverged fit is a result, not a failure of the run.
+    /// Some cells could not be run, or its GPUs failed. A diverged fit is a result, not a failure of the run.
     Failed,
     Cancelled,
-    /// Its workers on this host died.
+    /// Its workers on this host died, or its Slurm job ended early.
     Interrupted,
     /// Its workers on another host have stopped beating, and may yet revive; or Slurm does not answer.
     Silent,
@@ -46,24 +42,13 @@ pub struct Status {
 }
 
 impl Run {
-    /// The workers that do not beat while it listens. It is quicker than waiting for their silence to show.
-    pub(super) fn unanswered(&self) -> Vec<Heartbeat> {
-        let mut beats = self.heartbeats();
-        let is_doubtful = |beat: &Heartbeat| beat.time.elapsed().is_ok_and(|age| age < LISTEN);
-        while beats.iter().any(is_doubtful) {
-            std::thread::sleep(LISTEN / 20);
-            beats.retain(|beat| {
-                self.attempt(&beat.attempt).last_beat().is_some_and(|now| now.time == beat.time)
-            });
-        }
-        // Another host's clock and file cache cannot be trusted so finely.
-        beats.retain(|beat| !(beat.is_elsewhere && beat.is_fresh));
-        beats
+    pub fn has_live_workers(&self) -> bool {
+        self.listen().iter().any(|(_, beat)| beat.life == Life::Alive)
     }
 
-    pub fn has_live_workers(&self) -> bool {
-        self.unanswered().len() < self.heartbeats().len()
-            || self.slurm_job().is_some_and(|job| job.is_listed() == Some(true))
+    /// Starts watching its workers on other hosts, so that the runs of a list share one wait for them.
+    pub fn start_listening(&self) {
+        self.heartbeats();
     }
 
     pub fn with_status(self) -> (Self, Status) {
@@ -71,30 +56,55 @@ impl Run {
         (self, status)
     }
 
+    /// It may wait two seconds, the first time that it meets a worker on another host.
     pub fn status(&self) -> Status {
-        // Heartbeats come first: a worker publishes its last result before it ends.
-        let (fresh, stale): (Vec<_>, Vec<_>) = self.heartbeats().into_iter().partition(|beat| beat.is_fresh);
-        let (cells_done, cells) = (self.finished_cells().len(), self.spec.cells.len());
-        let is_new = || {
-            (chrono::Utc::now() - self.spec.created).to_std().is_ok_and(|age| age < SILENCE)
-                && self.attempt_names(".jsonl").is_empty()
-        };
-        let scheduler = || self.slurm_job().map(|job| job.is_listed());
-        let state = if cells_done == cells {
-            State::Done
-        } else if self.is_cancelled() {
-            State::Cancelled
-        } else if fresh.iter().any(|beat| beat.is_working) {
-            State::Running
-        } else if !fresh.is_empty() || scheduler().map_or_else(is_new, |listed| listed == Some(true)) {
-            State::Queued
-        } else if scheduler().map_or(stale.iter().any(|beat| beat.is_elsewhere), |listed| listed.is_none()) {
-            State::Silent
-        } else if stale.is_empty() && !self.errors().is_empty() {
-            State::Failed
-        } else {
-            State::Interrupted
-        };
-        Status { state, cells_done, cells }
+        let cells = self.spec.cells.len();
+        let mut cells_done = self.finished_cells().len();
+        let mut state = State::Done;
+        if cells_done < cells {
+            state = self.unfinished_state();
+        }
+        if state != State::Done && state != State::Running {
+            // A worker may have published its last result, and ended, meanwhile.
+            cells_done = self.finished_cells().len();
+        }
+        Status { state: if cells_done == cells { State::Done } else { state }, cells_done, cells }
+    }
+
+    fn unfinished_state(&self) -> State {
+        if self.is_cancelled() {
+            return State::Cancelled;
+        }
+        let beats = if self.job_end().is_some() { self.heartbeats() } else { self.listen() };
+        let (alive, dead): (Vec<Heartbeat>, Vec<Heartbeat>) =
+            beats.into_iter().map(|(_, beat)| beat).partition(|beat| beat.life == Life::Alive);
+        if alive.iter().any(|beat| beat.activity.is_working) {
+            return State::Running;
+        }
+        if !alive.is_empty() {
+            return State::Queued;
+        }
+        match self.job_state() {
+            Some(JobState::Listed) => State::Queued,
+            Some(JobState::Unknown) => State::Silent,
+            None if self.is_starting() => State::Queued,
+            None if dead.iter().any(|beat| beat.is_elsewhere) => State::Silent,
+            _ if dead.is_empty() && !(self.errors().is_empty() && self.faults().is_empty()) => State::Failed,
+            _ => State::Interrupted,
+        }
+    }
+
+    /// Whether it has only just been made, and its workers are yet to be.
+    fn is_starting(&self) -> bool {
+        let age = (chrono::Utc::now() - self.spec.created).to_std();
+        age.is_ok_and(|age| age < SILENCE) && self.attempt_names(".jsonl").is_empty()
+    }
+
+    /// What is known to have gone wrong since it was last resumed.
+    pub fn problems(&self) -> Vec<String> {
+        let mut problems = self.faults();
+        problems.extend(self.job_end().and_then(|end| end.cause));
+        problems.extend(self.errors().into_iter().next().map(|(_, error)| error));
+        problems
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::events::read_new;
+use super::heartbeat::Life;
 use super::{Event, LogLine, Run, Status};
 use crate::core::experiment::CellResult;
 
@@ -81,8 +82,9 @@ impl Watcher {
         }
         let (beats, errors) = (self.run.heartbeats(), self.run.errors());
         for (cell, progress) in self.cells.iter_mut().enumerate() {
-            let is_alive =
-                beats.iter().any(|beat| beat.is_fresh && progress.attempt.as_ref() == Some(&beat.attempt));
+            let is_alive = beats
+                .iter()
+                .any(|(name, beat)| beat.life == Life::Alive && progress.attempt.as_ref() == Some(name));
             progress.has_error = errors.iter().any(|(failed, _)| *failed == cell);
             progress.is_running = is_alive && !progress.has_error && self.results[cell].is_none();
         }

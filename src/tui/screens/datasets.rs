@@ -92,7 +92,10 @@ impl Screen for Datasets {
             _ if self.is_importing => self.import.press(key, shared),
             (KeyCode::Char('i'), _) => self.is_importing = true,
             (KeyCode::Char('d'), _) => shared.act("starting the demo", |workspace| {
-                Ok(("the town is simulated".to_owned(), Some(jobs::start_demo(workspace)?.name)))
+                Ok((
+                    "the town is simulated".to_owned(),
+                    Some(jobs::plan_demo(workspace)?.start(workspace)?.name),
+                ))
             }),
             (KeyCode::Char('x'), Some(name)) => {
                 shared.confirm('x', format!("Remove dataset {name}? Its runs keep their data."))

@@ -15,7 +15,7 @@ use super::Theme;
 use super::job::Job;
 use super::screens::Tab;
 use crate::core::experiment::Request;
-use crate::core::jobs::{self, Meters};
+use crate::core::jobs::{self, Meter, Meters};
 use crate::core::store::{Kind, Workspace};
 
 /// How often the lists are read again, to find what other terminals have done.
@@ -37,7 +37,7 @@ pub type Outcome = (String, Option<String>);
 struct Jobs {
     scan: Job<(), Catalogue>,
     poll: Job<String, Viewed>,
-    meters: Job<(), String>,
+    meters: Job<(), Vec<Meter>>,
     action: Job<&'static str, Outcome>,
     scanned: Option<Instant>,
     polled: Option<Instant>,
@@ -58,7 +58,7 @@ pub struct Shared {
     pub viewed: Option<Viewed>,
     /// Runs that are compared with the selected one.
     pub marked: Vec<String>,
-    pub meters: String,
+    pub meters: Vec<Meter>,
     /// Shown in place of the hints until the next key; true for an error.
     pub message: Option<(bool, String)>,
     pub prompt: Option<Prompt>,
@@ -78,7 +78,7 @@ impl Shared {
             selected_run: None,
             viewed: None,
             marked: Vec::new(),
-            meters: String::new(),
+            meters: Vec::new(),
             message: None,
             prompt: None,
             removed: Vec::new(),
@@ -114,22 +114,28 @@ impl Shared {
         self.jobs.scanned = Some(Instant::now());
     }
 
+    fn read_meters(&mut self) {
+        let active: Vec<String> = self.catalogue.active().map(|run| run.name.clone()).collect();
+        if active.is_empty() {
+            return self.meters.clear();
+        }
+        let (gauges, workspace) = (self.jobs.gauges.clone(), self.workspace.clone());
+        self.jobs.meters.run((), move || {
+            let runs = active.iter().filter_map(|name| workspace.run(name).ok());
+            let cards = runs.flat_map(|run| run.cards_in_use()).collect();
+            let mut gauges = gauges.lock().unwrap_or_else(PoisonError::into_inner);
+            Ok(gauges.get_or_insert_with(Meters::open).read(cards))
+        });
+    }
+
     fn refresh_lists(&mut self) -> bool {
         if self.jobs.scanned.is_none_or(|at| at.elapsed() >= RESCAN) && !self.jobs.scan.is_busy() {
             self.rescan();
-            let gauges = self.jobs.gauges.clone();
-            match self.catalogue.active().next() {
-                Some(_) => self.jobs.meters.run((), move || {
-                    Ok(gauges
-                        .lock()
-                        .unwrap_or_else(PoisonError::into_inner)
-                        .get_or_insert_with(Meters::open)
-                        .read())
-                }),
-                None => self.meters.clear(),
-            }
+            self.read_meters();
         }
-        self.jobs.meters.finished().into_iter().for_each(|(_, text)| self.meters = text.unwrap_or_default());
+        if let Some((_, meters)) = self.jobs.meters.finished() {
+            self.meters = meters.unwrap_or_default();
+        }
         // A scan that an action has overtaken is out of date.
         let Some((_, Ok(next))) = self.jobs.scan.finished().filter(|_| !self.jobs.scan.is_busy()) else {
             return false;

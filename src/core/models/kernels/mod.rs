@@ -25,6 +25,11 @@ pub const LANES: usize = 16;
 /// The slope of attention's LeakyReLU below zero.
 pub const LEAK: f32 = 0.2;
 
+/// On a GPU: about as many as a large card works on at once, and under 2 GB for `gat-gru`.
+pub const GPU_SEQUENCES_PER_BATCH: usize = 48 * 1024;
+/// A GPU matrix may be given this many times its rows, so that batches of like size share buffers.
+pub const CAPACITY_SLACK: f64 = 1.6;
+
 // The blocks of a row of attention's input.
 const VALUE: usize = 0;
 const RESIDUAL: usize = 1;
@@ -47,6 +52,17 @@ pub fn padded(width: usize) -> usize {
     width.next_multiple_of(LANES)
 }
 
+/// How many rows a GPU thread multiplies in `leftᵀ · right`, before the threads' parts are summed.
+pub fn gpu_rows_per_partial_product(rows: usize) -> usize {
+    const MOST_PARTS: usize = 1024;
+    const LEAST_ROWS: usize = 64;
+    rows.div_ceil(MOST_PARTS).max(LEAST_ROWS)
+}
+
+pub fn gpu_partial_products(rows: usize) -> usize {
+    rows.div_ceil(gpu_rows_per_partial_product(rows))
+}
+
 pub trait Kernels: Backend {
     /// Instances are batched together up to this many sequences.
     const SEQUENCES_PER_BATCH: usize;
@@ -60,6 +76,9 @@ pub trait Kernels: Backend {
     /// the residual or one row of it for all, each head's source and target scores, and which
     /// channels are in which head.
     const ATTEND_BY_HEAD: Option<AttendByHead<Self>> = None;
+
+    /// Gives back the device's memory that this thread no longer uses.
+    fn release_memory(_device: &Self::Device) {}
 
     /// `left · right`
     fn product(left: Matrix<Self>, right: Matrix<Self>) -> Matrix<Self>;

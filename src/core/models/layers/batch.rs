@@ -49,9 +49,14 @@ impl<B: Kernels> Graph<B> {
         }
     }
 
-    /// It depends on the network's size alone, so that free memory never changes a sum's order.
-    pub fn instances_per_batch(&self) -> usize {
-        (B::SEQUENCES_PER_BATCH / self.neighbours.segment_count()).max(1)
+    pub fn batches(&self, mut instances: &[Instance]) -> Vec<Batch<B>> {
+        let mut batches = Vec::new();
+        for size in batch_sizes(instances.len(), self.neighbours.segment_count(), B::SEQUENCES_PER_BATCH) {
+            let (taken, rest) = instances.split_at(size);
+            batches.push(self.batch(taken));
+            instances = rest;
+        }
+        batches
     }
 
     pub fn batch(&self, instances: &[Instance]) -> Batch<B> {
@@ -72,7 +77,9 @@ impl<B: Kernels> Graph<B> {
             rows = rows
                 .iter()
                 .zip(instances)
-                .map(|(rows, instance)| self.widen(rows, &instance.inputs.seasons))
+                .map(|(rows, instance)| {
+                    rows_after_attention(rows, &self.neighbours, &instance.inputs.seasons)
+                })
                 .collect();
             let input = each_step.last().map_or(&inputs.rows, |layer| &layer.output).clone();
             each_step.push(Neighbourhoods { graph: self.index.clone(), input, output: self.upload(&rows) });
@@ -98,24 +105,30 @@ impl<B: Kernels> Graph<B> {
         }
     }
 
-    /// The rows that attention writes: steps share one when their season and every neighbour's row agree.
-    fn widen(&self, input: &Rows, seasons: &[u32]) -> Rows {
-        let mut output = Rows::new(input.steps);
-        for segment in 0..input.sequences() {
-            let neighbours = || self.neighbours.of(segment).iter().map(|&neighbour| neighbour as usize);
-            output.push(|a, b| {
-                seasons[a] == seasons[b]
-                    && neighbours().all(|other| input.row(other, a) == input.row(other, b))
-            });
-        }
-        output
-    }
-
     fn upload(&self, instances: &[Rows]) -> RowIndex<B> {
         let mut all = Rows::new(instances[0].steps);
         instances.iter().for_each(|rows| all.append(rows));
         RowIndex::new(&all, self.neighbours.segment_count(), &self.device)
     }
+}
+
+/// The instances in each batch, as evenly as can be and the largest first. They depend on sizes alone,
+/// so that free memory never changes a sum's order.
+pub fn batch_sizes(instances: usize, segments: usize, most_sequences: usize) -> Vec<usize> {
+    let batches = instances.div_ceil((most_sequences / segments).max(1));
+    (0..batches).map(|batch| (instances - batch).div_ceil(batches)).collect()
+}
+
+/// Steps share a row of attention's output when their season and every neighbour's row agree.
+pub fn rows_after_attention(input: &Rows, neighbours: &Neighbours, seasons: &[u32]) -> Rows {
+    let mut output = Rows::new(input.steps);
+    for segment in 0..input.sequences() {
+        let around = || neighbours.of(segment).iter().map(|&neighbour| neighbour as usize);
+        output.push(|a, b| {
+            seasons[a] == seasons[b] && around().all(|other| input.row(other, a) == input.row(other, b))
+        });
+    }
+    output
 }
 
 pub fn padded_matrix<B: Backend>(
@@ -132,4 +145,16 @@ pub fn padded_matrix<B: Backend>(
     values.shrink_to_fit();
     let shape = [count, values.len() / count];
     Matrix::from_data(TensorData::new(values, shape), device)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn batches_are_even_and_hold_at_least_one_instance() {
+        assert_eq!(batch_sizes(10, 100, 450), [4, 3, 3]);
+        assert_eq!(batch_sizes(6, 100, 10_000), [6]);
+        assert_eq!(batch_sizes(3, 100, 1), [1, 1, 1]);
+    }
 }

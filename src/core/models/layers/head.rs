@@ -52,7 +52,10 @@ impl<B: Kernels> Head<Autodiff<B>> {
 
     /// The means, as `[step][sequence]`.
     pub fn predict(&self, hidden: Tracked<B>, likelihood: Likelihood) -> Vec<Vec<f64>> {
+        let device = hidden.device();
         let logits = self.affine.forward(hidden, &Wiring::AFFINE).into_data();
+        // The next window's buffers have other sizes.
+        B::release_memory(&device);
         let (width, logits) = (logits.shape[1], logits.iter::<f64>().collect::<Vec<_>>());
         let mean = |row: &[f64], step: usize| {
             likelihood.mean(|block| row[block * width / likelihood.blocks() + step])

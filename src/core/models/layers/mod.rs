@@ -10,7 +10,7 @@ mod weights;
 
 pub use affine::Affine;
 pub use attention::Attention;
-pub use batch::{Batch, Graph, Instance, padded_matrix};
+pub use batch::{Batch, Graph, Instance, batch_sizes, padded_matrix, rows_after_attention};
 pub use gru::Gru;
 pub use head::Head;
 pub use signal::Signal;

@@ -1,5 +1,6 @@
 //! The networks that read a sequence of steps on the line graph, with attention and a GRU.
 
+mod footprint;
 pub mod gat_gru;
 mod network;
 #[cfg(test)]
@@ -16,7 +17,7 @@ use super::kernels::Kernels;
 use super::layers::{Graph, Initialiser, Instance};
 use super::options::option;
 use super::training::Schedule;
-use super::{Fit, Forecast, Model, Monitor, OptionInfo, Options, Task};
+use super::{Fit, Footprint, Forecast, Model, Monitor, OptionInfo, Options, Task, Workload};
 use crate::core::dataset::{Past, Target};
 use crate::core::features::{FeatureSet, Inputs, Scaler, Scaling};
 
@@ -98,6 +99,10 @@ impl Model for Recurrent {
         self.schedule.epochs
     }
 
+    fn footprint(&self, workload: &Workload) -> Footprint {
+        footprint::footprint(self, workload)
+    }
+
     fn fit(&self, task: &Task, monitor: &mut dyn Monitor) -> Result<Fit> {
         task.device.run((self, task, monitor))
     }
@@ -115,8 +120,7 @@ impl OnDevice for (&Recurrent, &Task<'_>, &mut dyn Monitor) {
             Network::new(shape, features.len(), cadence.steps_out(), model.centre(&instances), init);
         let graph =
             Graph::<B>::new(task.past.neighbours(), shape.layers_each_step(), shape.likelihood, device);
-        let batches: Vec<_> =
-            instances.chunks(graph.instances_per_batch()).map(|some| graph.batch(some)).collect();
+        let batches = graph.batches(&instances);
         drop(instances);
 
         let loss = |network: &Network<_>, batch: &_, _| network.loss(batch);

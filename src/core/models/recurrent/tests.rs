@@ -58,8 +58,7 @@ impl OnDevice for &Case {
     fn run<B: Kernels>(self, device: &B::Device) -> Result<Pass> {
         let (network, shape) = (self.network::<B>(device), self.model.shape);
         let graph = Graph::<B>::new(&self.neighbours, shape.layers_each_step(), shape.likelihood, device);
-        let losses =
-            self.instances.chunks(graph.instances_per_batch()).map(|some| network.loss(&graph.batch(some)));
+        let losses = graph.batches(&self.instances).into_iter().map(|batch| network.loss(&batch));
         Ok(Pass::new(&network, losses, network.predict(&graph.batch(&self.instances[..1]))))
     }
 }

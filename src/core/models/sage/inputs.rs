@@ -23,17 +23,20 @@ pub fn junction_rows(past: Past) -> Vec<Vec<f32>> {
 pub struct LinkColumns(Vec<(Feature, Option<Standard>)>);
 
 impl LinkColumns {
+    pub fn features(past: Past, history: Option<i32>) -> Vec<Feature> {
+        let mut features = vec![Feature::Length];
+        features.extend(Group::Covariates(Source::Road).features(past));
+        features.extend(Group::Class.features(past));
+        features.extend(history.into_iter().flat_map(Feature::histories));
+        features
+    }
+
     pub fn fit(training: &[Past], history: Option<i32>) -> Self {
-        let groups = [Group::Covariates(Source::Road), Group::Class].map(|group| group.features(training[0]));
-        let features = [Feature::Length]
-            .into_iter()
-            .chain(groups.concat())
-            .chain(history.into_iter().flat_map(Feature::histories));
         let fitted = |feature| {
             let values: Vec<f64> = training.iter().flat_map(|&past| column(feature, past)).collect();
             (feature, values.iter().any(|&value| value != 0.0 && value != 1.0).then(|| Standard::of(&values)))
         };
-        Self(features.map(fitted).collect())
+        Self(Self::features(training[0], history).into_iter().map(fitted).collect())
     }
 
     pub fn rows(&self, past: Past) -> Vec<Vec<f32>> {

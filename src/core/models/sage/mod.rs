@@ -1,5 +1,6 @@
 //! The Warsaw study's models: GraphSAGE over the junctions, and a decoder for each link.
 
+mod footprint;
 mod inputs;
 mod network;
 #[cfg(test)]
@@ -15,7 +16,7 @@ use super::kernels::{Kernels, Likelihood};
 use super::layers::Initialiser;
 use super::options::option;
 use super::training::{Schedule, schedule_options};
-use super::{Fit, Forecast, Model, ModelInfo, Monitor, OptionInfo, Options, Task};
+use super::{Fit, Footprint, Forecast, Model, ModelInfo, Monitor, OptionInfo, Options, Task, Workload};
 use crate::core::dataset::{Day, Past, Target};
 
 const OPTIONS: &[&[OptionInfo]] = &[
@@ -135,6 +136,10 @@ impl Model for Sage {
 
     fn epochs(&self) -> usize {
         self.schedule.epochs
+    }
+
+    fn footprint(&self, workload: &Workload) -> Footprint {
+        footprint::footprint(self, workload)
     }
 
     fn fit(&self, task: &Task, monitor: &mut dyn Monitor) -> Result<Fit> {

@@ -34,8 +34,9 @@ fn selected(shared: &Shared) -> usize {
 
 fn resume(mut run: Run, seeds: Option<usize>, shared: &mut Shared) {
     shared.act("resuming", move |workspace| {
-        jobs::resume(workspace, &mut run, seeds, Default::default())
-            .map(|()| (format!("resumed {}", run.name), None))
+        let mut said = vec![format!("resumed {}", run.name)];
+        said.extend(jobs::resume(workspace, &mut run, jobs::Changes { seeds, ..Default::default() })?);
+        Ok((said.join("; "), None))
     });
 }
 

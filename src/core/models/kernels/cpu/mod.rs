@@ -19,6 +19,8 @@ mod vector;
 use burn::backend::Flex;
 
 use self::buffer::Buffer;
+pub use self::buffer::SEQUENCES_PER_CHUNK;
+pub use self::product::ROWS_PER_CHUNK;
 pub use self::threads::set_threads;
 pub use self::vector::instruction_set;
 #[cfg(test)]

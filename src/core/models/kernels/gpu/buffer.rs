@@ -1,9 +1,10 @@
 //! Burn's GPU tensors as flat arrays, and launching kernels over them.
 
+use std::cell::RefCell;
+
 use burn::prelude::{Shape, Tensor};
 use burn::tensor::{DType, TensorPrimitive};
 use burn_cubecl::kernel::into_contiguous;
-use burn_cubecl::ops::numeric::empty_device_contiguous_dtype;
 use burn_cubecl::tensor::CubeTensor;
 use burn_cubecl::{BoolElement, CubeRuntime};
 use cubecl::prelude::{ArrayArg, ComputeClient};
@@ -11,8 +12,19 @@ use cubecl::prelude::{ArrayArg, ComputeClient};
 use super::super::Matrix;
 use super::super::index::Indices;
 use super::Gpu;
+use super::capacities::Capacities;
+use crate::core::models::Footprint;
 
 pub const THREADS_PER_CUBE: u32 = 256;
+
+thread_local! {
+    /// CubeCL keeps a pool of buffers for each thread.
+    static CAPACITIES: RefCell<Capacities> = RefCell::default();
+}
+
+pub fn forget_capacities() {
+    CAPACITIES.take();
+}
 
 /// A row-major matrix with no gaps between rows, which CUDA would otherwise leave.
 #[derive(Clone)]
@@ -30,16 +42,22 @@ impl<R: CubeRuntime> Buffer<R> {
 
     /// An unwritten matrix on the same device.
     pub fn blank(&self, rows: usize, width: usize) -> Self {
+        let client = self.tensor.client.clone();
+        let reservation = CAPACITIES.with_borrow_mut(|capacities| capacities.reserve(rows, width));
         assert!(
-            rows * width < 1 << 31,
+            (rows * width) as u64 <= Footprint::MOST_VALUES_IN_MATRIX,
             "a {rows} × {width} matrix is past the GPU's 32-bit indices; use a smaller model or the CPU"
         );
-        let (client, device) = (self.tensor.client.clone(), self.tensor.device.clone());
-        Self {
-            tensor: empty_device_contiguous_dtype(client, device, Shape::new([rows, width]), DType::F32),
-            rows,
-            width,
+        if reservation.replaces_smaller {
+            client.memory_cleanup();
         }
+        let row_bytes = width * size_of::<f32>();
+        let spare_bytes = (reservation.rows - rows) * row_bytes;
+        let handle = client.empty(reservation.rows * row_bytes).offset_end(spare_bytes as u64);
+        let shape = Shape::new([rows, width]);
+        let tensor =
+            CubeTensor::new_contiguous(client, self.tensor.device.clone(), shape, handle, DType::F32);
+        Self { tensor, rows, width }
     }
 
     pub fn into_matrix<T: BoolElement>(self) -> Matrix<Gpu<R, T>> {

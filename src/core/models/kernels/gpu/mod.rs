@@ -5,6 +5,7 @@
 
 mod attention;
 mod buffer;
+mod capacities;
 mod dense;
 mod functions;
 mod gru;
@@ -14,17 +15,38 @@ pub mod nvrtc_check;
 mod product;
 mod sums;
 
+use burn::prelude::Backend;
 use burn_cubecl::{BoolElement, CubeBackend, CubeRuntime};
+use cubecl::config::memory::PersistentMemory;
+use cubecl::config::{CubeClRuntimeConfig, RuntimeConfig};
 
 use self::buffer::Buffer;
-use super::{Kernels, Matrix, Neighbourhoods, RowIndex, SelectivelyTraced, Targets, Traced, Wiring};
+use super::{
+    GPU_SEQUENCES_PER_BATCH, Kernels, Matrix, Neighbourhoods, RowIndex, SelectivelyTraced, Targets, Traced,
+    Wiring,
+};
 
 type Gpu<R, T> = CubeBackend<R, f32, i32, T>;
 
+/// Makes memory follow the fit, not the card; `capacities` says how. It also keeps CubeCL from reading
+/// a `cubecl.toml` in the working folder.
+pub fn allocate_exact_sizes() {
+    let mut config = CubeClRuntimeConfig::default();
+    config.memory.persistent_memory = PersistentMemory::Enforced;
+    CubeClRuntimeConfig::set(config);
+}
+
 impl<R: CubeRuntime, T: BoolElement> Kernels for Gpu<R, T> {
-    /// Enough to fill a large card.
-    const SEQUENCES_PER_BATCH: usize = 1 << 17;
+    const SEQUENCES_PER_BATCH: usize = GPU_SEQUENCES_PER_BATCH;
     const EPOCHS_PER_REPORT: usize = 10;
+
+    fn release_memory(device: &Self::Device) {
+        buffer::forget_capacities();
+        Self::memory_cleanup(device);
+        // The driver hands freed memory to other processes only at a wait. Like a failed read, a
+        // failure here is a fault of the device, which workers catch as a panic.
+        Self::sync(device).expect("the device works");
+    }
 
     fn product(left: Matrix<Self>, right: Matrix<Self>) -> Matrix<Self> {
         product::product(&Buffer::new(left), &Buffer::new(right)).into_matrix()

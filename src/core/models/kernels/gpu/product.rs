@@ -3,6 +3,7 @@
 use burn_cubecl::CubeRuntime;
 use cubecl::prelude::*;
 
+use super::super::gpu_rows_per_partial_product;
 use super::buffer::{Buffer, launch};
 use super::sums::sum_blocks;
 
@@ -11,8 +12,6 @@ pub type Quad = Vector<f32, Const<4>>;
 
 /// The rows that one thread multiplies, reusing each load of the right side.
 pub const TILE_ROWS: usize = 4;
-const MOST_PARTIAL_PRODUCTS: usize = 1024;
-const LEAST_ROWS_PER_PARTIAL: usize = 64;
 
 pub fn product<R: CubeRuntime>(left: &Buffer<R>, right: &Buffer<R>) -> Buffer<R> {
     let (output, quads) = (left.blank(left.rows, right.width), right.width / 4);
@@ -23,7 +22,7 @@ pub fn product<R: CubeRuntime>(left: &Buffer<R>, right: &Buffer<R>) -> Buffer<R>
 
 /// Runs of rows are multiplied apart and then summed.
 pub fn transposed_product<R: CubeRuntime>(left: &Buffer<R>, right: &Buffer<R>) -> Buffer<R> {
-    let run = right.rows.div_ceil(MOST_PARTIAL_PRODUCTS).max(LEAST_ROWS_PER_PARTIAL);
+    let run = gpu_rows_per_partial_product(right.rows);
     let (runs, left_quads, right_quads) = (right.rows.div_ceil(run), left.width / 4, right.width / 4);
     let partials = left.blank(left.width * runs, right.width);
     let threads = runs * left_quads * right_quads;

@@ -1,0 +1,121 @@
+//! Handing a worker's threads their next cell, once it has its turn and its room.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+
+use super::backlog::Backlog;
+use super::gpu_share::{Admission, GpuShare};
+use super::host_queue::HostQueue;
+use crate::core::dataset::Segments;
+use crate::core::experiment::{Cell, cell_footprint};
+use crate::core::store::{Attempt, Claim, Run, Workspace};
+
+pub(super) struct Dispatcher<'a> {
+    workspace: &'a Workspace,
+    run: &'a Run,
+    attempt: &'a Attempt,
+    queue: &'a HostQueue<'a>,
+    gpu: Option<&'a GpuShare>,
+    backlog: Backlog,
+    /// The segments of the area that was last needed.
+    loaded: Option<(usize, Arc<Segments>)>,
+    /// The GPU memory of each fit that has been sized, which its seeds share.
+    sizes: HashMap<Cell, u64>,
+    has_started_gpu: bool,
+}
+
+/// A claimed cell.
+pub(super) struct Dispatched {
+    pub index: usize,
+    /// An error here is the cell's.
+    pub segments: Result<Arc<Segments>>,
+    _claim: Claim,
+    _admission: Option<Admission>,
+}
+
+impl<'a> Dispatcher<'a> {
+    pub fn new(
+        workspace: &'a Workspace,
+        run: &'a Run,
+        attempt: &'a Attempt,
+        queue: &'a HostQueue<'a>,
+        gpu: Option<&'a GpuShare>,
+    ) -> Self {
+        let backlog = Backlog::of(run);
+        Self {
+            workspace,
+            run,
+            attempt,
+            queue,
+            gpu,
+            backlog,
+            loaded: None,
+            sizes: HashMap::new(),
+            has_started_gpu: false,
+        }
+    }
+
+    /// `None` when there is no more to do. An error says what is wrong with the GPU.
+    pub fn next(&mut self, should_stop: &dyn Fn() -> bool) -> Result<Option<Dispatched>> {
+        let run = self.run;
+        let mut has_turn = false;
+        while let Some(index) = self.backlog.next_free(run, should_stop) {
+            let cell = run.spec.cells[index];
+            // A baseline takes moments, so it does not queue behind other runs' training.
+            if cell.is_trained() && !has_turn {
+                self.queue
+                    .wait_for_turn(|| should_stop() || run.finished_cells().len() == run.spec.cells.len());
+                has_turn = true;
+            }
+            if should_stop() || run.is_settled(index) {
+                continue;
+            }
+            let segments = self.segments(cell.area);
+            let mut admission = None;
+            if let (true, Ok(segments)) = (cell.is_trained(), &segments) {
+                admission = self.admit(cell, segments, should_stop)?;
+            }
+            if !should_stop()
+                && let Some(claim) = run.claim(index, self.attempt)
+            {
+                return Ok(Some(Dispatched { index, segments, _claim: claim, _admission: admission }));
+            }
+        }
+        Ok(None)
+    }
+
+    fn segments(&mut self, area: usize) -> Result<Arc<Segments>> {
+        let segments = match self.loaded.take().filter(|(loaded, _)| *loaded == area) {
+            Some((_, segments)) => segments,
+            None => {
+                let dataset = self.workspace.load_dataset(&self.run.spec.areas[area].hash)?;
+                Arc::new(Segments::new(dataset, self.run.spec.twins))
+            }
+        };
+        self.loaded = Some((area, segments.clone()));
+        Ok(segments)
+    }
+
+    fn admit(
+        &mut self,
+        cell: Cell,
+        segments: &Segments,
+        should_stop: &dyn Fn() -> bool,
+    ) -> Result<Option<Admission>> {
+        let Some(gpu) = self.gpu else { return Ok(None) };
+        if self.run.has_fault(&gpu.identity()) {
+            bail!("has already failed in this run");
+        }
+        // An arm that cannot be built has no size, and fails as a cell.
+        let size = || cell_footprint(&self.run.spec, cell, Some(segments)).unwrap_or_default().gpu;
+        let bytes = *self.sizes.entry(Cell { seed: None, ..cell }).or_insert_with(size);
+        let admission = gpu.admit(bytes, should_stop)?;
+        if admission.is_some() && !self.has_started_gpu {
+            self.has_started_gpu = true;
+            gpu.device.start()?;
+        }
+        Ok(admission)
+    }
+}

@@ -1,0 +1,37 @@
+//! The memory that GraphSAGE takes, counted in the kernels' buffers.
+
+use super::Sage;
+use super::inputs::LinkColumns;
+use crate::core::models::footprint::{ASSUMED_FEATURES, COPIES_OF_WEIGHTS};
+use crate::core::models::kernels::{LANES, cpu, gpu_partial_products, padded};
+use crate::core::models::{Footprint, Workload};
+
+pub(super) fn footprint(model: &Sage, workload: &Workload) -> Footprint {
+    let segments = workload.segments;
+    let (junctions, features) = match workload.past {
+        Some(past) => (past.network().junction_count(), LinkColumns::features(past, model.history).len()),
+        None => (2 * segments, ASSUMED_FEATURES),
+    };
+    let (layers, hidden, features) = (model.shape.layers, padded(model.shape.hidden), padded(features));
+    let examples = if model.history.is_some() { workload.instances } else { 1 };
+    let inputs = (examples * (features + LANES) + 2 * LANES) * segments;
+    // The decoder's first layer reads both ends of a link, and its features.
+    let ends = 2 * if layers > 0 { hidden } else { LANES };
+    let decoder_weights = (ends + features) * hidden;
+    let weights = COPIES_OF_WEIGHTS * (decoder_weights + (2 * layers + 1) * hidden * hidden);
+
+    if !workload.is_on_gpu {
+        let pass = junctions * hidden * (layers + 2) + segments * (ends + 5 * hidden / 2);
+        let parts = segments.div_ceil(cpu::ROWS_PER_CHUNK) * decoder_weights;
+        return Footprint::of_values(3 * inputs + weights + pass + parts, 0, 0);
+    }
+    let encoder = junctions * hidden * 3 * (layers + layers.min(1));
+    let decoder = segments * (2 * ends + features + 9 * hidden / 2 + 4 * LANES);
+    let partials = gpu_partial_products(segments) * decoder_weights;
+    let largest_matrix = partials.max(segments * (ends + features));
+    Footprint::of_values(
+        3 * inputs + weights,
+        inputs + weights + encoder + decoder + 2 * partials,
+        largest_matrix,
+    )
+}
