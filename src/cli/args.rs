@@ -4,12 +4,15 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::core::analysis::DEFAULT_MARGIN;
-use crate::core::experiment::{DeviceChoice, MAIN_METRIC, PRESETS};
-use crate::core::jobs::{CHECK_DEVICE_COMMAND, SLURM_TASK_COMMAND, WORKER_COMMAND};
+use super::import_args::ImportArgs;
+use super::output::Format;
+use super::ranking::RankArgs;
+use crate::core::doctor::CHECK_DEVICE_COMMAND;
+use crate::core::experiment::{DeviceChoice, PRESETS};
+use crate::core::jobs::{SLURM_TASK_COMMAND, WORKER_COMMAND};
+use crate::core::metrics::Direction;
 use crate::core::models::{Device, MODELS, OptionInfo, SHUFFLE};
-use crate::core::present::{Format, VIEWS};
-use crate::core::{import, ranking};
+use crate::core::present::VIEWS;
 
 /// Predict which road segments will have crashes, and compare predictions honestly.
 ///
@@ -32,7 +35,12 @@ pub enum Command {
     /// Import a simulated town, train on it, and show the comparison
     Demo,
     /// Put crashes on a road network, and store the result as a dataset
-    Import(Box<ImportArgs>),
+    Import {
+        /// The dataset's name. Importing to it again replaces it; earlier runs keep their data
+        name: String,
+        #[command(flatten)]
+        options: Box<ImportArgs>,
+    },
     /// List the datasets, or show one's import report
     Datasets { name: Option<String> },
     /// Start an experiment in the background
@@ -50,11 +58,11 @@ pub enum Command {
         /// Add seeds, up to this many in all
         #[arg(long, value_name = "N")]
         seeds: Option<usize>,
-        /// Go on on this host, and leave Slurm
+        /// Leave Slurm, and go on here
         #[arg(long, conflicts_with = "slurm")]
         local: bool,
         #[command(flatten)]
-        execution: Execution,
+        execution: ExecutionArgs,
     },
     /// Print the workers' log
     Logs { run: String },
@@ -76,7 +84,7 @@ pub enum Command {
     Rank {
         dataset: String,
         #[command(flatten)]
-        options: ranking::Options,
+        options: RankArgs,
         /// How many sites to give [default: 20 in a table, and otherwise all]
         #[arg(long, value_name = "N")]
         limit: Option<usize>,
@@ -91,7 +99,7 @@ pub enum Command {
         #[arg(long, value_name = "FILE.html")]
         out: PathBuf,
         #[command(flatten)]
-        options: ranking::Options,
+        options: RankArgs,
     },
     /// Write a dataset's windows, graph and features as Parquet, for an outside model
     Export {
@@ -99,18 +107,18 @@ pub enum Command {
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
         #[command(flatten)]
-        layout: LayoutArgs,
+        windows: WindowArgs,
     },
     /// Move a run or a dataset to the trash, after asking
     Remove {
         #[command(flatten)]
-        subject: Subject,
+        subject: NameArgs,
         /// Do not ask
         #[arg(long, short)]
         yes: bool,
     },
     /// Bring a run or a dataset back from the trash
-    Restore(Subject),
+    Restore(NameArgs),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Find the devices, and check each against the CPU
@@ -143,7 +151,7 @@ pub enum Command {
 }
 
 #[derive(Args)]
-pub struct Subject {
+pub struct NameArgs {
     pub name: String,
     /// The name is a dataset's, not a run's
     #[arg(long)]
@@ -151,7 +159,7 @@ pub struct Subject {
 }
 
 #[derive(Args)]
-pub struct LayoutArgs {
+pub struct WindowArgs {
     /// The windows and default arms; `roadrisk run --help` lists them
     #[arg(long)]
     pub preset: Option<String>,
@@ -167,20 +175,12 @@ pub struct LayoutArgs {
 }
 
 #[derive(Args)]
-pub struct ImportArgs {
-    /// The dataset's name. Importing to it again replaces it; earlier runs keep their data
-    pub name: String,
-    #[command(flatten)]
-    pub options: import::Options,
-}
-
-#[derive(Args)]
 pub struct RunArgs {
     /// A TOML file of these options; those on the command line win
     #[arg(value_name = "SPEC.toml")]
     pub spec: Option<PathBuf>,
     #[command(flatten)]
-    pub layout: LayoutArgs,
+    pub windows: WindowArgs,
     /// May be repeated, and left out when there is only one
     #[arg(long = "dataset", value_name = "DATASET")]
     pub datasets: Vec<String>,
@@ -195,11 +195,11 @@ pub struct RunArgs {
     #[arg(long, value_name = "RUN")]
     pub name: Option<String>,
     #[command(flatten)]
-    pub execution: Execution,
+    pub execution: ExecutionArgs,
 }
 
 #[derive(Args)]
-pub struct Execution {
+pub struct ExecutionArgs {
     /// auto, cpu, cuda, or some cards, as cuda:0,2 [default: auto, or what the run had]
     #[arg(long)]
     pub device: Option<DeviceChoice>,
@@ -231,7 +231,7 @@ pub struct Execution {
     sbatch: Vec<String>,
 }
 
-impl Execution {
+impl ExecutionArgs {
     pub fn slurm_options(&self) -> Option<Vec<String>> {
         let named = [("--partition=", &self.partition), ("--time=", &self.time), ("--gres=gpu:", &self.gpus)];
         let named =
@@ -248,12 +248,15 @@ pub struct QuestionArgs {
     /// The baseline [default: the first arm]
     #[arg(long, value_name = "ARM")]
     pub against: Option<String>,
-    /// Any that `scores` prints, or a hit rate at any cut-off, as acchr@2.5
-    #[arg(long, default_value = MAIN_METRIC)]
-    pub metric: String,
-    /// Differences within this count as equivalent; 0.01 is one point of a hit rate
-    #[arg(long, default_value_t = DEFAULT_MARGIN)]
-    pub margin: f64,
+    /// Any that `scores` prints, or a hit rate at any cut-off, as acchr@2.5 [default: acchr@20]
+    #[arg(long)]
+    pub metric: Option<String>,
+    /// Which values are better, for a metric of your own in a file of scores
+    #[arg(long, requires = "metric")]
+    pub better: Option<Direction>,
+    /// Differences within this count as equivalent; 0.01 is one point of a hit rate [default: the metric's own]
+    #[arg(long)]
+    pub margin: Option<f64>,
 }
 
 fn views() -> String {

@@ -1,12 +1,15 @@
 //! Arguments in, tables out.
 
 mod args;
-mod data;
+mod datasets;
+mod doctor;
+mod import_args;
 mod output;
 mod ranking;
 mod removal;
 mod results;
 mod runs;
+mod values;
 
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
@@ -15,13 +18,13 @@ use anyhow::{Result, ensure};
 use clap::{CommandFactory, Parser};
 
 use self::args::{Cli, Command};
-use self::output::{print, say};
-use crate::core::jobs;
-use crate::core::models::Device;
-use crate::core::present::{Format, Sheet, VIEWS};
+use self::output::{Format, say};
+use crate::core::present::View;
 use crate::core::store::Workspace;
+use crate::core::{api, jobs};
 use crate::tui::{self, Theme};
 
+/// Runs the command that this process was started with.
 pub fn main() -> ExitCode {
     match execute(Cli::parse()) {
         Ok(()) => ExitCode::SUCCESS,
@@ -49,13 +52,13 @@ fn execute(Cli { command, format, theme }: Cli) -> Result<()> {
     match command {
         Command::Demo if on_terminal && format == Format::Table => {
             let theme = Theme::choose(theme.as_deref())?;
-            let run = jobs::plan_demo(&workspace)?.start(&workspace)?;
+            let run = api::plan_demo(&workspace)?.start(&workspace)?;
             tui::open(workspace, theme, Some(run.name))
         }
         Command::Demo => runs::demo(&workspace, format),
-        Command::Import(args) => data::import(&workspace, *args, format),
-        Command::Datasets { name } => data::datasets(&workspace, name.as_deref(), format),
-        Command::Simulate { dir, links, years, seed } => data::simulate(&dir, links, years, seed, format),
+        Command::Import { name, options } => datasets::import(&workspace, &name, &(*options).into(), format),
+        Command::Datasets { name } => datasets::show(&workspace, name.as_deref(), format),
+        Command::Simulate { dir, links, years, seed } => datasets::simulate(&dir, links, years, seed, format),
         Command::Run(args) => runs::start(&workspace, args, format),
         Command::Runs { run: None } => runs::list(&workspace, format),
         Command::Runs { run: Some(run) } => runs::show(&workspace.run(&run)?, format),
@@ -66,15 +69,17 @@ fn execute(Cli { command, format, theme }: Cli) -> Result<()> {
         }
         Command::Logs { run } => runs::logs(workspace.run(&run)?, format),
         Command::Scores { run } => results::scores(&workspace.run(&run)?, format),
-        Command::Compare(args) => results::analyse(&workspace, &args, Some(VIEWS[0].name), format),
+        Command::Compare(args) => results::analyse(&workspace, args, Some(View::PAIRED), format),
         Command::Analyse { question, view } => {
-            results::analyse(&workspace, &question, view.as_deref(), format)
+            results::analyse(&workspace, question, view.as_deref().map(View::named).transpose()?, format)
         }
         Command::Rank { dataset, options, limit, out } => {
-            ranking::rank(&workspace, &dataset, &options, (limit, out.as_deref()), format)
+            ranking::rank(&workspace, &dataset, &options.into(), limit, out.as_deref(), format)
         }
-        Command::Report { name, out, options } => ranking::report(&workspace, &name, &options, &out),
-        Command::Export { dataset, out, layout } => data::export(&workspace, &dataset, &out, &layout, format),
+        Command::Report { name, out, options } => ranking::report(&workspace, &name, &options.into(), &out),
+        Command::Export { dataset, out, windows } => {
+            datasets::export(&workspace, &dataset, &out, windows, format)
+        }
         Command::Remove { subject, yes } => removal::remove(&workspace, &subject, yes),
         Command::Restore(subject) => removal::restore(&workspace, &subject),
         Command::Completions { shell } => {
@@ -83,44 +88,11 @@ fn execute(Cli { command, format, theme }: Cli) -> Result<()> {
             Ok(std::io::stdout().write_all(&script)?)
         }
         Command::SlurmTask { run } => jobs::run_slurm_task(&workspace, &workspace.run(&run)?),
-        Command::Doctor => doctor(format),
-        Command::CheckDevice { device } => check_device(device),
+        Command::Doctor => doctor::doctor(format),
+        Command::CheckDevice { device } => doctor::check_device(device),
         Command::Worker { run, attempt, device, fallbacks, cells_at_once, cores } => {
             let assignment = jobs::Assignment { device, fallbacks, cells_at_once, cores };
             jobs::work(&workspace, &workspace.run(&run)?, &attempt, assignment)
         }
     }
-}
-
-/// `doctor` reads the one line and the exit status.
-fn check_device(device: Device) -> Result<()> {
-    match jobs::check_device(device) {
-        Ok(detail) => Ok(writeln!(std::io::stdout(), "{detail}")?),
-        Err(error) => {
-            writeln!(std::io::stdout(), "{error:#}")?;
-            // After a fault, the GPU's libraries could hang in their exit handlers.
-            signal_hook::low_level::exit(1)
-        }
-    }
-}
-
-fn doctor(format: Format) -> Result<()> {
-    let checks = jobs::examine()?;
-    let line = |check: &jobs::Check| {
-        let state = if check.ok {
-            "ok"
-        } else if check.faulty {
-            "FAILED"
-        } else {
-            "missing"
-        };
-        vec![check.device.clone(), check.name.clone(), state.to_owned(), check.detail.clone()]
-    };
-    print(
-        &checks,
-        vec![Sheet::new("", &["device", "name", "state", "detail"], checks.iter().map(line))],
-        format,
-    )?;
-    ensure!(!checks.iter().any(|check| check.faulty), "a device is present but cannot be used");
-    Ok(())
 }

@@ -3,38 +3,70 @@
 use std::io::Write;
 
 use anyhow::Result;
+use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
 
-use crate::core::present::{Format, Page, Sheet};
+use crate::core::present::{DisplayTable, FileFormat, Output};
 use crate::core::writing::printable;
 use crate::tui::chart_as_text;
 
-pub fn print_page(page: &Page, format: Format) -> Result<()> {
-    let charts = page
-        .charts
-        .iter()
-        .filter(|_| format == Format::Table)
-        .map(|chart| format!("\n{}", chart_as_text(chart)));
-    Ok(std::io::stdout().write_all((page.text(format)? + &charts.collect::<String>()).as_bytes())?)
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    Table,
+    Csv,
+    Json,
+    Markdown,
+    Latex,
 }
 
-/// `data` is one record or a list of them; `sheets` says the same for people.
-pub fn print(data: impl Serialize, sheets: Vec<Sheet>, format: Format) -> Result<()> {
-    print_list(&[], data, sheets, format)
+pub fn print_output(output: &Output, format: Format) -> Result<()> {
+    let text = match format {
+        Format::Table => {
+            let mut parts: Vec<String> = output.tables.iter().map(aligned).collect();
+            parts.extend(output.charts.iter().map(chart_as_text));
+            parts.join("\n")
+        }
+        Format::Csv => output.text(FileFormat::Csv)?,
+        Format::Json => output.text(FileFormat::Json)?,
+        Format::Markdown => output.text(FileFormat::Markdown)?,
+        Format::Latex => output.text(FileFormat::Latex)?,
+    };
+    Ok(std::io::stdout().write_all(text.as_bytes())?)
+}
+
+/// `data` is one record or a list of them; `tables` says the same for people.
+pub fn print(data: impl Serialize, tables: Vec<DisplayTable>, format: Format) -> Result<()> {
+    print_list(&[], data, tables, format)
 }
 
 /// `columns` make the CSV header when the list is empty.
 pub fn print_list(
     columns: &'static [&'static str],
     data: impl Serialize,
-    sheets: Vec<Sheet>,
+    tables: Vec<DisplayTable>,
     format: Format,
 ) -> Result<()> {
-    print_page(&Page { columns, ..Page::new(data, sheets)? }, format)
+    print_output(&Output { columns, ..Output::new(data, tables)? }, format)
 }
 
 pub fn say(text: impl AsRef<str>) {
     let lines: Vec<String> = text.as_ref().lines().map(printable).collect();
     // With standard error closed there is nobody to tell.
     let _ = writeln!(std::io::stderr(), "{}", lines.join("\n"));
+}
+
+fn aligned(table: &DisplayTable) -> String {
+    let mut grid = Table::new();
+    grid.load_preset(presets::NOTHING);
+    if table.has_header() {
+        grid.set_header(table.columns.iter().map(|column| printable(&column.header)));
+    }
+    grid.add_rows(table.rows.iter().map(|row| row.iter().map(|entry| printable(entry))));
+    for (drawn, column) in grid.column_iter_mut().zip(&table.columns) {
+        let alignment = if column.is_numeric { CellAlignment::Right } else { CellAlignment::Left };
+        drawn.set_padding((0, 2)).set_cell_alignment(alignment);
+    }
+    let mut parts = vec![printable(&table.title), grid.trim_fmt()];
+    parts.extend(table.notes.iter().map(|note| format!("  {}", printable(note))));
+    parts.into_iter().filter(|part| !part.is_empty()).map(|part| part + "\n").collect()
 }

@@ -4,57 +4,79 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
+use clap::Args;
 
-use super::output::{print, say};
-use crate::core::present::{self, Format, headline, ranking_sheet};
-use crate::core::ranking::{self, Options};
-use crate::core::store::{Workspace, scores_of};
-use crate::core::writing::write_file;
+use super::output::{Format, print, say};
+use crate::core::api;
+use crate::core::dataset::RoadUser;
+use crate::core::present::{DisplayTable, headline, ranking_table};
+use crate::core::ranking::{self, RankBy, RankOptions, Unit};
+use crate::core::store::Workspace;
 
 const USUAL_ROWS: usize = 20;
+
+#[derive(Args)]
+pub struct RankArgs {
+    #[arg(long, default_value_t = RankOptions::default().arm)]
+    arm: String,
+    #[arg(long, value_enum, default_value_t = RankOptions::default().unit)]
+    unit: Unit,
+    #[arg(long, value_enum, default_value_t = RankOptions::default().by)]
+    by: RankBy,
+    /// What a crash counts for, by its worst injury. 1,1,0 counts those that killed or seriously injured
+    #[arg(long, value_name = "FATAL,SERIOUS,SLIGHT[,NONE]", value_delimiter = ',')]
+    weights: Vec<f64>,
+    /// Count only the crashes that hurt one
+    #[arg(long, ignore_case = true)]
+    road_user: Option<RoadUser>,
+    /// The headline's share of the length, or of the junctions
+    #[arg(long, value_name = "PERCENT", default_value_t = RankOptions::default().top)]
+    top: f64,
+    /// The data's licence or credit, to carry into what is written
+    #[arg(long, value_name = "TEXT")]
+    credit: Option<String>,
+}
+
+impl From<RankArgs> for RankOptions {
+    fn from(RankArgs { arm, unit, by, weights, road_user, top, credit }: RankArgs) -> Self {
+        Self { arm, unit, by, weights, road_user, top, credit }
+    }
+}
 
 pub fn rank(
     workspace: &Workspace,
     dataset: &str,
-    options: &Options,
-    (limit, out): (Option<usize>, Option<&Path>),
+    options: &RankOptions,
+    limit: Option<usize>,
+    out: Option<&Path>,
     format: Format,
 ) -> Result<()> {
-    out.into_iter().try_for_each(ranking::check_export_path)?;
-    let ranking = ranking::rank(workspace.load_dataset(&workspace.dataset(dataset)?.hash)?, options)?;
-    let (all, few) = (limit.unwrap_or(usize::MAX), limit.unwrap_or(USUAL_ROWS));
     if let Some(path) = out {
-        ranking::export(&ranking, all, path)?;
-        say(format!("wrote {} {} to {}", ranking.rows.len().min(all), options.unit.name(), path.display()));
+        ranking::check_export_path(path)?;
     }
+    let ranking = api::rank(workspace, dataset, options)?;
+    let most = limit.unwrap_or(usize::MAX);
+    if let Some(path) = out {
+        ranking::export(&ranking, most, path)?;
+        say(format!("wrote {} {} to {}", ranking.rows.len().min(most), options.unit.name(), path.display()));
+    }
+    let title = headline(&ranking).join(" ");
     match format {
         Format::Csv => {
-            say(headline(&ranking).join(" "));
-            Ok(std::io::stdout().write_all(&ranking::csv(&ranking, all)?)?)
+            say(title);
+            Ok(std::io::stdout().write_all(&ranking::csv(&ranking, most)?)?)
         }
-        Format::Json => print(ranking::record(&ranking, all)?, Vec::new(), format),
-        _ => print(
+        Format::Json => print(ranking::record(&ranking, most)?, Vec::new(), format),
+        Format::Table | Format::Markdown | Format::Latex => print(
             (),
-            vec![present::Sheet { title: headline(&ranking).join(" "), ..ranking_sheet(&ranking, few) }],
+            vec![DisplayTable { title, ..ranking_table(&ranking, limit.unwrap_or(USUAL_ROWS)) }],
             format,
         ),
     }
 }
 
-/// A dataset's name gives a report with no comparison of models.
-pub fn report(workspace: &Workspace, name: &str, options: &Options, out: &Path) -> Result<()> {
-    let is_dataset = !workspace.has_run(name) && workspace.dataset_names().iter().any(|known| known == name);
-    let run = (!is_dataset).then(|| workspace.run(name)).transpose()?;
-    let areas = match &run {
-        Some(run) => run.spec.areas.iter().map(|area| (area.name.clone(), area.hash.clone())).collect(),
-        None => vec![(name.to_owned(), workspace.dataset(name)?.hash)],
-    };
-    let rankings = areas
-        .iter()
-        .map(|(_, hash)| ranking::rank(workspace.load_dataset(hash)?, options))
-        .collect::<Result<Vec<_>>>()?;
-    let areas: Vec<_> = areas.iter().map(|(name, _)| name.as_str()).zip(&rankings).collect();
-    write_file(out, present::report(name, &areas, run.as_ref().zip(Some(&scores_of(run.as_slice())?))))?;
+pub fn report(workspace: &Workspace, name: &str, options: &RankOptions, out: &Path) -> Result<()> {
+    api::write_report(workspace, name, options, out)?;
     say(format!("wrote {}", out.display()));
     Ok(())
 }

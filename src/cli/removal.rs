@@ -4,19 +4,20 @@ use std::io::Write;
 
 use anyhow::{Result, ensure};
 
-use super::args::Subject;
+use super::args::NameArgs;
 use super::output::say;
-use crate::core::jobs;
+use crate::core::api;
 use crate::core::store::{Kind, Workspace};
 
-impl Subject {
+impl NameArgs {
     fn kind(&self) -> Kind {
         if self.dataset { Kind::Dataset } else { Kind::Run }
     }
 }
 
-pub fn remove(workspace: &Workspace, subject: &Subject, is_sure: bool) -> Result<()> {
-    let (kind, name) = (subject.kind(), &subject.name);
+pub fn remove(workspace: &Workspace, subject: &NameArgs, is_sure: bool) -> Result<()> {
+    let kind = subject.kind();
+    let name = &subject.name;
     workspace.check_exists(kind, name)?;
     if !is_sure {
         write!(std::io::stderr(), "move {} `{name}` to the trash? [y/N] ", kind.word())?;
@@ -26,7 +27,7 @@ pub fn remove(workspace: &Workspace, subject: &Subject, is_sure: bool) -> Result
             "nothing was removed; answer y, or pass --yes"
         );
     }
-    jobs::remove(workspace, kind, name)?;
+    api::remove(workspace, kind, name)?;
     let flag = if subject.dataset { " --dataset" } else { "" };
     say(format!(
         "moved to {}; `roadrisk restore {name}{flag}` brings it back",
@@ -35,7 +36,7 @@ pub fn remove(workspace: &Workspace, subject: &Subject, is_sure: bool) -> Result
     Ok(())
 }
 
-pub fn restore(workspace: &Workspace, subject: &Subject) -> Result<()> {
+pub fn restore(workspace: &Workspace, subject: &NameArgs) -> Result<()> {
     workspace.restore(subject.kind(), &subject.name)?;
     say(format!("restored {} `{}`", subject.kind().word(), subject.name));
     Ok(())

@@ -1,26 +1,20 @@
 //! Starting, following and stopping runs.
 
-use std::time::{Duration, Instant};
-
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
-use super::args::{Execution, LayoutArgs, RunArgs};
-use super::output::{print_list, print_page, say};
-use crate::core::analysis::{Question, Scores};
-use crate::core::experiment::{PRESETS, Preset, Request};
-use crate::core::jobs::{self, Changes, Place};
-use crate::core::present::{Format, Page, Sheet, VIEWS, View, plan_lines, run_sheet, shown_if};
-use crate::core::store::{Run, State, Status, Watcher, Workspace, scores_of};
-
-const SHORTEST_POLL: Duration = Duration::from_millis(10);
-const LONGEST_POLL: Duration = Duration::from_millis(500);
+use super::args::{ExecutionArgs, RunArgs, WindowArgs};
+use super::output::{Format, print_list, print_output, say};
+use crate::core::api::{self, AnalysisOptions, Changes, Evidence, Place};
+use crate::core::experiment::Request;
+use crate::core::present::{DisplayTable, Output, View, plan_lines, run_table, shown_if};
+use crate::core::store::{Run, RunState, Status, Watcher, Workspace};
 
 pub fn start(workspace: &Workspace, args: RunArgs, format: Format) -> Result<()> {
     let RunArgs {
         spec,
-        layout: LayoutArgs { preset, windows, monthly, twins },
+        windows: WindowArgs { preset, windows, monthly, twins },
         datasets,
         arms,
         seeds,
@@ -30,11 +24,11 @@ pub fn start(workspace: &Workspace, args: RunArgs, format: Format) -> Result<()>
     let from_file =
         spec.map(|path| Request::read(&path, &workspace.dataset_names())).transpose()?.unwrap_or_default();
     let slurm = execution.slurm_options();
-    let Execution { device, workers, wait: should_wait, .. } = execution;
+    let ExecutionArgs { device, workers, wait: should_wait, .. } = execution;
     let request =
         Request { name, preset, datasets, arms, seeds, windows, twins, monthly, device, workers, slurm }
             .over(from_file);
-    let plan = jobs::plan(workspace, &request)?;
+    let plan = api::plan(workspace, &request)?;
     say_notes(&plan.notes);
     let run = plan.start(workspace)?;
     if !should_wait {
@@ -48,13 +42,13 @@ pub fn resume(
     name: &str,
     seeds: Option<usize>,
     is_local: bool,
-    execution: Execution,
+    execution: ExecutionArgs,
     format: Format,
 ) -> Result<()> {
     let mut run = workspace.run(name)?;
     let place = if is_local { Some(Place::ThisHost) } else { execution.slurm_options().map(Place::Slurm) };
     let changes = Changes { seeds, device: execution.device, workers: execution.workers, place };
-    say_notes(&jobs::resume(workspace, &mut run, changes)?);
+    say_notes(&api::resume(workspace, &mut run, changes)?);
     finish(&run, execution.wait, format)
 }
 
@@ -65,13 +59,14 @@ fn say_notes(notes: &[String]) {
 }
 
 pub fn demo(workspace: &Workspace, format: Format) -> Result<()> {
-    let plan = jobs::plan_demo(workspace)?;
+    let plan = api::plan_demo(workspace)?;
     say_notes(&plan.notes);
     let run = plan.start(workspace)?;
     say(format!("run {}: training on a simulated town", run.name));
     wait(&run)?;
-    let scores = Scores::of_run(&run.spec, &run.results()?);
-    print_page(&VIEWS[0].page(&scores, Question::against(&run.spec.arms[0].name))?, format)
+    let mut evidence = Evidence::of(vec![run])?;
+    let question = evidence.question(&AnalysisOptions::default())?;
+    print_output(&evidence.analyse(View::PAIRED, &question)?, format)
 }
 
 /// Shows the run, after it has ended if `should_wait`.
@@ -85,40 +80,32 @@ pub fn finish(run: &Run, should_wait: bool, format: Format) -> Result<()> {
 fn wait(run: &Run) -> Result<()> {
     let bar = ProgressBar::new(1000)
         .with_style(ProgressStyle::with_template("{bar:30} {percent}%  {msg}  {eta} left")?);
-    let (mut watcher, started, mut tenths_said) = (Watcher::new(run.clone()), Instant::now(), 0);
-    loop {
-        watcher.poll()?;
-        let (Status { state, cells_done, cells }, progress) = (watcher.status, watcher.progress());
-        if !state.is_active() {
-            bar.finish_and_clear();
-            return ended(run, watcher.status);
-        }
-        bar.set_position((1000.0 * progress) as u64);
-        bar.set_message(format!("{cells_done}/{cells} cells"));
-        if bar.is_hidden() && (10.0 * progress) as usize > tenths_said {
-            tenths_said = (10.0 * progress) as usize;
-            say(format!("{}: {}0%, {cells_done} of {cells} cells", run.name, tenths_said));
-        }
-        std::thread::sleep((started.elapsed() / 50).clamp(SHORTEST_POLL, LONGEST_POLL));
-    }
-}
-
-fn ended(run: &Run, Status { state, cells_done, cells }: Status) -> Result<()> {
-    if state != State::Done {
-        let problems = run.problems();
-        let cause = shown_if(!problems.is_empty(), format!(": {}", problems.join("; ")));
-        bail!(
-            "run `{0}` is {state}, with {cells_done} of {cells} cells done{cause}; see `roadrisk logs {0}` and `roadrisk resume {0}`",
-            run.name
-        );
-    }
+    let mut tenths_said = 0;
+    let Status { state, cells_done, cells } =
+        api::wait(run, |Status { cells_done, cells, .. }, progress| {
+            bar.set_position((1000.0 * progress) as u64);
+            bar.set_message(format!("{cells_done}/{cells} cells"));
+            let tenths = (10.0 * progress) as usize;
+            if bar.is_hidden() && tenths > tenths_said {
+                tenths_said = tenths;
+                say(format!("{}: {tenths}0%, {cells_done} of {cells} cells", run.name));
+            }
+        })?;
+    bar.finish_and_clear();
+    let problems = run.problems();
+    let cause = shown_if(!problems.is_empty(), format!(": {}", problems.join("; ")));
+    ensure!(
+        state == RunState::Done,
+        "run `{0}` is {state}, with {cells_done} of {cells} cells done{cause}; see `roadrisk logs {0}` and `roadrisk resume {0}`",
+        run.name
+    );
     Ok(())
 }
 
 fn record(Run { name, spec, .. }: &Run, Status { state, cells_done, cells }: Status) -> Value {
     json!({
         "name": name, "state": state, "cells_done": cells_done, "cells": cells, "created": spec.created, "preset": spec.preset,
-        "datasets": spec.areas.iter().map(|area| &area.name).collect::<Vec<_>>(),
+        "datasets": spec.datasets.iter().map(|dataset| &dataset.name).collect::<Vec<_>>(),
         "arms": spec.arms.iter().map(|arm| &arm.name).collect::<Vec<_>>(),
         "seeds": spec.seeds, "twins": spec.twins, "device": spec.device,
         "passes": spec.cells.iter().map(|&cell| spec.passes(cell)).sum::<usize>(),
@@ -136,19 +123,13 @@ pub fn show(run: &Run, format: Format) -> Result<()> {
     lines.extend(plan_lines(&run.spec));
     let mut record = record(run, status);
     record["problems"] = json!(problems);
-    let mut page = Page::new(record, vec![Sheet::of_lines(&run.name, lines)])?;
+    let mut output = Output::new(record, vec![DisplayTable::of_lines(&run.name, lines)])?;
     if ![Format::Json, Format::Csv].contains(&format) {
-        let scores = scores_of(std::slice::from_ref(run))?;
-        // The preset's own view may not apply yet, or to so few datasets.
-        let views = [Preset::named(Some(&run.spec.preset))?.view, PRESETS[0].view];
-        let found = views.into_iter().find_map(|view| {
-            View::named(view).ok()?.page(&scores, Question::against(&run.spec.arms[0].name)).ok()
-        });
-        let Page { sheets, charts, .. } = found.unwrap_or_default();
-        page.sheets.extend(sheets);
-        page.charts = charts;
+        let Output { tables, charts, .. } = Evidence::of(vec![run.clone()])?.overview();
+        output.tables.extend(tables);
+        output.charts = charts;
     }
-    print_page(&page, format)
+    print_output(&output, format)
 }
 
 pub fn list(workspace: &Workspace, format: Format) -> Result<()> {
@@ -161,11 +142,11 @@ pub fn list(workspace: &Workspace, format: Format) -> Result<()> {
         say("there are no runs yet; start one with `roadrisk run`");
     }
     let records: Vec<Value> = runs.iter().map(|(run, status)| record(run, *status)).collect();
-    print_list(&["name", "state", "cells_done", "cells"], records, vec![run_sheet(&runs)], format)
+    print_list(&["name", "state", "cells_done", "cells"], records, vec![run_table(&runs)], format)
 }
 
 pub fn cancel(run: &Run, format: Format) -> Result<()> {
-    jobs::cancel(run)?;
+    api::cancel(run)?;
     show(run, format)
 }
 
@@ -176,5 +157,10 @@ pub fn logs(run: Run, format: Format) -> Result<()> {
             line.time.map(|time| time.with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M:%S").to_string());
         (time.unwrap_or_default(), line.text.clone())
     });
-    print_list(&["time", "is_error", "text"], &lines, vec![Sheet::of_lines("", rows.collect())], format)
+    print_list(
+        &["time", "is_error", "text"],
+        &lines,
+        vec![DisplayTable::of_lines("", rows.collect())],
+        format,
+    )
 }

@@ -1,12 +1,17 @@
 //! Everything but the terminal. Data moves one way: files, dataset, features, model, scores, comparison.
 
 pub mod analysis;
+pub mod api;
 pub mod cuda;
 pub mod dataset;
+mod demo;
+pub mod doctor;
 pub mod experiment;
 pub mod features;
 pub mod import;
 pub mod jobs;
+pub mod meters;
+pub mod metrics;
 pub mod models;
 pub mod names;
 pub mod present;

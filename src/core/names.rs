@@ -17,6 +17,12 @@ pub fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a s
     }
 }
 
+/// The one of `all` that has this name.
+pub fn choose<T: Copy>(what: &str, name: &str, all: &[T], name_of: impl Fn(T) -> &'static str) -> Result<T> {
+    let found = all.iter().copied().find(|&one| name_of(one) == name);
+    found.ok_or_else(|| unknown(what, name, all.iter().map(|&one| name_of(one))))
+}
+
 /// Names of datasets and runs become file names.
 pub fn check_name(what: &str, name: &str) -> Result<()> {
     let allowed = name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));

@@ -100,7 +100,8 @@ impl Capabilities {
             };
             return Color::Indexed(16 + 36 * level(red) + 6 * level(green) + level(blue));
         }
-        let (least, most) = (red.min(green).min(blue), red.max(green).max(blue));
+        let least = red.min(green).min(blue);
+        let most = red.max(green).max(blue);
         let is_lit = |value: u8| {
             usize::from(if most - least < 40 { most > 180 } else { value > least.midpoint(most) })
         };

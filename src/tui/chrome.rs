@@ -6,35 +6,45 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Clear, Paragraph};
 
 use super::Theme;
-use super::screens::{Hint, TABS, Tab};
-use super::state::Shared;
+use super::action::{Prompt, Reply};
+use super::keymap::Hint;
+use super::state::State;
+use super::tab::Tab;
 use super::widgets::{draw_input, draw_lines, panel};
-use crate::core::jobs::Meter;
+use crate::core::meters::Meter;
 use crate::core::writing::printable;
 
-const EVERYWHERE: [Hint; 4] = [
-    ("1-6, tab", "change screen; the mouse clicks and scrolls"),
-    ("h j k l", "the arrow keys; g and G go to the ends"),
-    ("t", "next theme"),
-    ("q", "quit; runs go on"),
-];
 const TITLE: &str = " roadrisk ";
+const MOST_MESSAGE_LINES: usize = 5;
 
-fn tab_label(index: usize, current: Option<Tab>, width: u16) -> String {
-    let (tab, name, _) = TABS[index];
-    match (Some(tab) == current, width >= 78) {
-        (true, _) => format!("[{} {name}]", index + 1),
-        (false, true) => format!(" {} {name} ", index + 1),
-        (false, false) => format!(" {} ", index + 1),
-    }
+#[derive(Clone, Debug, PartialEq)]
+pub enum Message {
+    News(String),
+    Problem(String),
+}
+
+fn tab_labels(current: Option<Tab>, width: u16) -> impl Iterator<Item = (Tab, String)> {
+    Tab::ALL.into_iter().zip(1..).map(move |(tab, number): (Tab, usize)| {
+        let label = if Some(tab) == current {
+            format!("[{number} {}]", tab.name())
+        } else if width >= 78 {
+            format!(" {number} {} ", tab.name())
+        } else {
+            format!(" {number} ")
+        };
+        (tab, label)
+    })
 }
 
 pub fn tab_at(column: u16, current: Option<Tab>, width: u16) -> Option<Tab> {
-    let mut left = usize::from(column).checked_sub(TITLE.len())?;
-    let is_hit = |index: &usize| {
-        left.checked_sub(tab_label(*index, current, width).len()).map(|rest| left = rest).is_none()
-    };
-    (0..TABS.len()).find(is_hit).map(|index| TABS[index].0)
+    let mut start = TITLE.len();
+    for (tab, label) in tab_labels(current, width) {
+        if (start..start + label.len()).contains(&usize::from(column)) {
+            return Some(tab);
+        }
+        start += label.len();
+    }
+    None
 }
 
 fn brief_meter(meter: &Meter) -> String {
@@ -51,84 +61,120 @@ fn full_meter(meter: &Meter) -> String {
     )
 }
 
-pub fn draw_header(frame: &mut Frame, area: Rect, shared: &Shared) {
-    let theme = shared.theme;
-    let tab = |index: usize| {
-        Span::styled(
-            tab_label(index, shared.tab, area.width),
-            if Some(TABS[index].0) == shared.tab { theme.accent.bold() } else { theme.dim.into() },
-        )
-    };
-    let line: Line =
-        [Span::styled(TITLE, theme.text.bold())].into_iter().chain((0..TABS.len()).map(tab)).collect();
-    let (active, room) =
-        (shared.catalogue.active().count(), usize::from(area.width).saturating_sub(line.width()));
-    let meters: Vec<String> = shared.meters.iter().map(full_meter).collect();
-    let longest =
-        (1..=meters.len()).rev().map(|count| format!("{active} active  {} ", meters[..count].join("  ")));
-    let briefest = shared.meters.first().map(|first| brief_meter(first) + " ");
-    let briefest = briefest.into_iter().chain([format!("{active} active ")]);
-    if let Some(text) = longest.chain(briefest).find(|text| active > 0 && text.len() < room) {
+/// Ways to say how busy the host is, from the longest.
+fn activity_texts(state: &State) -> Vec<String> {
+    let active = state.catalogue.active().count();
+    if active == 0 {
+        return Vec::new();
+    }
+    let meters: Vec<String> = state.meters.iter().map(full_meter).collect();
+    let mut texts = Vec::new();
+    for count in (1..=meters.len()).rev() {
+        texts.push(format!("{active} active  {} ", meters[..count].join("  ")));
+    }
+    texts.extend(state.meters.first().map(|first| brief_meter(first) + " "));
+    texts.push(format!("{active} active "));
+    texts
+}
+
+pub fn draw_header(frame: &mut Frame, area: Rect, state: &State) {
+    let theme = state.theme;
+    let mut line = Line::from(Span::styled(TITLE, theme.text.bold()));
+    for (tab, label) in tab_labels(state.tab, area.width) {
+        line.push_span(Span::styled(
+            label,
+            if Some(tab) == state.tab { theme.accent.bold() } else { theme.dim.into() },
+        ));
+    }
+    let room = usize::from(area.width).saturating_sub(line.width());
+    if let Some(text) = activity_texts(state).into_iter().find(|text| text.len() < room) {
         frame.render_widget(Line::from(Span::styled(text, theme.accent)).right_aligned(), area);
     }
     frame.render_widget(line, area);
 }
 
-fn message_lines(shared: &Shared, width: u16) -> Vec<Line<'static>> {
-    let Some((is_error, text)) = shared.message.as_ref().filter(|_| shared.prompt.is_none()) else {
-        return Vec::new();
-    };
-    let ink = if *is_error { shared.theme.bad } else { shared.theme.good };
-    textwrap::wrap(&printable(text), usize::from(width) - 2)
-        .into_iter()
-        .take(5)
-        .map(|line| Line::styled(format!(" {line}"), ink))
-        .collect()
+/// What the bottom line shows.
+pub enum Footer<'a> {
+    Prompt(&'a Prompt),
+    Message(&'a Message),
+    /// As many of the screen's own as fit before the others.
+    Hints {
+        own: &'a [Hint],
+        always: Vec<Hint>,
+    },
 }
 
-pub fn footer_height(shared: &Shared, width: u16) -> u16 {
-    message_lines(shared, width).len().max(1) as u16
+fn message_lines(text: &str, width: u16) -> Vec<String> {
+    let text = printable(text);
+    let lines = textwrap::wrap(&text, usize::from(width).saturating_sub(2));
+    lines.into_iter().take(MOST_MESSAGE_LINES).map(|line| format!(" {line}")).collect()
 }
 
-/// The question or message, or else as many of the hints as fit.
-pub fn draw_footer(frame: &mut Frame, area: Rect, shared: &Shared, hints: &[Hint], is_typing: bool) {
-    let theme = shared.theme;
-    if let Some(prompt) = &shared.prompt {
-        let label = Line::styled(format!(" {} ", prompt.label), theme.warning);
-        let [question, answer] =
-            Layout::horizontal([Constraint::Length(label.width() as u16), Constraint::Fill(1)]).areas(area);
-        frame.render_widget(label, question);
-        return prompt.input.iter().for_each(|input| draw_input(frame, answer, input, true));
+impl Footer<'_> {
+    pub fn height(&self, width: u16) -> u16 {
+        match self {
+            Self::Message(Message::News(text) | Message::Problem(text)) => {
+                message_lines(text, width).len().max(1) as u16
+            }
+            Self::Prompt(_) | Self::Hints { .. } => 1,
+        }
     }
-    if shared.message.is_some() {
-        return frame.render_widget(Paragraph::new(message_lines(shared, area.width)), area);
+
+    pub fn draw(&self, frame: &mut Frame, area: Rect, theme: Theme) {
+        match self {
+            Self::Prompt(prompt) => {
+                let label = Line::styled(format!(" {} ", prompt.question), theme.warning);
+                let [question, answer] =
+                    Layout::horizontal([Constraint::Length(label.width() as u16), Constraint::Fill(1)])
+                        .areas(area);
+                frame.render_widget(label, question);
+                if let Reply::Text { input, .. } = &prompt.reply {
+                    draw_input(frame, answer, input, true);
+                }
+            }
+            Self::Message(message) => {
+                let (text, colour) = match message {
+                    Message::News(text) => (text, theme.good),
+                    Message::Problem(text) => (text, theme.bad),
+                };
+                frame.render_widget(
+                    Paragraph::new(message_lines(text, area.width).join("\n")).style(colour),
+                    area,
+                );
+            }
+            Self::Hints { own, always } => {
+                let spans = |hint: &Hint| {
+                    [
+                        Span::styled(format!(" {} ", hint.keys), theme.accent),
+                        Span::styled(format!("{} ", hint.text), theme.dim),
+                    ]
+                };
+                let with_first =
+                    |count: usize| own[..count].iter().chain(always).flat_map(spans).collect::<Line>();
+                let fitting = (0..=own.len())
+                    .rev()
+                    .map(with_first)
+                    .find(|line| line.width() <= usize::from(area.width));
+                frame.render_widget(fitting.unwrap_or_default(), area);
+            }
+        }
     }
-    let general: &[Hint] = if is_typing { &[] } else { &[("?", "help"), ("q", "quit")] };
-    let spans = |&(keys, action): &Hint| {
-        [Span::styled(format!(" {keys} "), theme.accent), Span::styled(format!("{action} "), theme.dim)]
-    };
-    let mut lines = (0..=hints.len())
-        .rev()
-        .map(|count| hints[..count].iter().chain(general).flat_map(spans).collect::<Line>());
-    frame.render_widget(lines.find(|line| line.width() <= usize::from(area.width)).unwrap_or_default(), area);
 }
 
-/// The screen's keys in two columns, and then the rest.
-pub fn draw_help(frame: &mut Frame, area: Rect, hints: &[Hint], explanation: &[Hint], theme: Theme) {
-    let owned = |hints: &[Hint]| {
-        hints.iter().map(|&(label, text)| (label.to_owned(), text.to_owned())).collect::<Vec<_>>()
-    };
-    let (rest, rows) =
-        (owned(&[&EVERYWHERE, &[("", "")][..], explanation].concat()), hints.len().div_ceil(2));
-    let area = area.centered(Constraint::Length(78), Constraint::Length((rows + rest.len()) as u16 + 3));
+/// The keys in two columns, and then the screen's terms.
+pub fn draw_help(frame: &mut Frame, area: Rect, hints: &[Hint], explanation: &[(&str, &str)], theme: Theme) {
+    let hints: Vec<(String, String)> =
+        hints.iter().map(|hint| (hint.keys.clone(), hint.text.to_owned())).collect();
+    let terms: Vec<(String, String)> =
+        explanation.iter().map(|&(term, text)| (term.to_owned(), text.to_owned())).collect();
+    let rows = hints.len().div_ceil(2);
+    let area = area.centered(Constraint::Length(78), Constraint::Length((rows + terms.len()) as u16 + 3));
     frame.render_widget(Clear, area);
-    let inner = panel(frame, area, "Help · any key closes it", theme);
+    let inner = panel(frame, area, "Help · any key closes it · the mouse clicks and scrolls", theme);
     let [keys, below] =
         Layout::vertical([Constraint::Length(rows as u16), Constraint::Fill(1)]).spacing(1).areas(inner);
-    for (column, hints) in
-        Layout::horizontal([Constraint::Fill(1); 2]).split(keys).iter().zip(hints.chunks(rows.max(1)))
-    {
-        draw_lines(frame, *column, &owned(hints), theme);
-    }
-    draw_lines(frame, below, &rest, theme);
+    let [left, right] = Layout::horizontal([Constraint::Fill(1); 2]).areas(keys);
+    draw_lines(frame, left, &hints[..rows], theme);
+    draw_lines(frame, right, &hints[rows..], theme);
+    draw_lines(frame, below, &terms, theme);
 }

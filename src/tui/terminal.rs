@@ -1,16 +1,21 @@
-//! Owning the terminal: the event loop, and leaving cleanly however it ends.
+//! Owning the terminal: the event loop, suspending, and leaving cleanly however it ends.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::io::stdout;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use anyhow::Result;
 use crossterm::cursor::Show;
-use crossterm::event::{self, DisableMouseCapture, EnableMouseCapture};
+use crossterm::event::{
+    self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
+};
 use crossterm::execute;
-use ratatui::DefaultTerminal;
+use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
+use ratatui::backend::CrosstermBackend;
+use ratatui::{DefaultTerminal, Terminal};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
 
 use super::Theme;
 use super::app::App;
@@ -20,58 +25,85 @@ use crate::core::store::Workspace;
 const TICK: Duration = Duration::from_millis(250);
 /// While a job is running.
 const QUICK_TICK: Duration = Duration::from_millis(10);
-/// How long the first frame, and the frame after a key, wait for the jobs that they started.
-const PATIENCE: [Duration; 2] = [Duration::from_millis(50), Duration::from_millis(4)];
+/// How long the first frame waits for the jobs that it started.
+const PATIENCE_AT_START: Duration = Duration::from_millis(50);
+/// Likewise the frame after a key.
+const PATIENCE_AFTER_KEY: Duration = Duration::from_millis(4);
 
 /// With a run to `follow`, opens on it and turns to its results when it ends.
 pub fn open(workspace: Workspace, theme: Theme, follow: Option<String>) -> Result<()> {
     tui_logger::init_logger(log::LevelFilter::Info)?;
     let mut app = App::new(workspace, theme, Capabilities::detect(), follow);
-    let stop = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM, SIGQUIT, SIGHUP] {
-        signal_hook::flag::register(signal, stop.clone())?;
-    }
-    let (mut terminal, owner) = (ratatui::try_init()?, std::thread::current().id());
-    let restore_and_report = std::panic::take_hook();
+    let owner = std::thread::current().id();
+    let report = std::panic::take_hook();
     // A job that panics leaves the workbench standing.
-    std::panic::set_hook(Box::new(move |panic| match std::thread::current().id() == owner {
-        true => {
-            let _ = execute!(std::io::stdout(), DisableMouseCapture, Show);
-            restore_and_report(panic);
+    std::panic::set_hook(Box::new(move |panic| {
+        if std::thread::current().id() == owner {
+            let _ = give_back_terminal();
+            report(panic);
+        } else {
+            log::error!(target: "workbench", "{panic}");
         }
-        false => log::error!(target: "workbench", "{panic}"),
     }));
-    let outcome = interact(&mut terminal, &mut app, &stop);
-    let restored = execute!(std::io::stdout(), DisableMouseCapture).and(ratatui::try_restore());
-    while app.is_acting() {
+    let mut terminal = take_terminal()?;
+    let outcome = interact(&mut terminal, &mut app);
+    let restored = give_back_terminal();
+    while app.is_writing() {
         app.settle(QUICK_TICK);
     }
     if is_terminal_gone() {
         // There is nothing to restore, and ratatui would panic while saying so.
         std::process::exit(0);
     }
-    outcome.and(restored.map_err(Into::into))
+    outcome.and(restored)
 }
 
-fn interact(terminal: &mut DefaultTerminal, app: &mut App, stop: &AtomicBool) -> Result<()> {
-    execute!(std::io::stdout(), EnableMouseCapture)?;
+fn take_terminal() -> Result<DefaultTerminal> {
+    enable_raw_mode()?;
+    execute!(stdout(), EnterAlternateScreen, EnableMouseCapture, EnableBracketedPaste)?;
+    Ok(Terminal::new(CrosstermBackend::new(stdout()))?)
+}
+
+fn give_back_terminal() -> Result<()> {
+    disable_raw_mode()?;
+    Ok(execute!(stdout(), DisableBracketedPaste, DisableMouseCapture, LeaveAlternateScreen, Show)?)
+}
+
+fn flag_for(signals: &[i32]) -> Result<Arc<AtomicBool>> {
+    let flag = Arc::default();
+    for &signal in signals {
+        signal_hook::flag::register(signal, Arc::clone(&flag))?;
+    }
+    Ok(flag)
+}
+
+fn interact(terminal: &mut DefaultTerminal, app: &mut App) -> Result<()> {
+    let is_told_to_quit = flag_for(&[SIGINT, SIGTERM, SIGQUIT, SIGHUP])?;
+    let is_told_to_suspend = flag_for(&[SIGTSTP])?;
     // On its own thread, because crossterm's read never returns once the terminal has gone.
     let (sender, events) = mpsc::channel();
     std::thread::spawn(move || while event::read().is_ok_and(|event| sender.send(event).is_ok()) {});
 
-    app.settle(PATIENCE[0]);
+    app.settle(PATIENCE_AT_START);
     let mut is_stale = true;
-    while !app.should_quit && !stop.load(Ordering::Relaxed) && !is_terminal_gone() {
+    while !app.should_quit && !is_told_to_quit.load(Relaxed) && !is_terminal_gone() {
+        if std::mem::take(&mut app.should_suspend) || is_told_to_suspend.swap(false, Relaxed) {
+            give_back_terminal()?;
+            suspend();
+            *terminal = take_terminal()?;
+            is_stale = true;
+        }
         if std::mem::take(&mut is_stale) {
             terminal.draw(|frame| app.draw(frame))?;
         }
         match events.recv_timeout(if app.is_busy() { QUICK_TICK } else { TICK }) {
             Ok(event) => {
                 for event in [event].into_iter().chain(events.try_iter()) {
-                    is_stale |= app.handle(event) | app.tick();
+                    is_stale |= app.handle(event);
+                    is_stale |= app.tick();
                 }
                 if is_stale {
-                    app.settle(PATIENCE[1]);
+                    app.settle(PATIENCE_AFTER_KEY);
                 }
             }
             Err(mpsc::RecvTimeoutError::Timeout) => is_stale = app.tick(),
@@ -79,6 +111,19 @@ fn interact(terminal: &mut DefaultTerminal, app: &mut App, stop: &AtomicBool) ->
         }
     }
     Ok(())
+}
+
+/// Stops the whole job, as the terminal itself would, and returns when it is continued. Where no shell
+/// could continue it, the system ignores the signal; it would not ignore `SIGSTOP`.
+fn suspend() {
+    // SAFETY: an all-zero action is the default one, and the handler that it replaces is put back whole.
+    unsafe {
+        let default: libc::sigaction = std::mem::zeroed();
+        let mut handler: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(SIGTSTP, &default, &mut handler);
+        libc::kill(0, SIGTSTP);
+        libc::sigaction(SIGTSTP, &handler, std::ptr::null_mut());
+    }
 }
 
 fn is_terminal_gone() -> bool {

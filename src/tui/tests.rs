@@ -5,8 +5,6 @@ use std::time::Duration;
 use crossterm::event::{
     Event as Input, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
 };
-use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use tempfile::TempDir;
@@ -20,11 +18,12 @@ use crate::core::store::{Event, Workspace};
 use crate::core::{dataset, import, jobs, simulate};
 
 /// A cancelled run that lacks its last cell. Its workers' part is played here, in the test's process.
-fn workspace_with_a_run() -> TempDir {
+pub(super) fn workspace_with_a_run() -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     let workspace = Workspace::at(&folder).unwrap();
     simulate::simulate(folder.path(), 250, 5, 1).unwrap();
-    let options = import::Options::of(folder.path().join("roads.geojson"), folder.path().join("crashes.csv"));
+    let options =
+        import::ImportOptions::of(folder.path().join("roads.geojson"), folder.path().join("crashes.csv"));
     let imported = import::import(&options, &Default::default()).unwrap();
     workspace.save_dataset("town", &imported).unwrap();
 
@@ -38,7 +37,8 @@ fn workspace_with_a_run() -> TempDir {
     };
     let run =
         workspace.create_run("first", &jobs::plan(&workspace, &request).unwrap().spec).unwrap().unwrap();
-    let (attempt, segments) = (run.new_attempt().unwrap(), dataset::Segments::new(imported.dataset, false));
+    let attempt = run.new_attempt().unwrap();
+    let segments = dataset::Segments::new(imported.dataset, false);
     let log = attempt.open_log().unwrap();
     for (index, &cell) in run.spec.cells.iter().enumerate().rev().skip(1) {
         log.append(&Event::Begin(index));
@@ -57,11 +57,11 @@ fn app_on(folder: &TempDir, capabilities: Capabilities) -> App {
     app
 }
 
-fn app(folder: &TempDir) -> App {
+pub(super) fn app(folder: &TempDir) -> App {
     app_on(folder, Capabilities { colours: Colours::True, is_ascii: false })
 }
 
-fn screen(app: &mut App, keys: &str, (width, height): (u16, u16)) -> String {
+pub(super) fn screen(app: &mut App, keys: &str, (width, height): (u16, u16)) -> String {
     for key in keys.chars() {
         app.handle(Input::Key(match key {
             '\r' => KeyCode::Enter.into(),
@@ -86,8 +86,8 @@ fn click(app: &mut App, text: &str) {
         .enumerate()
         .find(|(_, line)| line.contains(text))
         .unwrap_or_else(|| panic!("no `{text}` in\n{shown}"));
-    let (column, kind) =
-        (line[..line.find(text).unwrap()].chars().count() as u16, MouseEventKind::Down(MouseButton::Left));
+    let column = line[..line.find(text).unwrap()].chars().count() as u16;
+    let kind = MouseEventKind::Down(MouseButton::Left);
     app.handle(Input::Mouse(MouseEvent { kind, column, row: row as u16, modifiers: KeyModifiers::NONE }));
     app.settle(Duration::MAX);
 }
@@ -132,23 +132,10 @@ fn each_screen_matches_its_snapshot_and_no_size_panics() {
 }
 
 #[test]
-fn no_run_of_keys_panics() {
-    let (folder, mut random) = (workspace_with_a_run(), ChaCha8Rng::seed_from_u64(1));
-    // None of these starts a worker or writes a file.
-    let (mut app, keys) = (app(&folder), "13456hjklgG[]+-<>bycmwu0f ?\x1b".chars().collect::<Vec<_>>());
-    for _ in 0..400 {
-        let size = (random.random_range(38..130), random.random_range(9..40));
-        assert_eq!(
-            screen(&mut app, &keys[random.random_range(0..keys.len())].to_string(), size).lines().count(),
-            usize::from(size.1)
-        );
-    }
-}
-
-#[test]
 fn removal_asks_first_and_can_be_undone() {
     let folder = workspace_with_a_run();
-    let (mut app, workspace) = (app(&folder), Workspace::at(&folder).unwrap());
+    let mut app = app(&folder);
+    let workspace = Workspace::at(&folder).unwrap();
     for (keys, expected, is_there) in [
         ("3x", "Remove run first?", true),
         ("n", "Cells", true),

@@ -17,21 +17,21 @@ const BUILT_IN: [(&str, &str); 4] = [
 ];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Ink(Color);
+pub struct Colour(Color);
 
-impl<'de> Deserialize<'de> for Ink {
+impl<'de> Deserialize<'de> for Colour {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         String::deserialize(deserializer)?.parse().map(Self).map_err(serde::de::Error::custom)
     }
 }
 
-impl From<Ink> for Style {
-    fn from(ink: Ink) -> Self {
-        Self::new().fg(ink.0)
+impl From<Colour> for Style {
+    fn from(colour: Colour) -> Self {
+        Self::new().fg(colour.0)
     }
 }
 
-impl Ink {
+impl Colour {
     pub fn bold(self) -> Style {
         Style::from(self).bold()
     }
@@ -41,13 +41,13 @@ impl Ink {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Theme {
-    pub text: Ink,
-    pub dim: Ink,
-    pub border: Ink,
-    pub accent: Ink,
-    pub good: Ink,
-    pub bad: Ink,
-    pub warning: Ink,
+    pub text: Colour,
+    pub dim: Colour,
+    pub border: Colour,
+    pub accent: Colour,
+    pub good: Colour,
+    pub bad: Colour,
+    pub warning: Colour,
 }
 
 impl Theme {
@@ -66,7 +66,7 @@ impl Theme {
     }
 
     /// For lines that need telling apart.
-    pub fn series(self) -> [Ink; 5] {
+    pub fn series(self) -> [Colour; 5] {
         [self.accent, self.good, self.warning, self.text, self.bad]
     }
 

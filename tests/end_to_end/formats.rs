@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use geozero::{CoordDimensions, ToWkb};
+use roadrisk::core::dataset::Casualties;
 use serde_json::{Value, json};
 use shapefile::dbase::{FieldValue, Record, TableWriterBuilder};
 
@@ -174,8 +175,11 @@ fn stats19_needs_no_options_and_joins_its_casualties() {
     let workspace = roadrisk::core::store::Workspace::at(scratch.path("home")).unwrap();
     let crashes = workspace.load_dataset(report["hash"].as_str().unwrap()).unwrap().crashes;
     assert_eq!(
-        crashes.iter().map(|crash| crash.casualties.0).collect::<Vec<_>>(),
-        [[0, 0, 2, 1, 1], [0, 1, 0, 0, 0]]
+        crashes.iter().map(|crash| crash.casualties).collect::<Vec<_>>(),
+        [
+            Casualties { slight: 2, pedestrians: 1, cyclists: 1, ..Casualties::default() },
+            Casualties { serious: 1, ..Casualties::default() }
+        ]
     );
 
     scratch.write("c.csv", "accident_index,casualty_severity,casualty_type\nA1,3,0\n");

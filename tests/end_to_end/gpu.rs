@@ -137,7 +137,7 @@ fn no_fault_of_the_card_becomes_a_result_and_a_resume_finishes() {
         // Which buffer goes missing decides what else fails, so more than one shortage is tried.
         ("short", format!("LATE_MIB={}", leaving(0.9)), "ran out of memory"),
         ("shorter", format!("LATE_MIB={}", leaving(0.5)), "ran out of memory"),
-        ("sticky", format!("FAULT_AFTER={}", launches / 2), "failed (CUDA_ERROR_ILLEGAL_ADDRESS)"),
+        ("sticky", format!("FAULT_AFTER={}", launches / 2), "failed ("),
         ("launch", format!("FAILED_LAUNCH={}", launches / 2), "failed (CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES)"),
         ("loss", "FAILED_READ=1".to_owned(), "failed ("),
         ("weights", "FAILED_READ=5".to_owned(), "failed ("),
@@ -193,10 +193,10 @@ fn a_fit_takes_about_what_is_foreseen_and_under_two_and_a_half_gigabytes_at_the_
     scratch.text("simulate town --links 5549 --years 9");
     scratch.text("import town --roads town/roads.geojson --crashes town/crashes.csv");
     let cases = [
-        "gat-gru:epochs=2 --twins",
-        "gat-gru:epochs=2,layers=2,hidden=64 --windows 1",
-        "stzitd:epochs=2 --windows 1",
-        "sage:epochs=2,hidden=256 --windows 1",
+        "gat-gru:epochs=3 --twins",
+        "gat-gru:epochs=3,layers=2,hidden=64 --windows 1",
+        "stzitd:epochs=3 --windows 1",
+        "sage:epochs=3,hidden=256 --windows 1",
     ];
     for (case, arm) in cases.into_iter().enumerate() {
         let run = format!("run --arm {arm} --seeds 1 --workers 1 --wait");

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::harness::files_under;
 
 /// Each module of `core` may use only those before it.
-const ORDER: [&str; 18] = [
+const ORDER: [&str; 23] = [
     "names",
     "writing",
     "cuda",
@@ -18,12 +18,17 @@ const ORDER: [&str; 18] = [
     "import",
     "features",
     "models",
+    "metrics",
     "experiment",
     "analysis",
     "ranking",
     "store",
     "present",
     "jobs",
+    "demo",
+    "doctor",
+    "meters",
+    "api",
 ];
 
 #[test]
@@ -48,7 +53,12 @@ fn core_modules_use_only_earlier_ones_and_no_terminal() {
             .flat_map(|later| [format!("core::{later}::"), format!("use super::{later}::")])
             .collect();
         banned.retain(|name| name.starts_with("core") || path.ends_with(format!("{module}/mod.rs")));
-        banned.extend(["crate::cli", "crate::tui", "ratatui", "crossterm", "eprintln!"].map(str::to_owned));
+        banned.extend(
+            ["crate::cli", "crate::tui", "ratatui", "crossterm", "clap", "comfy_table"].map(str::to_owned),
+        );
+        if !path.to_str().unwrap().ends_with("tests.rs") {
+            banned.push("println!".to_owned());
+        }
         banned.extend((module != "models").then(|| "burn::".to_owned()));
         let source = std::fs::read_to_string(path).unwrap();
         assert_eq!(banned.iter().find(|name| source.contains(*name)), None, "{}", path.display());

@@ -43,7 +43,7 @@ fn crashes(scratch: &Scratch, arguments: &str) -> String {
             "{} {} {}",
             crash.day,
             dataset.network.link(crash.link as usize).source_id,
-            crash.casualties.worst().map_or(9, |worst| worst)
+            crash.casualties.worst().map_or(9, |worst| worst as u8)
         )
     };
     dataset.crashes.iter().map(describe).collect::<Vec<_>>().join(", ")

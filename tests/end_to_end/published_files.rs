@@ -41,7 +41,8 @@ fn os_open_roads_with_the_national_collisions_and_casualties() {
         [1696, 140_056, 280, 27]
     );
     assert!((number(&report["median_snap_m"]) - 3.17).abs() < 0.05);
-    assert_eq!(dataset.crashes.iter().flat_map(|crash| &crash.casualties.0[..3]).sum::<u16>(), 305);
+    let casualties = dataset.crashes.iter().map(|crash| crash.casualties);
+    assert_eq!(casualties.map(|hurt| hurt.fatal + hurt.serious + hurt.slight).sum::<u16>(), 305);
     assert_eq!(import(&format!("{files} --road-user cyclist")).0["crashes"], 79);
 }
 

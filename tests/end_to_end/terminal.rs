@@ -23,8 +23,12 @@ fn command(scratch: &Scratch, words: &[&str]) -> CommandBuilder {
 
 impl Terminal {
     pub fn open(scratch: &Scratch, columns: u16) -> Self {
+        Self::running(scratch, &scratch.program(), columns)
+    }
+
+    fn running(scratch: &Scratch, words: &[&str], columns: u16) -> Self {
         let pair = native_pty_system().openpty(PtySize { cols: columns, ..PtySize::default() }).unwrap();
-        let child = pair.slave.spawn_command(command(scratch, &scratch.program())).unwrap();
+        let child = pair.slave.spawn_command(command(scratch, words)).unwrap();
         let (screen, mut output) = (
             Arc::new(Mutex::new(vt100::Parser::new(24, columns, 0))),
             pair.master.try_clone_reader().unwrap(),
@@ -86,4 +90,21 @@ fn a_run_outlives_its_terminal_and_the_viewer_does_not() {
     let at_hang_up = log_length();
     assert!(eventually(|| log_length() > at_hang_up + 500));
     assert_eq!(scratch.json("runs long")["state"], "running");
+}
+
+#[test]
+fn a_paste_is_text_and_ctrl_z_gives_the_shell_back() {
+    let scratch = Scratch::with_town();
+    scratch.text("run --arm count --name kept --wait");
+    let mut terminal = Terminal::running(&scratch, &["bash", "--norc", "-i"], 80);
+    terminal.type_until(&format!("{PROGRAM}\r"), "Datasets");
+    terminal.type_until("3", "Cells");
+    terminal.type_until("\x1b[200~proxy\x1b[201~/\x1b[200~proxy\x1b[201~", "search: proxy");
+    terminal.type_until("\x1a", "Stopped");
+    assert!(!terminal.screen.lock().unwrap().screen().alternate_screen());
+    terminal.type_until("fg\r", "search: proxy");
+    terminal.type_until("\x03", "Stopped");
+    terminal.type_until("exit\r", "");
+    assert!(terminal.child.wait().unwrap().success());
+    assert_eq!(scratch.json("runs kept")["state"], "done");
 }

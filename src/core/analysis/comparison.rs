@@ -1,61 +1,27 @@
 //! Paired comparisons of each arm against a baseline.
 
-use std::collections::BTreeMap;
-
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde::Serialize;
 
-use super::scores::mean_over_seeds;
 use super::verdict::Uncertainty;
-use super::{Metric, Needs, Scores, Verdict};
-use crate::core::dataset::Day;
-use crate::core::experiment::MAIN_METRIC;
-use crate::core::names::unknown;
+use super::{ArmId, Pair, Question, SampleNeeded, Scope, Scores, Verdict, pairs};
+use crate::core::metrics::{CrashStep, Metric};
 use crate::core::stats::{Estimate, Interval, holm_levels, mean, wilcoxon_p};
 
-pub const POOLED: &str = "pooled";
-/// One point of a hit rate.
-pub const DEFAULT_MARGIN: f64 = 0.01;
 const ALPHA: f64 = 0.05;
-/// Differences below this are rounding error from averaging equal scores.
-const ROUNDING: f64 = 1e-14;
 
-#[derive(Clone, Copy, Debug)]
-pub struct Question<'a> {
-    pub against: &'a str,
-    pub metric: &'a str,
-    /// Differences within this count as equivalent.
-    pub margin: f64,
-}
-
-impl<'a> Question<'a> {
-    pub fn against(against: &'a str) -> Self {
-        Self { against, metric: MAIN_METRIC, margin: DEFAULT_MARGIN }
-    }
-
-    pub fn check(self, scores: &Scores) -> Result<()> {
-        let known = |names: &[String], what, name: &str| {
-            ensure!(
-                names.iter().any(|known| known == name),
-                unknown(what, name, names.iter().map(String::as_str))
-            );
-            Ok(())
-        };
-        known(&scores.arms, "arm", self.against)?;
-        ensure!(!scores.metrics.is_empty(), "there are no scores yet");
-        known(&scores.metrics, "metric", self.metric)?;
-        ensure!(self.margin > 0.0 && self.margin.is_finite(), "the margin must be above zero");
-        Ok(())
-    }
-}
-
-/// Differences are the arm's less the baseline's. A figure that the data cannot give is `None`.
+/// One arm against the baseline. Differences are the arm's less the baseline's, and a figure that the
+/// data cannot give is `None`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Comparison {
+    #[serde(skip)]
+    pub scope: Scope,
+    #[serde(skip)]
+    pub arm_id: ArmId,
     pub dataset: String,
     pub arm: String,
     pub against: String,
-    pub metric: String,
+    pub metric: Metric,
     /// Windows that both arms scored, with seeds averaged.
     pub pairs: usize,
     pub mean: Option<f64>,
@@ -73,7 +39,7 @@ pub struct Comparison {
     pub verdict_low: Option<f64>,
     pub verdict_high: Option<f64>,
     #[serde(flatten)]
-    pub needs: Needs,
+    pub needs: SampleNeeded,
     /// Windows, counted once for each seed, whose fit diverged or collapsed.
     pub failed: usize,
     pub against_failed: usize,
@@ -81,154 +47,141 @@ pub struct Comparison {
     pub seed_pairs: Option<usize>,
     pub seed_t_p: Option<f64>,
     pub seed_wilcoxon_p: Option<f64>,
+    /// Differences within this count as equivalent.
+    pub margin: f64,
 }
 
-/// One window that both sides scored: the arm, then the baseline.
-pub struct Pair<'a> {
-    pub dataset: &'a str,
-    pub window: Day,
-    pub sides: [&'a BTreeMap<Option<u64>, f64>; 2],
-    pub means: [f64; 2],
-}
+impl Comparison {
+    pub fn crash_step(&self) -> Option<CrashStep> {
+        Some(CrashStep { min: self.step?, max: self.step_max? })
+    }
 
-impl Pair<'_> {
-    pub fn difference(&self) -> f64 {
-        Some(self.means[0] - self.means[1]).filter(|difference| difference.abs() > ROUNDING).unwrap_or(0.0)
+    /// The one that the verdict rests on.
+    pub fn interval(&self) -> Option<Interval> {
+        Some(Interval { low: self.verdict_low?, high: self.verdict_high? })
     }
 }
 
 /// A row for each other arm on each dataset, and on all of them pooled where there are several.
-pub fn compare(scores: &Scores, question: Question) -> Result<Vec<Comparison>> {
+pub fn compare(scores: &Scores, question: &Question) -> Result<Vec<Comparison>> {
     question.check(scores)?;
-    let mut rows: Vec<_> = scores
-        .datasets
-        .iter()
-        .flat_map(|name| family(scores, question, name, std::slice::from_ref(name)))
-        .collect();
-    if scores.datasets.len() > 1 {
-        rows.extend(family(scores, question, POOLED, &scores.datasets));
+    let mut rows = Vec::new();
+    for dataset in scores.datasets() {
+        rows.extend(family(scores, question, Scope::Dataset(dataset)));
+    }
+    if scores.datasets().len() > 1 {
+        rows.extend(family(scores, question, Scope::Pooled));
     }
     Ok(rows)
 }
 
 /// The comparisons that are corrected for each other.
-fn family(scores: &Scores, question: Question, label: &str, datasets: &[String]) -> Vec<Comparison> {
-    let has_results =
-        |arm: &str, dataset: &String| !scores.windows_tried(dataset, arm, question.metric).is_empty();
-    let arms = scores
-        .arms
-        .iter()
-        .filter(|arm| *arm != question.against && datasets.iter().any(|dataset| has_results(arm, dataset)));
-    let paired: Vec<_> = arms.map(|arm| (arm, pairs(scores, question, datasets, arm))).collect();
-    let uncertainties: Vec<_> = paired.iter().map(|(_, pairs)| Uncertainty::new(pairs)).collect();
-    let excludes_zero = |interval: Interval| interval.low > 0.0 || interval.high < 0.0;
-    let levels = holm_levels(paired.len(), ALPHA, |index, level| {
-        uncertainties[index].as_ref().is_ok_and(|one| excludes_zero(one.interval(level)))
-    });
-
-    let judged = paired.iter().zip(uncertainties).zip(levels).map(|(((arm, pairs), uncertainty), level)| {
-        let mut row = describe(scores, question, (label, datasets), arm, pairs);
-        match uncertainty {
-            Err(short) => row.needs = short,
-            Ok(uncertainty) => {
-                let Interval { low, high } = uncertainty.interval(level);
-                (row.verdict_low, row.verdict_high) = (Some(low), Some(high));
-                let lower_is_better = Metric::named(question.metric).lower_is_better;
-                let gain = if lower_is_better {
-                    Interval { low: -high, high: -low }
-                } else {
-                    Interval { low, high }
-                };
-                let unscored = |arm| has_unscored_fits(scores, datasets, arm, question.metric);
-                // An arm cannot win on the strength of the fits that survived.
-                row.verdict = match Verdict::of(gain, question.margin) {
-                    Verdict::Better | Verdict::Equivalent if unscored(arm) => Verdict::Undecided,
-                    Verdict::Worse | Verdict::Equivalent if unscored(question.against) => Verdict::Undecided,
-                    verdict => verdict,
-                };
-                if row.verdict == Verdict::Undecided {
-                    row.needs = uncertainty.needs(question.margin, level);
-                }
-            }
-        }
-        row
-    });
-    judged.collect()
-}
-
-fn has_unscored_fits(scores: &Scores, datasets: &[String], arm: &str, metric: &str) -> bool {
-    datasets.iter().any(|dataset| {
-        let is_scored = |seed, window| {
-            scores.grid(dataset, arm, metric).get(&window).is_some_and(|seeds| seeds.contains_key(&seed))
-        };
-        scores.failures(dataset, arm).any(|(seed, window)| {
-            !is_scored(seed, window) && scores.of_window(dataset, window, metric).is_some()
-        })
-    })
-}
-
-pub fn pairs<'a>(scores: &'a Scores, question: Question, datasets: &'a [String], arm: &str) -> Vec<Pair<'a>> {
-    let mut pairs = Vec::new();
-    for dataset in datasets {
-        let baseline = scores.grid(dataset, question.against, question.metric);
-        for (&window, seeds) in scores.grid(dataset, arm, question.metric) {
-            let Some(sides) = baseline.get(&window).map(|other| [seeds, other]) else { continue };
-            let means = sides.map(mean_over_seeds);
-            pairs.push(Pair { dataset, window, sides, means });
+fn family(scores: &Scores, question: &Question, scope: Scope) -> Vec<Comparison> {
+    let datasets = scope.datasets(scores);
+    let mut rows = Vec::new();
+    let mut uncertainties = Vec::new();
+    for arm in scores.arms().filter(|&arm| arm != question.against) {
+        if datasets.iter().any(|&dataset| !scores.windows_tried(dataset, arm, &question.metric).is_empty()) {
+            let pairs = pairs(scores, question, scope, arm);
+            rows.push(describe(scores, question, scope, arm, &pairs));
+            uncertainties.push(Uncertainty::new(&pairs));
         }
     }
-    pairs
+    let excludes_zero = |interval: Interval| interval.low > 0.0 || interval.high < 0.0;
+    let levels = holm_levels(rows.len(), ALPHA, |index, level| {
+        uncertainties[index].as_ref().is_ok_and(|one| excludes_zero(one.interval(level)))
+    });
+    for ((row, uncertainty), level) in rows.iter_mut().zip(uncertainties).zip(levels) {
+        match uncertainty {
+            Ok(uncertainty) => judge(row, &uncertainty, level, scores, question),
+            Err(short) => row.needs = short,
+        }
+    }
+    rows
+}
+
+fn judge(row: &mut Comparison, uncertainty: &Uncertainty, level: f64, scores: &Scores, question: &Question) {
+    let interval = uncertainty.interval(level);
+    row.verdict_low = Some(interval.low);
+    row.verdict_high = Some(interval.high);
+    let unscored = |arm| has_unscored_fits(scores, row.scope, arm, &question.metric);
+    // An arm cannot win on the strength of the fits that survived.
+    row.verdict = match Verdict::of(interval, question.metric.direction, row.margin) {
+        Verdict::Better | Verdict::Equivalent if unscored(row.arm_id) => Verdict::Undecided,
+        Verdict::Worse | Verdict::Equivalent if unscored(question.against) => Verdict::Undecided,
+        verdict => verdict,
+    };
+    if row.verdict == Verdict::Undecided {
+        row.needs = uncertainty.needs(row.margin, level);
+    }
+}
+
+/// Whether a failed fit left no score on a window that some other fit could score.
+fn has_unscored_fits(scores: &Scores, scope: Scope, arm: ArmId, metric: &Metric) -> bool {
+    for dataset in scope.datasets(scores) {
+        for (window, seed) in scores.failures(dataset, arm) {
+            let is_scored =
+                scores.grid(dataset, arm, metric).get(&window).is_some_and(|seeds| seeds.contains_key(&seed));
+            if !is_scored
+                && scores.arms().any(|other| scores.grid(dataset, other, metric).contains_key(&window))
+            {
+                return true;
+            }
+        }
+    }
+    false
 }
 
 /// Everything but the verdict.
-fn describe(
-    scores: &Scores,
-    question: Question,
-    (label, datasets): (&str, &[String]),
-    arm: &str,
-    pairs: &[Pair],
-) -> Comparison {
-    let metric = Metric::named(question.metric);
+fn describe(scores: &Scores, question: &Question, scope: Scope, arm: ArmId, pairs: &[Pair]) -> Comparison {
+    let metric = &question.metric;
     let differences: Vec<f64> = pairs.iter().map(Pair::difference).collect();
     let average = |part: fn(&Pair) -> f64| {
         (!pairs.is_empty()).then(|| mean(&pairs.iter().map(part).collect::<Vec<_>>()))
     };
+    let against_mean = average(|pair| pair.baseline.mean);
     let estimate = Estimate::of_sample(&differences);
     let interval = estimate.map(|estimate| estimate.interval(ALPHA));
     let step =
         scores.step(pairs.iter().map(|pair| (pair.dataset, pair.window))).filter(|_| metric.is_hit_rate);
-    let by_seed = pairs.iter().flat_map(|Pair { sides: [ours, theirs], .. }| {
-        ours.iter()
-            .filter(|(seed, _)| seed.is_some())
-            .filter_map(|(seed, value)| Some(value - theirs.get(seed)?))
-    });
-    let by_seed: Vec<f64> = by_seed.collect();
-    let failed = |arm| datasets.iter().map(|dataset| scores.failures(dataset, arm).count()).sum();
+    let mut by_seed = Vec::new();
+    for pair in pairs {
+        for (seed, value) in pair.arm.seeds {
+            if let (Some(_), Some(theirs)) = (seed, pair.baseline.seeds.get(seed)) {
+                by_seed.push(value - theirs);
+            }
+        }
+    }
+    let failed =
+        |arm| scope.datasets(scores).into_iter().map(|dataset| scores.failures(dataset, arm).count()).sum();
     Comparison {
-        dataset: label.to_owned(),
-        arm: arm.to_owned(),
-        against: question.against.to_owned(),
-        metric: question.metric.to_owned(),
+        scope,
+        arm_id: arm,
+        dataset: scope.label(scores).to_owned(),
+        arm: scores.label(arm).to_owned(),
+        against: scores.label(question.against).to_owned(),
+        metric: metric.clone(),
         pairs: pairs.len(),
-        mean: average(|pair| pair.means[0]),
-        against_mean: average(|pair| pair.means[1]),
+        mean: average(|pair| pair.arm.mean),
+        against_mean,
         difference: average(|pair| pair.difference()),
         ci_low: interval.map(|interval| interval.low),
         ci_high: interval.map(|interval| interval.high),
         t_p: estimate.and_then(Estimate::p_value),
         wilcoxon_p: wilcoxon_p(&differences),
-        wins: differences.iter().filter(|&&d| if metric.lower_is_better { d < 0.0 } else { d > 0.0 }).count(),
+        wins: differences.iter().filter(|&&difference| metric.direction.gain(difference) > 0.0).count(),
         step: step.map(|step| step.min),
         step_max: step.map(|step| step.max),
         verdict: Verdict::Undecided,
         verdict_low: None,
         verdict_high: None,
-        needs: Needs::default(),
+        needs: SampleNeeded::default(),
         failed: failed(arm),
         against_failed: failed(question.against),
         seed_pairs: (!by_seed.is_empty()).then_some(by_seed.len()),
         seed_t_p: Estimate::of_sample(&by_seed).and_then(Estimate::p_value),
         seed_wilcoxon_p: wilcoxon_p(&by_seed),
+        margin: question.margin.unwrap_or(metric.default_margin(against_mean.unwrap_or_default())),
     }
 }
 

@@ -4,21 +4,31 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
-use super::super::Score;
+use super::super::ScoreRow;
 use super::*;
+use crate::core::dataset::Day;
 
-const QUESTION: Question = Question { against: "count", metric: "acchr@20", margin: DEFAULT_MARGIN };
+const METRIC: &str = "acchr@20";
+const DEFAULT_MARGIN: f64 = 0.01;
 
 fn add(
-    scores: &mut Scores,
+    rows: &mut Vec<ScoreRow>,
     (dataset, arm): (&str, &str),
     seed: Option<u64>,
     window: usize,
     metric: &str,
     value: f64,
 ) {
-    let (dataset, arm, metric) = (dataset.into(), arm.into(), metric.into());
-    scores.insert(&Score { dataset, arm, seed, window: Day(90 * window as i32), metric, value });
+    let dataset = dataset.into();
+    let arm = arm.into();
+    let metric = metric.into();
+    rows.push(ScoreRow { dataset, arm, seed, window: Day(90 * window as i32), metric, value });
+}
+
+fn compared(rows: &[ScoreRow], metric: &str) -> Comparison {
+    let scores = Scores::of_rows(rows.to_vec()).unwrap();
+    let question = Question { metric: Metric::named(metric).unwrap(), ..Question::usual(&scores).unwrap() };
+    compare(&scores, &question).unwrap().remove(0)
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -35,24 +45,25 @@ impl World {
     fn experiment(self, random: &mut ChaCha8Rng) -> Comparison {
         let mut draw = |source: usize| self.noise[source] * random.sample::<f64, _>(StandardNormal);
         let seeds: Vec<f64> = (0..self.seeds).map(|_| draw(1)).collect();
-        let mut scores = Scores::default();
+        let mut rows = Vec::new();
         for window in 0..self.windows {
             let date = draw(0);
-            for area in ["a", "b", "c"] {
-                add(&mut scores, (area, "count"), None, window, QUESTION.metric, 0.6);
+            for dataset in ["a", "b", "c"] {
+                add(&mut rows, (dataset, "count"), None, window, METRIC, 0.6);
                 for (seed, luck) in (0..).zip(&seeds) {
                     add(
-                        &mut scores,
-                        (area, "net"),
+                        &mut rows,
+                        (dataset, "net"),
                         Some(seed),
                         window,
-                        QUESTION.metric,
+                        METRIC,
                         0.6 + self.effect + date + luck + draw(2),
                     );
                 }
             }
         }
-        family(&scores, QUESTION, POOLED, &scores.datasets).remove(0)
+        let scores = Scores::of_rows(rows).unwrap();
+        family(&scores, &Question::usual(&scores).unwrap(), Scope::Pooled).remove(0)
     }
 }
 
@@ -86,8 +97,8 @@ fn the_recommended_sample_finds_a_difference_of_the_margin() {
             .filter(|row| row.verdict == Verdict::Undecided)
             .collect();
         let finds = |row: &&Comparison| {
-            let (windows, seeds) =
-                (row.needs.windows_needed.unwrap_or(6), row.needs.seeds_needed.unwrap_or(5));
+            let windows = row.needs.windows_needed.unwrap_or(6);
+            let seeds = row.needs.seeds_needed.unwrap_or(5);
             World { windows, seeds, ..pilot }.experiment(&mut random).verdict == Verdict::Better
         };
         let found = pilots.iter().filter(finds).count();
@@ -114,13 +125,38 @@ fn one_seed_or_one_window_decides_nothing() {
 
 #[test]
 fn an_arm_with_an_unscored_fit_cannot_win() {
-    let mut scores = Scores::default();
+    let mut rows = Vec::new();
     for window in 0..6 {
-        add(&mut scores, ("a", "count"), None, window, QUESTION.metric, 0.5);
-        (0..2).for_each(|seed| add(&mut scores, ("a", "net"), Some(seed), window, QUESTION.metric, 0.9));
+        add(&mut rows, ("a", "count"), None, window, METRIC, 0.5);
+        for seed in 0..2 {
+            add(&mut rows, ("a", "net"), Some(seed), window, METRIC, 0.9);
+        }
     }
-    assert_eq!(compare(&scores, QUESTION).unwrap()[0].verdict, Verdict::Better);
-    add(&mut scores, ("a", "net"), Some(2), 0, "failed", 1.0);
-    let row = compare(&scores, QUESTION).unwrap().remove(0);
+    assert_eq!(compared(&rows, METRIC).verdict, Verdict::Better);
+    add(&mut rows, ("a", "net"), Some(2), 0, "failed", 1.0);
+    let row = compared(&rows, METRIC);
     assert_eq!((row.verdict, row.failed), (Verdict::Undecided, 1));
+}
+
+#[test]
+fn an_error_is_judged_by_its_own_direction_and_margin() {
+    let verdict = |shift: f64, wobble: f64| {
+        let mut rows = Vec::new();
+        for window in 0..6 {
+            add(&mut rows, ("a", "count"), None, window, "mae", 0.0025);
+            add(
+                &mut rows,
+                ("a", "eb"),
+                None,
+                window,
+                "mae",
+                0.0025 + shift + wobble * [1.0, -1.0][window % 2],
+            );
+        }
+        compared(&rows, "mae").verdict
+    };
+    assert_eq!(verdict(-0.001, 0.0002), Verdict::Better);
+    assert_eq!(verdict(0.001, 0.0002), Verdict::Worse);
+    assert_eq!(verdict(0.0, 0.0002), Verdict::Undecided, "a tenth of the error either way");
+    assert_eq!(verdict(0.0, 0.000_01), Verdict::Equivalent);
 }

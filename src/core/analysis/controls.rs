@@ -4,11 +4,12 @@ use chrono::Datelike;
 use serde::Serialize;
 
 use super::scores::mean_over_seeds;
-use super::{Metric, Scores};
+use super::{ArmId, DatasetId, Scores};
 use crate::core::dataset::{Day, Period};
-use crate::core::experiment::CRASHES;
+use crate::core::metrics::Metric;
 use crate::core::stats::{Estimate, mean};
 
+/// One arm on one dataset, against chance, against the crash count, and on holidays.
 #[derive(Clone, Debug, Serialize)]
 pub struct Control {
     pub dataset: String,
@@ -28,50 +29,53 @@ pub struct Control {
     pub holiday_p: Option<f64>,
 }
 
-pub fn controls(scores: &Scores, metric: &str) -> Vec<Control> {
-    let control = |(dataset, arm): (&String, &String)| {
-        let windows: Vec<(Day, f64)> = scores
-            .grid(dataset, arm, metric)
-            .iter()
-            .map(|(&window, seeds)| (window, mean_over_seeds(seeds)))
-            .collect();
-        let values: Vec<f64> = windows.iter().map(|(_, value)| *value).collect();
-        let crashes: Option<Vec<f64>> =
-            windows.iter().map(|(window, _)| scores.of_window(dataset, *window, CRASHES)).collect();
-        let [holidays, others] = [true, false].map(|wanted| {
-            let chosen =
-                windows.iter().filter(|(window, _)| has_holiday(scores.cadence().window(*window)) == wanted);
-            chosen.map(|(_, value)| *value).collect::<Vec<f64>>()
-        });
-        let (chance, slope) =
-            (Metric::cutoff(metric), crashes.and_then(|crashes| Estimate::of_slope(&crashes, &values)));
-        // A constant's score differs from chance only by the rounding of the number of links chosen.
-        let varies = |estimate: &Estimate| estimate.standard_error > 1e-12;
-        let above_chance = chance
-            .zip(Estimate::of_sample(&values))
-            .map(|(chance, one)| Estimate { mean: one.mean - chance, ..one });
-        let p = |estimate: Option<Estimate>| estimate.filter(varies).and_then(Estimate::p_value);
-        (!windows.is_empty()).then(|| Control {
-            dataset: dataset.clone(),
-            arm: arm.clone(),
-            windows: windows.len(),
-            mean: mean(&values),
-            step: scores.whole_step(dataset).map(|step| step.min),
-            chance,
-            chance_p: p(above_chance),
-            per_crash: slope.map(|slope| slope.mean),
-            per_crash_p: p(slope),
-            holiday_windows: holidays.len(),
-            holiday_difference: Some(mean(&holidays) - mean(&others)).filter(|gap| gap.is_finite()),
-            holiday_p: p(Estimate::of_gap(&holidays, &others)),
-        })
-    };
-    scores
-        .datasets
-        .iter()
-        .flat_map(|dataset| scores.arms.iter().map(move |arm| (dataset, arm)))
-        .filter_map(control)
-        .collect()
+pub fn controls(scores: &Scores, metric: &Metric) -> Vec<Control> {
+    let mut rows = Vec::new();
+    for dataset in scores.datasets() {
+        let step = scores.whole_step(dataset).map(|step| step.min);
+        for arm in scores.arms().filter(|&arm| !scores.grid(dataset, arm, metric).is_empty()) {
+            rows.push(control(scores, dataset, arm, metric, step));
+        }
+    }
+    rows
+}
+
+fn control(scores: &Scores, dataset: DatasetId, arm: ArmId, metric: &Metric, step: Option<f64>) -> Control {
+    let grid = scores.grid(dataset, arm, metric);
+    let values: Vec<f64> = grid.values().map(mean_over_seeds).collect();
+    let mut holidays = Vec::new();
+    let mut others = Vec::new();
+    for (&window, &value) in grid.keys().zip(&values) {
+        if has_holiday(scores.cadence().window(window)) {
+            holidays.push(value);
+        } else {
+            others.push(value);
+        }
+    }
+    let crashes: Option<Vec<f64>> =
+        grid.keys().map(|&window| scores.facts(dataset, window).crashes).collect();
+    let slope = crashes.and_then(|crashes| Estimate::of_slope(&crashes, &values));
+    let chance = metric.share_chosen;
+    let above_chance = chance
+        .zip(Estimate::of_sample(&values))
+        .map(|(chance, one)| Estimate { mean: one.mean - chance, ..one });
+    // A constant's score differs from chance only by the rounding of the number of links chosen.
+    let varies = |estimate: &Estimate| estimate.standard_error > 1e-12;
+    let p = |estimate: Option<Estimate>| estimate.filter(varies).and_then(Estimate::p_value);
+    Control {
+        dataset: scores.dataset_name(dataset).to_owned(),
+        arm: scores.label(arm).to_owned(),
+        windows: values.len(),
+        mean: mean(&values),
+        step,
+        chance,
+        chance_p: p(above_chance),
+        per_crash: slope.map(|slope| slope.mean),
+        per_crash_p: p(slope),
+        holiday_windows: holidays.len(),
+        holiday_difference: Some(mean(&holidays) - mean(&others)).filter(|gap| gap.is_finite()),
+        holiday_p: p(Estimate::of_gap(&holidays, &others)),
+    }
 }
 
 /// Whether it holds a day from Christmas Eve to New Year's Day, or from Good Friday to Easter Monday.
@@ -84,7 +88,9 @@ fn has_holiday(period: Period) -> bool {
 
 /// The anonymous Gregorian computus.
 fn easter(year: i32) -> Option<Day> {
-    let (cycle, century, within) = (year % 19, year / 100, year % 100);
+    let cycle = year % 19;
+    let century = year / 100;
+    let within = year % 100;
     let moon = (19 * cycle + century - century / 4 - (century - (century + 8) / 25 + 1) / 3 + 15) % 30;
     let to_sunday = (32 + 2 * (century % 4) + 2 * (within / 4) - moon - within % 4) % 7;
     Some(Day::from_ymd(year, 3, 22)? + (moon + to_sunday - 7 * ((cycle + 11 * moon + 22 * to_sunday) / 451)))

@@ -1,57 +1,97 @@
 //! Several runs as one set of scores, where their data allows it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::{Result, ensure};
 
 use super::Scores;
-use crate::core::experiment::{CellResult, Spec};
+use crate::core::experiment::{CellResult, SeedGroup, Spec};
 
-/// A run's name, its spec, and its results in the order of the spec's cells.
-pub type RunResults<'a> = (&'a str, &'a Spec, &'a [Option<CellResult>]);
+/// What a run has given so far.
+#[derive(Clone, Copy)]
+pub struct RunResults<'a> {
+    pub name: &'a str,
+    pub spec: &'a Spec,
+    /// In the order of the spec's cells.
+    pub results: &'a [Option<CellResult>],
+}
 
 impl Scores {
-    /// Over complete windows. With several runs, each arm is named `run/arm`.
+    /// Every finished cell's scores.
+    pub fn of_cells(run: RunResults) -> Self {
+        let mut scores = Self::default();
+        scores.add_run(run, "", &HashSet::new());
+        scores
+    }
+
+    /// Over the windows for which all of an arm's seeds have finished. With several runs, each arm is
+    /// labelled `run/arm`.
     pub fn of_runs(runs: &[RunResults]) -> Result<Self> {
         let mut scores = Self::default();
-        for (index, &(name, spec, results)) in runs.iter().enumerate() {
-            runs[..index]
-                .iter()
-                .try_for_each(|&(earlier, other, _)| check_alike((earlier, other), (name, spec)))?;
-            scores.add_run(
-                &if runs.len() > 1 { format!("{name}/") } else { String::new() },
-                spec,
-                results,
-                true,
-            );
+        for (index, &run) in runs.iter().enumerate() {
+            for &earlier in &runs[..index] {
+                check_alike(earlier, run)?;
+            }
+            let unfinished = run.spec.cells.iter().zip(run.results).filter(|(_, result)| result.is_none());
+            let prefix = if runs.len() > 1 { format!("{}/", run.name) } else { String::new() };
+            scores.add_run(run, &prefix, &unfinished.map(|(cell, _)| cell.seed_group()).collect());
         }
         Ok(scores)
     }
+
+    fn add_run(
+        &mut self,
+        RunResults { spec, results, .. }: RunResults,
+        prefix: &str,
+        left_out: &HashSet<SeedGroup>,
+    ) {
+        self.cadence = Some(spec.cadence);
+        let datasets: Vec<_> = spec.datasets.iter().map(|dataset| self.add_dataset(&dataset.name)).collect();
+        let arms: Vec<_> = spec
+            .arms
+            .iter()
+            .map(|arm| self.add_arm(format!("{prefix}{}", arm.name), Some(arm.clone())))
+            .collect();
+        for (cell, result) in spec.cells.iter().zip(results) {
+            let Some(result) = result else { continue };
+            if left_out.contains(&cell.seed_group()) {
+                continue;
+            }
+            let dataset = datasets[cell.dataset];
+            let segments = spec.datasets[cell.dataset].segments;
+            for window in result.windows.iter() {
+                self.series_mut(dataset, arms[cell.arm]).add_result(
+                    cell.seed,
+                    result.health,
+                    window,
+                    segments,
+                );
+                self.set_facts(dataset, window.window, window.facts);
+            }
+        }
+    }
 }
 
-fn check_alike((one, first): (&str, &Spec), (other, second): (&str, &Spec)) -> Result<()> {
-    let unlike = format!("runs `{one}` and `{other}` cannot be paired");
-    ensure!(one != other, "run `{one}` is given twice");
-    ensure!(first.twins == second.twins, "{unlike}: one ranks twins and the other links");
-    ensure!(first.cadence == second.cadence, "{unlike}: one is daily and the other monthly");
-    let shared: Vec<_> = first
-        .areas
-        .iter()
-        .filter_map(|a| Some((a, second.areas.iter().find(|b| b.name == a.name)?)))
-        .collect();
-    ensure!(!shared.is_empty(), "{unlike}: they have no dataset in common");
-    for (a, b) in shared {
+fn check_alike(first: RunResults, second: RunResults) -> Result<()> {
+    let unlike = format!("runs `{}` and `{}` cannot be paired", first.name, second.name);
+    ensure!(first.name != second.name, "run `{}` is given twice", first.name);
+    ensure!(first.spec.twins == second.spec.twins, "{unlike}: one ranks twins and the other links");
+    ensure!(first.spec.cadence == second.spec.cadence, "{unlike}: one is daily and the other monthly");
+    let mut have_shared_dataset = false;
+    for ours in &first.spec.datasets {
+        let name = &ours.name;
+        let Some(theirs) = second.spec.datasets.iter().find(|theirs| theirs.name == *name) else { continue };
+        have_shared_dataset = true;
         ensure!(
-            a.hash == b.hash,
-            "{unlike}: dataset `{}` was imported again between them, with other data",
-            a.name
+            ours.hash == theirs.hash,
+            "{unlike}: dataset `{name}` was imported again between them, with other data"
         );
         ensure!(
-            a.windows().any(|window| b.windows().any(|other| other == window)),
-            "{unlike}: they have no window of `{}` in common",
-            a.name
+            ours.windows().any(|window| theirs.windows().any(|other| other == window)),
+            "{unlike}: they have no window of `{name}` in common"
         );
     }
+    ensure!(have_shared_dataset, "{unlike}: they have no dataset in common");
     Ok(())
 }
 
@@ -62,8 +102,8 @@ fn settings(spec: &Spec) -> BTreeMap<String, String> {
         ("preset".to_owned(), spec.preset.clone()),
         ("device".to_owned(), spec.device.to_string()),
         ("seeds".to_owned(), spec.seeds.len().to_string()),
-        ("windows".to_owned(), spec.areas[0].windows().count().to_string()),
-        ("datasets".to_owned(), joined(spec.areas.iter().map(|area| area.name.clone()).collect())),
+        ("windows".to_owned(), spec.datasets[0].windows().count().to_string()),
+        ("datasets".to_owned(), joined(spec.datasets.iter().map(|dataset| dataset.name.clone()).collect())),
     ]);
     let mut options: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
     for member in spec.arms.iter().flat_map(|arm| &arm.members) {
@@ -79,13 +119,14 @@ fn settings(spec: &Spec) -> BTreeMap<String, String> {
 /// Each setting that every run has and that is not the same in all, with its values.
 pub fn differing_settings(specs: &[&Spec]) -> Vec<(String, Vec<String>)> {
     let all: Vec<_> = specs.iter().map(|spec| settings(spec)).collect();
-    let values = |name: &String| {
-        Some((name.clone(), all.iter().map(|one| one.get(name).cloned()).collect::<Option<Vec<_>>>()?))
-    };
-    all.iter()
-        .take(1)
-        .flat_map(BTreeMap::keys)
-        .filter_map(values)
-        .filter(|(_, values)| values.iter().any(|value| *value != values[0]))
-        .collect()
+    let mut differing = Vec::new();
+    for name in all.iter().take(1).flat_map(BTreeMap::keys) {
+        let values: Option<Vec<String>> = all.iter().map(|one| one.get(name).cloned()).collect();
+        if let Some(values) = values
+            && values.iter().any(|value| *value != values[0])
+        {
+            differing.push((name.clone(), values));
+        }
+    }
+    differing
 }

@@ -3,16 +3,20 @@
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use super::Scores;
+use super::{ArmId, Scores};
+use crate::core::metrics::Metric;
 use crate::core::models::Arm;
 
-pub const CUTOFFS: [f64; 4] = [20.0, 5.0, 1.0, 0.2];
+const CUTOFFS: [f64; 4] = [20.0, 5.0, 1.0, 0.2];
 
+/// One arm's hit rate at one cut-off, placed on the count's curve.
 #[derive(Clone, Debug, Serialize)]
 pub struct LookbackPoint {
+    #[serde(skip)]
+    pub arm_id: ArmId,
     pub dataset: String,
     pub arm: String,
-    pub metric: String,
+    pub metric: Metric,
     pub mean: f64,
     pub step: Option<f64>,
     /// Set for the count sorts that make the curve.
@@ -25,42 +29,37 @@ pub struct LookbackPoint {
 
 /// By dataset and cut-off: the curve from the shortest lookback up, and then the other arms.
 pub fn lookback_sweep(scores: &Scores) -> Result<Vec<LookbackPoint>> {
-    let mut arms: Vec<(Option<i32>, &String)> = scores
-        .arms
-        .iter()
-        .map(|name| (Arm::parse(name).ok().and_then(|arm| arm.count_lookback()), name))
-        .collect();
+    let lookback = |arm: ArmId| scores.definition(arm).and_then(Arm::count_lookback);
+    let mut arms: Vec<(Option<i32>, ArmId)> = scores.arms().map(|arm| (lookback(arm), arm)).collect();
     arms.sort_by_key(|(days, _)| days.unwrap_or(i32::MAX));
     ensure!(
         arms.get(1).is_some_and(|(days, _)| days.is_some()),
         "this needs count at two lookbacks or more; run --preset lookback"
     );
     let mut points = Vec::new();
-    for (dataset, percent) in
-        scores.datasets.iter().flat_map(|dataset| CUTOFFS.map(|percent| (dataset, percent)))
-    {
-        let (metric, mut curve) = (format!("acchr@{percent}"), Vec::new());
-        for &(lookback_days, arm) in &arms {
-            let Some(mean) = scores.mean(dataset, arm, &metric) else { continue };
-            let worth_days = worth(&curve, mean).filter(|_| lookback_days.is_none());
-            curve.extend(lookback_days.map(|days| (f64::from(days), mean)));
-            let (dataset, arm, metric, step) = (
-                dataset.clone(),
-                arm.clone(),
-                metric.clone(),
-                scores.whole_step(dataset).map(|step| step.min),
-            );
-            let beats_every_lookback = lookback_days.is_none() && worth_days.is_none();
-            points.push(LookbackPoint {
-                dataset,
-                arm,
-                metric,
-                mean,
-                step,
-                lookback_days,
-                worth_days,
-                beats_every_lookback,
-            });
+    for dataset in scores.datasets() {
+        let step = scores.whole_step(dataset).map(|step| step.min);
+        for metric in CUTOFFS.map(Metric::hit_rate) {
+            let mut curve = Vec::new();
+            for &(lookback_days, arm) in &arms {
+                let Some(mean) = scores.mean(dataset, arm, &metric) else { continue };
+                let mut worth_days = None;
+                match lookback_days {
+                    Some(days) => curve.push((f64::from(days), mean)),
+                    None => worth_days = worth(&curve, mean),
+                }
+                points.push(LookbackPoint {
+                    arm_id: arm,
+                    dataset: scores.dataset_name(dataset).to_owned(),
+                    arm: scores.label(arm).to_owned(),
+                    metric: metric.clone(),
+                    mean,
+                    step,
+                    lookback_days,
+                    worth_days,
+                    beats_every_lookback: lookback_days.is_none() && worth_days.is_none(),
+                });
+            }
         }
     }
     Ok(points)
@@ -68,7 +67,8 @@ pub fn lookback_sweep(scores: &Scores) -> Result<Vec<LookbackPoint>> {
 
 fn worth(curve: &[(f64, f64)], score: f64) -> Option<f64> {
     let reached = curve.iter().position(|(_, mean)| *mean >= score)?;
-    let ((short, low), (long, high)) = (curve[reached.saturating_sub(1)], curve[reached]);
+    let (short, low) = curve[reached.saturating_sub(1)];
+    let (long, high) = curve[reached];
     Some(if reached == 0 { long } else { short * (long / short).powf((score - low) / (high - low)) })
 }
 

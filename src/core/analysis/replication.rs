@@ -5,13 +5,13 @@ use std::fmt;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use super::{Comparison, POOLED, Question, Scores, SeedSpread, compare, seed_spreads};
+use super::{ArmId, Comparison, Question, Scope, Scores, SeedSpread, compare, seed_spreads};
 use crate::core::stats::{Interval, mean};
 
 /// The normal quantile that makes the band hold 95% of single-seed differences.
 const BAND_QUANTILE: f64 = 1.96;
 
-/// In order of precedence, where areas disagree.
+/// What became of an effect in a later dataset. Where they disagree, the last of these wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Fate {
@@ -30,6 +30,8 @@ impl fmt::Display for Fate {
 /// One arm's difference from the baseline in one area.
 #[derive(Clone, Debug, Serialize)]
 pub struct Effect {
+    #[serde(skip)]
+    pub arm_id: ArmId,
     pub arm: String,
     pub against: String,
     pub dataset: String,
@@ -45,46 +47,48 @@ pub struct Effect {
 }
 
 /// By arm, and then by area.
-pub fn replication(scores: &Scores, question: Question) -> Result<Vec<Effect>> {
+pub fn replication(scores: &Scores, question: &Question) -> Result<Vec<Effect>> {
     ensure!(
-        scores.datasets.len() > 1,
+        scores.datasets().len() > 1,
         "replication needs a run on two datasets or more; the first is where effects are found"
     );
-    let (rows, spreads) = (compare(scores, question)?, seed_spreads(scores, question.metric));
+    let rows = compare(scores, question)?;
+    let spreads = seed_spreads(scores, &question.metric);
     let mut effects = Vec::new();
-    for arm in &scores.arms {
-        let areas = rows.iter().filter(|row| row.arm == *arm && row.dataset != POOLED);
-        let mut own: Vec<Effect> = areas.map(|row| effect(row, &spreads)).collect();
+    for arm in scores.arms() {
+        let on_datasets = rows.iter().filter(|row| row.arm_id == arm && row.scope != Scope::Pooled);
+        let mut own: Vec<Effect> = on_datasets.map(|row| effect(row, question.against, &spreads)).collect();
         let Some((first, later)) = own.split_first_mut() else { continue };
-        later
-            .iter_mut()
-            .for_each(|effect| effect.fate = Some(fate(first, effect).unwrap_or(Fate::Undecided)));
+        for effect in later.iter_mut() {
+            effect.fate = Some(fate(first, effect).unwrap_or(Fate::Undecided));
+        }
         let overall = later.iter().filter_map(|effect| effect.fate).max().unwrap_or(Fate::Undecided);
         effects.extend(own.into_iter().map(|effect| Effect { overall, ..effect }));
     }
     Ok(effects)
 }
 
-fn effect(row: &Comparison, spreads: &[SeedSpread]) -> Effect {
-    let here = || spreads.iter().filter(|spread| spread.dataset == row.dataset);
+fn effect(row: &Comparison, against: ArmId, spreads: &[SeedSpread]) -> Effect {
+    let here = || spreads.iter().filter(|spread| Scope::Dataset(spread.dataset) == row.scope);
     // An arm with one seed is taken to be as noisy as those with several.
     let known: Vec<f64> = here().filter_map(|spread| Some(spread.deviation?.powi(2))).collect();
-    let variance = |arm: &String| {
-        let spread = here().find(|spread| spread.arm == *arm)?;
-        let usual =
-            if spread.seed_count() == 0 { Some(0.0) } else { (!known.is_empty()).then(|| mean(&known)) };
-        spread.deviation.map(|deviation| deviation.powi(2)).or(usual)
+    let variance = |arm: ArmId| {
+        let spread = here().find(|spread| spread.arm == arm)?;
+        match spread.deviation {
+            Some(deviation) => Some(deviation.powi(2)),
+            None if spread.seed_count() == 0 => Some(0.0),
+            None => (!known.is_empty()).then(|| mean(&known)),
+        }
     };
     Effect {
+        arm_id: row.arm_id,
         arm: row.arm.clone(),
         against: row.against.clone(),
         dataset: row.dataset.clone(),
         difference: row.difference,
         low: row.verdict_low.or(row.ci_low),
         high: row.verdict_high.or(row.ci_high),
-        seed_band: variance(&row.arm)
-            .zip(variance(&row.against))
-            .map(|(a, b)| BAND_QUANTILE * (a + b).sqrt()),
+        seed_band: variance(row.arm_id).zip(variance(against)).map(|(a, b)| BAND_QUANTILE * (a + b).sqrt()),
         step: row.step,
         fate: None,
         overall: Fate::Undecided,
@@ -97,8 +101,8 @@ fn fate(first: &Effect, later: &Effect) -> Option<Fate> {
     // Turned so that the first effect is positive.
     let [again, one_end, other_end] =
         [later.difference?, later.low?, later.high?].map(|value| value * found.signum());
-    let (Interval { low, high }, band) =
-        (Interval { low: one_end.min(other_end), high: one_end.max(other_end) }, later.seed_band?);
+    let Interval { low, high } = Interval { low: one_end.min(other_end), high: one_end.max(other_end) };
+    let band = later.seed_band?;
     if again < -band && high < 0.0 {
         Some(Fate::Reversed)
     } else if again < found.abs() / 2.0 && high < found.abs() {
@@ -110,23 +114,26 @@ fn fate(first: &Effect, later: &Effect) -> Option<Fate> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::Score;
+    use super::super::ScoreRow;
     use super::*;
     use crate::core::dataset::Day;
 
     /// The arm's effect in two areas. Its seeds lie a point apart, and its windows `noise` apart.
     fn overall(effects: [f64; 2], noise: f64, seeds: u64) -> Fate {
-        let mut scores = Scores::default();
+        let mut rows = Vec::new();
         for (dataset, effect) in ["a", "b"].into_iter().zip(effects) {
             for (window, seed) in (0..8).flat_map(|window| (0..seeds).map(move |seed| (window, seed))) {
                 let luck = 0.01 * (seed as f64 - 2.0) + noise * (f64::from(window % 2) - 0.5);
                 for (arm, seed, value) in [("count", None, 0.5), ("net", Some(seed), 0.5 + effect + luck)] {
-                    let (dataset, arm, metric) = (dataset.into(), arm.into(), "acchr@20".into());
-                    scores.insert(&Score { dataset, arm, seed, window: Day(90 * window), metric, value });
+                    let dataset = dataset.into();
+                    let arm = arm.into();
+                    let metric = "acchr@20".into();
+                    rows.push(ScoreRow { dataset, arm, seed, window: Day(90 * window), metric, value });
                 }
             }
         }
-        replication(&scores, Question::against("count")).unwrap()[0].overall
+        let scores = Scores::of_rows(rows).unwrap();
+        replication(&scores, &Question::usual(&scores).unwrap()).unwrap()[0].overall
     }
 
     #[test]

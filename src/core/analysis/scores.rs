@@ -1,227 +1,234 @@
-//! Scores in long form, from a run or from a file, and looking them up.
+//! Scores by dataset, arm, metric, window and seed.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Serialize;
+use anyhow::Result;
 
-use super::Metric;
 use crate::core::dataset::{Cadence, Day};
-use crate::core::experiment::{CellResult, FAILED, Health, Places, STEP_MAX, STEP_MIN, Spec};
+use crate::core::experiment::{Health, WindowResult};
+use crate::core::metrics::{CrashRanks, CrashStep, Metric, WindowFacts};
+use crate::core::models::Arm;
+use crate::core::names::unknown;
 use crate::core::stats::{mean, range};
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Score {
-    pub dataset: String,
-    pub arm: String,
-    pub seed: Option<u64>,
-    pub window: Day,
-    pub metric: String,
-    pub value: f64,
+/// `None` for an arm with no randomness.
+pub type Seed = Option<u64>;
+/// One arm's values of one metric on one dataset.
+pub type Grid = BTreeMap<Day, BTreeMap<Seed, f64>>;
+
+/// A dataset of one [`Scores`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct DatasetId(usize);
+
+/// An arm of one [`Scores`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ArmId(usize);
+
+#[derive(Clone, Debug)]
+struct ScoredArm {
+    label: String,
+    /// `None` for a model that only a file of scores knows of.
+    arm: Option<Arm>,
 }
 
-/// One arm's values on one dataset, by window and seed.
-pub type Grid = BTreeMap<Day, BTreeMap<Option<u64>, f64>>;
-
-/// The least and most that one crash can move a figure.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Step {
-    pub min: f64,
-    pub max: f64,
-}
-
-/// Names keep the order in which they first appeared.
+/// The scores of some runs, or of a file. Datasets and arms keep the order in which they were added.
 #[derive(Clone, Debug, Default)]
 pub struct Scores {
-    pub datasets: Vec<String>,
-    pub arms: Vec<String>,
-    pub metrics: Vec<String>,
-    grids: BTreeMap<[usize; 3], Grid>,
-    places: BTreeMap<[usize; 2], Vec<Ranked>>,
+    datasets: Vec<String>,
+    arms: Vec<ScoredArm>,
+    pub(super) series: BTreeMap<(DatasetId, ArmId), Series>,
+    facts: BTreeMap<(DatasetId, Day), WindowFacts>,
     /// Unknown for scores from a file.
-    cadence: Option<Cadence>,
+    pub(super) cadence: Option<Cadence>,
 }
 
-/// A window, a seed, the number of segments, and where the crashes stood among them.
-type Ranked = (Day, Option<u64>, usize, Places);
+/// One arm on one dataset.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Series {
+    /// By the metric's name.
+    pub grids: BTreeMap<String, Grid>,
+    pub trials: BTreeMap<(Day, Seed), Trial>,
+}
 
-pub(super) fn mean_over_seeds(seeds: &BTreeMap<Option<u64>, f64>) -> f64 {
+/// One seed's try at one window, whether or not it gave a score.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Trial {
+    /// Its fit diverged or collapsed.
+    pub has_failed: bool,
+    /// With the number of segments that were ranked.
+    ranks: Option<(CrashRanks, usize)>,
+}
+
+pub(super) fn mean_over_seeds(seeds: &BTreeMap<Seed, f64>) -> f64 {
     seeds.values().sum::<f64>() / seeds.len() as f64
 }
 
-fn position(names: &[String], name: &str) -> Option<usize> {
-    names.iter().position(|known| known == name)
-}
-
-fn intern(names: &mut Vec<String>, name: &str) -> usize {
-    position(names, name).unwrap_or_else(|| {
-        names.push(name.to_owned());
-        names.len() - 1
-    })
-}
-
-impl Scores {
-    pub const COLUMNS: [&str; 6] = ["dataset", "arm", "seed", "window", "metric", "value"];
-
-    /// Every finished cell's scores. `results` are in the order of the spec's cells.
-    pub fn of_run(spec: &Spec, results: &[Option<CellResult>]) -> Self {
-        let mut scores = Self::default();
-        scores.add_run("", spec, results, false);
-        scores
-    }
-
-    /// With `complete_only`, it leaves out the windows for which some of an arm's seeds have not finished.
-    pub(super) fn add_run(
-        &mut self,
-        prefix: &str,
-        spec: &Spec,
-        results: &[Option<CellResult>],
-        complete_only: bool,
-    ) {
-        let unfinished =
-            spec.cells.iter().zip(results).filter(|(_, result)| complete_only && result.is_none());
-        let skipped: HashSet<_> = unfinished.map(|(cell, _)| [cell.area, cell.arm, cell.fold]).collect();
-        let areas: Vec<usize> =
-            spec.areas.iter().map(|area| intern(&mut self.datasets, &area.name)).collect();
-        let arms: Vec<usize> =
-            spec.arms.iter().map(|arm| intern(&mut self.arms, &format!("{prefix}{}", arm.name))).collect();
-        self.cadence = Some(spec.cadence);
-        for (cell, result) in spec.cells.iter().zip(results) {
-            let Some(result) =
-                result.as_ref().filter(|_| !skipped.contains(&[cell.area, cell.arm, cell.fold]))
-            else {
-                continue;
-            };
-            let (area, arm) = (areas[cell.area], arms[cell.arm]);
-            for window in result.windows.iter() {
-                let values = window.scores.iter().map(|(metric, value)| (metric.as_str(), *value));
-                for (metric, value) in values.chain((result.health != Health::Sound).then_some((FAILED, 1.0)))
-                {
-                    let key = [area, arm, intern(&mut self.metrics, metric)];
-                    self.grids
-                        .entry(key)
-                        .or_default()
-                        .entry(window.window)
-                        .or_default()
-                        .insert(cell.seed, value);
-                }
-                let ranked =
-                    (window.window, cell.seed, spec.areas[cell.area].segments, window.places.clone());
-                self.places.entry([area, arm]).or_default().push(ranked);
-            }
+impl Series {
+    /// Returns the value that it replaced.
+    pub fn insert(&mut self, metric: &str, window: Day, seed: Seed, value: f64) -> Option<f64> {
+        self.trials.entry((window, seed)).or_default();
+        if !self.grids.contains_key(metric) {
+            self.grids.insert(metric.to_owned(), Grid::new());
         }
+        self.grids.get_mut(metric)?.entry(window).or_default().insert(seed, value)
     }
 
-    pub fn cadence(&self) -> Cadence {
-        self.cadence.unwrap_or(Cadence::Daily)
-    }
-
-    /// The hit rates at a cut-off that was not scored; empty for any other metric.
-    fn derived(&self, key: [usize; 2], metric: &str) -> Grid {
+    /// The hit rates at a cut-off that was not scored. It is empty for any other metric.
+    fn derived(&self, metric: &Metric) -> Grid {
         let mut grid = Grid::new();
-        for (window, seed, segments, places) in self.places.get(&key).into_iter().flatten() {
-            if let Some(rate) = Metric::cutoff(metric).and_then(|share| places.hit_rate(share, *segments)) {
-                grid.entry(*window).or_default().insert(*seed, rate);
+        for (&(window, seed), trial) in &self.trials {
+            if let (Some(share), Some((ranks, segments))) = (metric.share_chosen, &trial.ranks)
+                && let Some(rate) = ranks.hit_rate(share, *segments)
+            {
+                grid.entry(window).or_default().insert(seed, rate);
             }
         }
         grid
     }
 
-    /// Makes a metric such as `acchr@2.5` available, if it is one and these scores are a run's.
-    pub fn derive(&mut self, metric: &str) {
-        if position(&self.metrics, metric).is_none() && Metric::cutoff(metric).is_some() {
-            for key @ [dataset, arm] in self.places.keys().copied().collect::<Vec<_>>() {
-                let grid = self.derived(key, metric);
-                self.grids.insert([dataset, arm, intern(&mut self.metrics, metric)], grid);
+    pub fn add_result(&mut self, seed: Seed, health: Health, result: &WindowResult, segments: usize) {
+        let trial =
+            Trial { has_failed: health != Health::Sound, ranks: Some((result.ranks.clone(), segments)) };
+        self.trials.insert((result.window, seed), trial);
+        for (metric, &value) in &result.scores {
+            self.insert(metric, result.window, seed, value);
+        }
+    }
+}
+
+/// Filling it.
+impl Scores {
+    pub(super) fn add_dataset(&mut self, name: &str) -> DatasetId {
+        let known = self.datasets.iter().position(|known| known == name);
+        DatasetId(known.unwrap_or_else(|| {
+            self.datasets.push(name.to_owned());
+            self.datasets.len() - 1
+        }))
+    }
+
+    pub(super) fn add_arm(&mut self, label: String, arm: Option<Arm>) -> ArmId {
+        self.arms.push(ScoredArm { label, arm });
+        ArmId(self.arms.len() - 1)
+    }
+
+    pub(super) fn series_mut(&mut self, dataset: DatasetId, arm: ArmId) -> &mut Series {
+        self.series.entry((dataset, arm)).or_default()
+    }
+
+    pub(super) fn set_facts(&mut self, dataset: DatasetId, window: Day, facts: WindowFacts) {
+        self.facts.insert((dataset, window), facts);
+    }
+
+    /// Makes a metric such as `acchr@2.5` available, if these scores are a run's.
+    pub fn derive(&mut self, metric: &Metric) {
+        for series in self.series.values_mut() {
+            if !series.grids.contains_key(metric.name()) {
+                let grid = series.derived(metric);
+                if !grid.is_empty() {
+                    series.grids.insert(metric.name().to_owned(), grid);
+                }
             }
         }
     }
+}
 
-    /// Over windows, each averaged over its seeds.
-    pub fn mean(&self, dataset: &str, arm: &str, metric: &str) -> Option<f64> {
-        let average = |grid: &Grid| {
-            (!grid.is_empty()).then(|| mean(&grid.values().map(mean_over_seeds).collect::<Vec<_>>()))
-        };
-        let key = [position(&self.datasets, dataset)?, position(&self.arms, arm)?];
-        average(self.grid(dataset, arm, metric)).or_else(|| average(&self.derived(key, metric)))
+/// Reading it.
+impl Scores {
+    pub fn cadence(&self) -> Cadence {
+        self.cadence.unwrap_or(Cadence::Daily)
     }
 
-    /// Returns the value that it replaced.
-    pub fn insert(&mut self, score: &Score) -> Option<f64> {
-        let key = [
-            intern(&mut self.datasets, &score.dataset),
-            intern(&mut self.arms, &score.arm),
-            intern(&mut self.metrics, &score.metric),
-        ];
-        self.grids.entry(key).or_default().entry(score.window).or_default().insert(score.seed, score.value)
+    pub fn datasets(&self) -> impl ExactSizeIterator<Item = DatasetId> + Clone + use<> {
+        (0..self.datasets.len()).map(DatasetId)
     }
 
-    pub fn rows(&self) -> impl Iterator<Item = Score> {
-        self.grids.iter().flat_map(move |(&[dataset, arm, metric], grid)| {
-            let values = grid
-                .iter()
-                .flat_map(|(&window, seeds)| seeds.iter().map(move |(&seed, &value)| (window, seed, value)));
-            values.map(move |(window, seed, value)| Score {
-                dataset: self.datasets[dataset].clone(),
-                arm: self.arms[arm].clone(),
-                seed,
-                window,
-                metric: self.metrics[metric].clone(),
-                value,
-            })
-        })
+    pub fn arms(&self) -> impl ExactSizeIterator<Item = ArmId> + Clone + use<> {
+        (0..self.arms.len()).map(ArmId)
+    }
+
+    pub fn dataset_name(&self, dataset: DatasetId) -> &str {
+        &self.datasets[dataset.0]
+    }
+
+    /// What tables call it.
+    pub fn label(&self, arm: ArmId) -> &str {
+        &self.arms[arm.0].label
+    }
+
+    /// Its models and their options, where they are known.
+    pub fn definition(&self, arm: ArmId) -> Option<&Arm> {
+        self.arms[arm.0].arm.as_ref()
+    }
+
+    /// The arm that a user means by its label or, among several runs, by its name in the first that has it.
+    pub fn arm_named(&self, name: &str) -> Result<ArmId> {
+        let by_label = self.arms().find(|&arm| self.label(arm) == name);
+        let found = by_label
+            .or_else(|| self.arms().find(|&arm| self.definition(arm).is_some_and(|arm| arm.name == name)));
+        found.ok_or_else(|| unknown("arm", name, self.arms().map(|arm| self.label(arm))))
+    }
+
+    pub fn metric_names(&self) -> BTreeSet<&str> {
+        self.series.values().flat_map(|series| series.grids.keys()).map(String::as_str).collect()
     }
 
     /// Empty where there are no such scores.
-    pub fn grid(&self, dataset: &str, arm: &str, metric: &str) -> &Grid {
+    pub fn grid(&self, dataset: DatasetId, arm: ArmId, metric: &Metric) -> &Grid {
         static EMPTY: Grid = Grid::new();
-        let find = || {
-            self.grids.get(&[
-                position(&self.datasets, dataset)?,
-                position(&self.arms, arm)?,
-                position(&self.metrics, metric)?,
-            ])
+        self.series.get(&(dataset, arm)).and_then(|series| series.grids.get(metric.name())).unwrap_or(&EMPTY)
+    }
+
+    /// Over windows, each averaged over its seeds.
+    pub fn mean(&self, dataset: DatasetId, arm: ArmId, metric: &Metric) -> Option<f64> {
+        let average = |grid: &Grid| {
+            let windows: Vec<f64> = grid.values().map(mean_over_seeds).collect();
+            (!windows.is_empty()).then(|| mean(&windows))
         };
-        find().unwrap_or(&EMPTY)
+        let series = self.series.get(&(dataset, arm))?;
+        match series.grids.get(metric.name()) {
+            Some(grid) => average(grid),
+            None => average(&series.derived(metric)),
+        }
     }
 
-    /// A figure of the window itself, such as its crashes, which every arm records alike.
-    pub fn of_window(&self, dataset: &str, window: Day, metric: &str) -> Option<f64> {
-        self.arms
-            .iter()
-            .find_map(|arm| self.grid(dataset, arm, metric).get(&window)?.values().next().copied())
+    /// Each window and seed that was tried, and whether its fit diverged or collapsed.
+    pub fn trials(&self, dataset: DatasetId, arm: ArmId) -> impl Iterator<Item = (Day, Seed, bool)> {
+        let trials = self.series.get(&(dataset, arm)).into_iter().flat_map(|series| &series.trials);
+        trials.map(|(&(window, seed), trial)| (window, seed, trial.has_failed))
     }
 
-    /// For the mean of a hit rate over these windows.
-    pub fn step<'a>(&self, windows: impl IntoIterator<Item = (&'a str, Day)>) -> Option<Step> {
-        let both = |(dataset, window)| {
-            Some([self.of_window(dataset, window, STEP_MIN)?, self.of_window(dataset, window, STEP_MAX)?])
-        };
-        let steps = windows.into_iter().map(both).collect::<Option<Vec<_>>>()?;
-        let (min, max) = range(steps.concat())?;
-        Some(Step { min: min / steps.len() as f64, max: max / steps.len() as f64 })
-    }
-
-    /// For the mean over all of a dataset's windows.
-    pub fn whole_step(&self, dataset: &str) -> Option<Step> {
-        let windows =
-            self.arms.iter().map(|arm| self.grid(dataset, arm, STEP_MIN)).max_by_key(|grid| grid.len())?;
-        self.step(windows.keys().map(|&window| (dataset, window)))
+    pub fn failures(&self, dataset: DatasetId, arm: ArmId) -> impl Iterator<Item = (Day, Seed)> {
+        self.trials(dataset, arm)
+            .filter(|&(.., has_failed)| has_failed)
+            .map(|(window, seed, _)| (window, seed))
     }
 
     /// The windows with a score or a failure.
-    pub fn windows_tried(&self, dataset: &str, arm: &str, metric: &str) -> BTreeSet<Day> {
-        self.grid(dataset, arm, metric)
-            .keys()
-            .copied()
-            .chain(self.failures(dataset, arm).map(|(_, window)| window))
-            .collect()
+    pub fn windows_tried(&self, dataset: DatasetId, arm: ArmId, metric: &Metric) -> BTreeSet<Day> {
+        let mut windows: BTreeSet<Day> = self.grid(dataset, arm, metric).keys().copied().collect();
+        windows.extend(self.failures(dataset, arm).map(|(window, _)| window));
+        windows
     }
 
-    /// The seed and window of each score that comes from a failed fit, or that it left missing.
-    pub fn failures(&self, dataset: &str, arm: &str) -> impl Iterator<Item = (Option<u64>, Day)> {
-        let grid = self.grid(dataset, arm, FAILED).iter();
-        grid.flat_map(|(&window, seeds)| {
-            seeds.iter().filter(|(_, flag)| **flag != 0.0).map(move |(&seed, _)| (seed, window))
-        })
+    pub fn facts(&self, dataset: DatasetId, window: Day) -> WindowFacts {
+        self.facts.get(&(dataset, window)).copied().unwrap_or_default()
+    }
+
+    /// For the mean of a hit rate over these windows.
+    pub fn step(&self, windows: impl IntoIterator<Item = (DatasetId, Day)>) -> Option<CrashStep> {
+        let steps = windows.into_iter().map(|(dataset, window)| self.facts(dataset, window).step);
+        let steps: Vec<CrashStep> = steps.collect::<Option<_>>()?;
+        let (min, max) = range(steps.iter().flat_map(|step| [step.min, step.max]))?;
+        Some(CrashStep { min: min / steps.len() as f64, max: max / steps.len() as f64 })
+    }
+
+    /// For the mean over the windows of the arm that has the most.
+    pub fn whole_step(&self, dataset: DatasetId) -> Option<CrashStep> {
+        let windows_of = |arm: ArmId| {
+            let windows = self.trials(dataset, arm).map(|(window, ..)| window);
+            windows.filter(|&window| self.facts(dataset, window).step.is_some()).collect::<BTreeSet<Day>>()
+        };
+        let windows = self.arms().map(windows_of).max_by_key(BTreeSet::len)?;
+        self.step(windows.into_iter().map(|window| (dataset, window)))
     }
 }

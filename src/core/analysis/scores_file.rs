@@ -1,71 +1,170 @@
-//! Scores from a CSV file in the layout of `roadrisk scores`.
+//! Scores as the rows of a CSV file. A window's facts, and a fit's failure, have rows there too.
 
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+use serde::Serialize;
 
-use super::{Score, Scores};
-use crate::core::experiment::FAILED;
-use crate::core::reading::{Table, best_match, number, plain, read_dates};
+use super::scores::Seed;
+use super::{ArmId, DatasetId, Scores};
+use crate::core::dataset::Day;
+use crate::core::metrics::{Metric, WindowFacts};
+use crate::core::models::Arm;
+use crate::core::reading::{Table, best_match, normalise_header, number, read_dates};
+
+/// The row of a fit that diverged or collapsed. Its value is one.
+const FAILED: &str = "failed";
+/// How far rounding may take a value outside its metric's range.
+const SLACK: f64 = 1e-9;
+
+/// One line of a file of scores.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct ScoreRow {
+    pub dataset: String,
+    pub arm: String,
+    pub seed: Seed,
+    pub window: Day,
+    pub metric: String,
+    pub value: f64,
+}
+
+impl ScoreRow {
+    pub const COLUMNS: [&str; 6] = ["dataset", "arm", "seed", "window", "metric", "value"];
+}
 
 impl Scores {
     pub fn read(path: &Path) -> Result<Self> {
-        read(path).with_context(|| format!("cannot read scores from {}", path.display()))
+        let read = || Self::of_rows(read_rows(path)?);
+        read().with_context(|| format!("cannot read scores from {}", path.display()))
+    }
+
+    pub fn of_rows(rows: impl IntoIterator<Item = ScoreRow>) -> Result<Self> {
+        let mut scores = Self::default();
+        let mut arms: HashMap<String, ArmId> = HashMap::new();
+        let mut metrics: HashMap<String, Option<Metric>> = HashMap::new();
+        let mut facts: BTreeMap<(DatasetId, Day), BTreeMap<String, f64>> = BTreeMap::new();
+        for (ScoreRow { dataset, arm, seed, window, metric: name, value }, line) in rows.into_iter().zip(1..)
+        {
+            let dataset = scores.add_dataset(&dataset);
+            // The text is all that a file has of an arm. It may be a model that roadrisk does not know.
+            let arm = *arms
+                .entry(arm)
+                .or_insert_with_key(|text| scores.add_arm(text.clone(), Arm::parse(text).ok()));
+            let series = scores.series_mut(dataset, arm);
+            let trial = series.trials.entry((window, seed)).or_default();
+            let earlier = if name == FAILED {
+                trial.has_failed |= value != 0.0;
+                None
+            } else if WindowFacts::NAMES.contains(&name.as_str()) {
+                facts.entry((dataset, window)).or_default().entry(name).or_insert(value);
+                None
+            } else {
+                if let Some(metric) = metrics.entry(name.clone()).or_insert_with(|| Metric::named(&name)) {
+                    check_range(metric, value).with_context(|| format!("row {line}"))?;
+                }
+                series.insert(&name, window, seed, value)
+            };
+            ensure!(
+                earlier.is_none_or(|earlier| earlier == value),
+                "row {line} repeats an earlier one with another value"
+            );
+        }
+        for ((dataset, window), mut figures) in facts {
+            scores.set_facts(dataset, window, WindowFacts::take_from(&mut figures));
+        }
+        Ok(scores)
+    }
+
+    /// By dataset, arm, metric, window and seed.
+    pub fn rows(&self) -> Vec<ScoreRow> {
+        let mut rows = Vec::new();
+        for (&(dataset, arm), series) in &self.series {
+            let mut figures: BTreeMap<(&str, Day, Seed), f64> = BTreeMap::new();
+            for (metric, grid) in &series.grids {
+                for (&window, seeds) in grid {
+                    figures
+                        .extend(seeds.iter().map(|(&seed, &value)| ((metric.as_str(), window, seed), value)));
+                }
+            }
+            for (&(window, seed), trial) in &series.trials {
+                for (name, value) in self.facts(dataset, window).named() {
+                    figures.insert((name, window, seed), value);
+                }
+                if trial.has_failed {
+                    figures.insert((FAILED, window, seed), 1.0);
+                }
+            }
+            rows.extend(figures.into_iter().map(|((metric, window, seed), value)| ScoreRow {
+                dataset: self.dataset_name(dataset).to_owned(),
+                arm: self.label(arm).to_owned(),
+                seed,
+                window,
+                metric: metric.to_owned(),
+                value,
+            }));
+        }
+        rows
     }
 }
 
-fn read(path: &Path) -> Result<Scores> {
+fn check_range(metric: &Metric, value: f64) -> Result<()> {
+    let is_within = (metric.clamp(value) - value).abs() <= SLACK;
+    ensure!(is_within || *metric.range.end() != 1.0, "{metric} is a fraction from 0 to 1, not {value}");
+    ensure!(is_within, "{metric} cannot be {value}");
+    Ok(())
+}
+
+fn read_rows(path: &Path) -> Result<Vec<ScoreRow>> {
     let table = Table::read(path, |headers| {
-        let headers: Vec<String> = headers.iter().map(|header| plain(header)).collect();
-        Scores::COLUMNS.into_iter().filter_map(|name| Some((name, best_match(&headers, name)?))).collect()
+        let headers: Vec<String> = headers.iter().map(|header| normalise_header(header)).collect();
+        ScoreRow::COLUMNS.into_iter().filter_map(|name| Some((name, best_match(&headers, name)?))).collect()
     })?;
-    ensure!(table.has(&Scores::COLUMNS), "it needs the columns {}", Scores::COLUMNS.join(", "));
+    ensure!(table.has(&ScoreRow::COLUMNS), "it needs the columns {}", ScoreRow::COLUMNS.join(", "));
     ensure!(table.rows > 0, "it has no rows");
     let windows = read_dates(&table.texts("window"), None, None).map_err(|_| {
-        anyhow::anyhow!("the order of day and month in its windows is unclear; write them as 2019-12-31")
+        anyhow!("the order of day and month in its windows is unclear; write them as 2019-12-31")
     })?;
 
-    let mut scores = Scores::default();
+    let mut rows = Vec::new();
     for (row, window) in windows.into_iter().enumerate() {
         let text =
             |column| table.get(column, row).with_context(|| format!("row {} has no {column}", row + 1));
         let unreadable = |column| {
             format!("row {}: `{}` is not a {column}", row + 1, table.get(column, row).unwrap_or_default())
         };
-        let seed = |text: &str| {
-            text.parse().ok().or(number(text).filter(|n| n.fract() == 0.0 && *n >= 0.0).map(|n| n as u64))
-        };
-        let value = |text: &str| {
-            text.strip_suffix('%').map_or(number(text), |percent| Some(number(percent)? / 100.0))
-        };
-        // A missing value is a fit that gave no score.
         let (metric, value) = match table.get("value", row) {
             Some(written) => {
-                (text("metric")?.to_lowercase(), value(written).with_context(|| unreadable("value"))?)
+                (text("metric")?.to_lowercase(), read_value(written).with_context(|| unreadable("value"))?)
             }
+            // A missing value is a fit that gave no score.
             None => (FAILED.to_owned(), 1.0),
         };
-        let score = Score {
+        let seed = match table.get("seed", row) {
+            Some(written) => Some(read_seed(written).with_context(|| unreadable("seed"))?),
+            None => None,
+        };
+        rows.push(ScoreRow {
             dataset: text("dataset")?.to_owned(),
             arm: text("arm")?.to_owned(),
-            seed: table
-                .get("seed", row)
-                .map(|text| seed(text).with_context(|| unreadable("seed")))
-                .transpose()?,
+            seed,
             window: window.with_context(|| unreadable("window"))?,
             metric,
             value,
-        };
-        ensure!(
-            !super::Metric::named(&score.metric).is_hit_rate || (-1e-9..=1.0 + 1e-9).contains(&value),
-            "row {}: a hit rate is a fraction from 0 to 1, not {value}",
-            row + 1
-        );
-        ensure!(
-            scores.insert(&score).is_none_or(|earlier| earlier == value),
-            "row {} repeats an earlier one with another value",
-            row + 1
-        );
+        });
     }
-    Ok(scores)
+    Ok(rows)
+}
+
+/// pandas writes 42 as `42.0` in a column that has gaps.
+fn read_seed(text: &str) -> Option<u64> {
+    let whole = || number(text).filter(|seed| seed.fract() == 0.0 && *seed >= 0.0);
+    text.parse().ok().or_else(|| whole().map(|seed| seed as u64))
+}
+
+fn read_value(text: &str) -> Option<f64> {
+    match text.strip_suffix('%') {
+        Some(percent) => Some(number(percent)? / 100.0),
+        None => number(text),
+    }
 }

@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::{POOLED, Question, Scores, SeedSpread, seed_spreads};
-use crate::core::experiment::CRASHES;
+use super::{Question, Scope, Scores, SeedSpread, seed_spreads};
 use crate::core::stats::{Estimate, mean, range, variance};
 
+/// How far one arm's score, and its lead over the baseline, depend on the seed.
 #[derive(Clone, Debug, Serialize)]
 pub struct Stability {
     pub dataset: String,
@@ -29,53 +29,68 @@ pub struct Stability {
     pub changes_sign: bool,
 }
 
-pub fn stability(scores: &Scores, question: Question) -> Vec<Stability> {
-    let spreads = seed_spreads(scores, question.metric);
-    let describe = |dataset: &str, arms: Vec<&SeedSpread>| {
-        let (mut means, mut differences, mut tried) = (Vec::new(), Vec::new(), 0);
-        for arm in &arms {
-            let baseline =
-                spreads.iter().find(|other| other.dataset == arm.dataset && other.arm == question.against);
-            for (seed, own) in arm.seeds.iter().filter_map(|one| Some((one.seed, one.mean?))) {
-                let theirs = baseline.and_then(|other| {
-                    other.seeds.iter().find(|one| one.seed == seed).map_or(other.mean, |one| one.mean)
-                });
-                means.push(own);
-                differences.extend(theirs.filter(|_| seed.is_some()).map(|theirs| own - theirs));
+/// For each dataset and arm, and then for each arm that is on several datasets, pooled.
+pub fn stability(scores: &Scores, question: &Question) -> Vec<Stability> {
+    let spreads = seed_spreads(scores, &question.metric);
+    let baselines: Vec<&SeedSpread> =
+        spreads.iter().filter(|spread| spread.arm == question.against).collect();
+    let mut rows = Vec::new();
+    for spread in &spreads {
+        rows.push(describe(scores, question, Scope::Dataset(spread.dataset), &[spread], &baselines));
+    }
+    for arm in scores.arms() {
+        let on_datasets: Vec<&SeedSpread> = spreads.iter().filter(|spread| spread.arm == arm).collect();
+        if on_datasets.len() > 1 {
+            rows.push(describe(scores, question, Scope::Pooled, &on_datasets, &baselines));
+        }
+    }
+    rows
+}
+
+/// `spreads` are one arm's.
+fn describe(
+    scores: &Scores,
+    question: &Question,
+    scope: Scope,
+    spreads: &[&SeedSpread],
+    baselines: &[&SeedSpread],
+) -> Stability {
+    let mut means = Vec::new();
+    let mut differences = Vec::new();
+    for spread in spreads {
+        let baseline = baselines.iter().find(|baseline| baseline.dataset == spread.dataset);
+        for one in &spread.seeds {
+            let Some(own) = one.mean else { continue };
+            means.push(own);
+            if let (Some(_), Some(baseline)) = (one.seed, baseline) {
+                let same_seed = baseline.seeds.iter().find(|other| other.seed == one.seed);
+                let theirs = same_seed.map_or(baseline.mean, |other| other.mean);
+                differences.extend(theirs.map(|theirs| own - theirs));
             }
-            let cells = |metric| {
-                scores.grid(&arm.dataset, &arm.arm, metric).values().map(|seeds| seeds.len()).sum::<usize>()
-            };
-            tried += cells(CRASHES).max(cells(question.metric)).max(arm.failed);
         }
-        let seeds: usize = arms.iter().map(|arm| arm.seed_count()).sum();
-        let varied = if seeds > 1 { &means[..] } else { &[] };
-        let interval = Estimate::of_sample(varied).map(|estimate| estimate.interval(0.05));
-        let [above, below] =
-            [1.0, -1.0].map(|sign| differences.iter().filter(|&&difference| sign * difference > 0.0).count());
-        Stability {
-            dataset: dataset.to_owned(),
-            arm: arms[0].arm.clone(),
-            seeds,
-            mean: (!means.is_empty()).then(|| mean(&means)),
-            sd: variance(varied).map(f64::sqrt),
-            low: interval.map(|interval| interval.low),
-            high: interval.map(|interval| interval.high),
-            spread: range(varied.iter().copied()).map(|(low, high)| high - low),
-            step: arms
-                .iter()
-                .map(|arm| Some(arm.step?.min / arms.len() as f64))
-                .reduce(|a, b| Some(a?.min(b?)))
-                .flatten(),
-            failure_rate: arms.iter().map(|arm| arm.failed).sum::<usize>() as f64 / tried.max(1) as f64,
-            against: question.against.to_owned(),
-            seeds_above: above,
-            seeds_below: below,
-            changes_sign: above > 0 && below > 0,
-        }
-    };
-    let pooled =
-        scores.arms.iter().map(|arm| spreads.iter().filter(|spread| spread.arm == *arm).collect::<Vec<_>>());
-    let pooled = pooled.filter(|areas| areas.len() > 1).map(|areas| describe(POOLED, areas));
-    spreads.iter().map(|spread| describe(&spread.dataset, vec![spread])).chain(pooled).collect()
+    }
+    let seeds: usize = spreads.iter().map(|spread| spread.seed_count()).sum();
+    let varied = if seeds > 1 { &means[..] } else { &[] };
+    let interval = Estimate::of_sample(varied).map(|estimate| estimate.interval(0.05));
+    let above = differences.iter().filter(|&&difference| difference > 0.0).count();
+    let below = differences.iter().filter(|&&difference| difference < 0.0).count();
+    let tried: usize = spreads.iter().map(|spread| scores.trials(spread.dataset, spread.arm).count()).sum();
+    let steps: Option<Vec<f64>> =
+        spreads.iter().map(|spread| Some(spread.step?.min / spreads.len() as f64)).collect();
+    Stability {
+        dataset: scope.label(scores).to_owned(),
+        arm: scores.label(spreads[0].arm).to_owned(),
+        seeds,
+        mean: (!means.is_empty()).then(|| mean(&means)),
+        sd: variance(varied).map(f64::sqrt),
+        low: interval.map(|interval| interval.low),
+        high: interval.map(|interval| interval.high),
+        spread: range(varied.iter().copied()).map(|(low, high)| high - low),
+        step: steps.and_then(|steps| steps.into_iter().reduce(f64::min)),
+        failure_rate: spreads.iter().map(|spread| spread.failed).sum::<usize>() as f64 / tried.max(1) as f64,
+        against: scores.label(question.against).to_owned(),
+        seeds_above: above,
+        seeds_below: below,
+        changes_sign: above > 0 && below > 0,
+    }
 }

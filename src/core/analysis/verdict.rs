@@ -5,7 +5,8 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::comparison::Pair;
+use super::pairing::{Pair, Side};
+use crate::core::metrics::Direction;
 use crate::core::stats::{Estimate, Interval, mean, variance};
 
 /// Windows that start within this many days of the first in a cluster share dates with it.
@@ -14,6 +15,7 @@ const CLUSTER_DAYS: i32 = 14;
 const POWER_QUANTILE: f64 = 1.282;
 const MOST_ADVISED: usize = 100_000;
 
+/// What a comparison says of an arm.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
@@ -24,13 +26,16 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    /// `gain` is the interval of the difference, turned so that higher is better.
-    pub(super) fn of(gain: Interval, margin: f64) -> Self {
-        match gain {
-            Interval { low, .. } if low > 0.0 => Self::Better,
-            Interval { high, .. } if high < 0.0 => Self::Worse,
-            Interval { low, high } if low > -margin && high < margin => Self::Equivalent,
-            _ => Self::Undecided,
+    pub(super) fn of(difference: Interval, direction: Direction, margin: f64) -> Self {
+        let gains = [difference.low, difference.high].map(|end| direction.gain(end));
+        if gains.iter().all(|&gain| gain > 0.0) {
+            Self::Better
+        } else if gains.iter().all(|&gain| gain < 0.0) {
+            Self::Worse
+        } else if gains.iter().all(|gain| gain.abs() < margin) {
+            Self::Equivalent
+        } else {
+            Self::Undecided
         }
     }
 }
@@ -43,19 +48,19 @@ impl fmt::Display for Verdict {
 
 /// What would resolve a difference the size of the margin; `None` where there are already enough.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-pub struct Needs {
+pub struct SampleNeeded {
     pub windows_needed: Option<usize>,
     pub seeds_needed: Option<usize>,
 }
 
 /// One source of error: the variance of a single draw, and how many draws there were.
 #[derive(Clone, Copy)]
-struct Source {
+struct Noise {
     variance: f64,
     draws: usize,
 }
 
-impl Source {
+impl Noise {
     /// The square of the half-width that this source alone would give.
     fn squared_reach(self, alpha: f64) -> f64 {
         let standard_error = (self.variance / self.draws as f64).sqrt();
@@ -65,21 +70,21 @@ impl Source {
 
 /// The variance between seeds' means, and the part of it that more dates would average away.
 #[derive(Clone, Copy)]
-struct SeedSource {
-    between: Source,
+struct SeedNoise {
+    between: Noise,
     passing: f64,
 }
 
 pub(super) struct Uncertainty {
     difference: f64,
-    dates: Source,
+    dates: Noise,
     /// One for each side that has seeds.
-    seeds: Vec<SeedSource>,
+    seeds: Vec<SeedNoise>,
 }
 
 impl Uncertainty {
     /// One date or one seed says nothing of the variance between them; the error says which is short.
-    pub fn new(pairs: &[Pair]) -> Result<Self, Needs> {
+    pub fn new(pairs: &[Pair]) -> Result<Self, SampleNeeded> {
         let mut sorted: Vec<&Pair> = pairs.iter().collect();
         sorted.sort_by_key(|pair| pair.window);
         let mut clusters: Vec<Vec<&Pair>> = Vec::new();
@@ -89,13 +94,13 @@ impl Uncertainty {
                 _ => clusters.push(vec![pair]),
             }
         }
-        let seeds: Vec<SeedSource> =
-            [0, 1].into_iter().filter_map(|side| seed_source(&clusters, side)).collect();
-        let short = Needs {
+        let sides = [seed_noise(&clusters, |pair| pair.arm), seed_noise(&clusters, |pair| pair.baseline)];
+        let seeds: Vec<SeedNoise> = sides.into_iter().flatten().collect();
+        let short = SampleNeeded {
             windows_needed: (clusters.len() < 2).then_some(2),
             seeds_needed: seeds.iter().any(|source| source.between.draws < 2).then_some(2),
         };
-        if short != Needs::default() {
+        if short != SampleNeeded::default() {
             return Err(short);
         }
         // The cluster-robust variance: each cluster's total deviation, in units of the mean cluster.
@@ -105,7 +110,7 @@ impl Uncertainty {
             cluster.iter().map(|pair| pair.difference() - difference).sum::<f64>() / size
         };
         let variance = variance(&clusters.iter().map(deviation).collect::<Vec<_>>()).unwrap_or_default();
-        Ok(Self { difference, dates: Source { variance, draws: clusters.len() }, seeds })
+        Ok(Self { difference, dates: Noise { variance, draws: clusters.len() }, seeds })
     }
 
     /// Banerjee's interval, which holds its level whichever source dominates. Satterthwaite's
@@ -117,29 +122,31 @@ impl Uncertainty {
     }
 
     /// Grows whichever of the two helps more, until the margin would be found with 90% power.
-    pub fn needs(&self, margin: f64, alpha: f64) -> Needs {
-        let (windows_now, seeds_now) =
-            (self.dates.draws, self.seeds.iter().map(|source| source.between.draws).min().unwrap_or(1));
+    pub fn needs(&self, margin: f64, alpha: f64) -> SampleNeeded {
+        let windows_now = self.dates.draws;
+        let seeds_now = self.seeds.iter().map(|source| source.between.draws).min().unwrap_or(1);
         let detectable = |windows: usize, seeds: usize| {
-            let grown = |SeedSource { between, passing }: &SeedSource| Source {
+            let grown = |SeedNoise { between, passing }: &SeedNoise| Noise {
                 variance: between.variance - passing * (1.0 - windows_now as f64 / windows as f64),
                 draws: between.draws.max(seeds),
             };
-            let sources = || self.seeds.iter().map(grown).chain([Source { draws: windows, ..self.dates }]);
+            let sources = || self.seeds.iter().map(grown).chain([Noise { draws: windows, ..self.dates }]);
             let standard_error =
                 sources().map(|source| source.variance / source.draws as f64).sum::<f64>().sqrt();
             sources().map(|source| source.squared_reach(alpha)).sum::<f64>().sqrt()
                 + POWER_QUANTILE * standard_error
         };
-        let (mut windows, mut seeds) = (windows_now, seeds_now);
+        let mut windows = windows_now;
+        let mut seeds = seeds_now;
         while detectable(windows, seeds) > margin && windows.max(seeds) < MOST_ADVISED {
             let [more_windows, more_seeds] = [windows, seeds].map(|count| count + count.div_ceil(8));
-            match detectable(more_windows, seeds) <= detectable(windows, more_seeds) {
-                true => windows = more_windows,
-                false => seeds = more_seeds,
+            if detectable(more_windows, seeds) <= detectable(windows, more_seeds) {
+                windows = more_windows
+            } else {
+                seeds = more_seeds
             }
         }
-        Needs {
+        SampleNeeded {
             windows_needed: (windows > windows_now).then_some(windows),
             seeds_needed: (seeds > seeds_now).then_some(seeds),
         }
@@ -147,16 +154,18 @@ impl Uncertainty {
 }
 
 /// `None` for an arm without seeds.
-fn seed_source(clusters: &[Vec<&Pair>], side: usize) -> Option<SeedSource> {
+fn seed_noise<'a>(clusters: &[Vec<&Pair<'a>>], side: fn(&Pair<'a>) -> Side<'a>) -> Option<SeedNoise> {
     let mut luck: BTreeMap<u64, Vec<f64>> = BTreeMap::new();
     for cluster in clusters {
         let mut within: BTreeMap<u64, Vec<f64>> = BTreeMap::new();
         for pair in cluster {
-            for (seed, value) in pair.sides[side].iter().filter_map(|(seed, value)| Some(((*seed)?, value))) {
-                within.entry(seed).or_default().push(value - pair.means[side]);
+            for (seed, value) in side(pair).seeds.iter().filter_map(|(seed, value)| Some(((*seed)?, value))) {
+                within.entry(seed).or_default().push(value - side(pair).mean);
             }
         }
-        within.into_iter().for_each(|(seed, values)| luck.entry(seed).or_default().push(mean(&values)));
+        for (seed, values) in within {
+            luck.entry(seed).or_default().push(mean(&values));
+        }
     }
     let draws = luck.len();
     let between = variance(&luck.values().map(|values| mean(values)).collect::<Vec<_>>()).unwrap_or_default();
@@ -164,5 +173,5 @@ fn seed_source(clusters: &[Vec<&Pair>], side: usize) -> Option<SeedSource> {
         luck.values().filter_map(|values| Some(variance(values)? / values.len() as f64)).sum::<f64>()
             / (draws.max(2) - 1) as f64;
     (draws > 0)
-        .then(|| SeedSource { between: Source { variance: between, draws }, passing: passing.min(between) })
+        .then(|| SeedNoise { between: Noise { variance: between, draws }, passing: passing.min(between) })
 }

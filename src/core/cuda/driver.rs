@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use cudarc::driver::sys::{CUdevice_attribute, CUresult};
 use cudarc::driver::{CudaContext, DriverError, result, sys};
 
-use super::{Card, NoCards, Version};
+use super::{Card, CudaVersion, NoCards};
 
 /// It opens no context, so it is quick and takes no memory on any card.
 pub fn cards() -> Result<Vec<Card>, NoCards> {
@@ -51,11 +51,11 @@ fn describe(index: i32) -> Result<Card, DriverError> {
 }
 
 /// The newest CUDA whose code the driver can load. Call it after [`cards`] has succeeded.
-pub(super) fn version() -> Version {
+pub(super) fn version() -> CudaVersion {
     let mut number = 0;
     // SAFETY: the call only writes the integer.
     unsafe { sys::cuDriverGetVersion(&mut number) };
-    Version { major: number / 1000, minor: number % 1000 / 10 }
+    CudaVersion { major: number / 1000, minor: number % 1000 / 10 }
 }
 
 /// A card's primary context, which CubeCL then shares.

@@ -6,15 +6,15 @@ mod driver;
 #[path = "no_driver.rs"]
 mod driver;
 mod nvrtc;
+mod probe;
 mod search;
-mod survey;
 
 use std::fmt;
 
 pub use driver::{Context, cards};
 pub use nvrtc::{Nvrtc, Variables};
+pub use probe::{GpuProbe, Obstacle};
 pub use search::{NVRTC_VARIABLE, nvrtc_folders};
-pub use survey::{Obstacle, Survey};
 
 /// A GPU, or an instance of a partitioned one, as the driver describes it.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,12 +38,12 @@ impl fmt::Display for Card {
 
 /// A release of CUDA.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Version {
+struct CudaVersion {
     major: i32,
     minor: i32,
 }
 
-impl fmt::Display for Version {
+impl fmt::Display for CudaVersion {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}.{}", self.major, self.minor)
     }

@@ -2,16 +2,17 @@
 
 use anyhow::Result;
 
-use super::{Card, NoCards, Version};
+use super::{Card, CudaVersion, NoCards};
 
 pub fn cards() -> Result<Vec<Card>, NoCards> {
     Err(NoCards::NotInBuild)
 }
 
-pub(super) fn version() -> Version {
-    Version { major: 0, minor: 0 }
+pub(super) fn version() -> CudaVersion {
+    CudaVersion { major: 0, minor: 0 }
 }
 
+/// Cannot exist in a build without CUDA.
 pub enum Context {}
 
 impl Context {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use libloading::Library;
 
-use super::{Card, Version};
+use super::{Card, CudaVersion};
 use crate::core::writing::write_folder;
 
 /// What a process needs in its environment, as names and values.
@@ -17,10 +17,11 @@ pub type Variables = Vec<(&'static str, OsString)>;
 type VersionCall = unsafe extern "C" fn(*mut c_int, *mut c_int) -> c_int;
 type ListCall = unsafe extern "C" fn(*mut c_int) -> c_int;
 
+/// A loaded copy of NVIDIA's kernel compiler.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Nvrtc {
     pub library: PathBuf,
-    pub(super) version: Version,
+    pub(super) version: CudaVersion,
     /// The compute capabilities that it compiles for.
     pub(super) capabilities: Vec<i32>,
 }
@@ -28,7 +29,7 @@ pub struct Nvrtc {
 impl Nvrtc {
     /// `None` if it does not load.
     pub(super) fn examine(library: &Path) -> Option<Self> {
-        let mut version = Version { major: 0, minor: 0 };
+        let mut version = CudaVersion { major: 0, minor: 0 };
         let mut count = 0;
         // SAFETY: the signatures are those of `nvrtc.h`, and the list has the length that NVRTC gave.
         let capabilities = unsafe {

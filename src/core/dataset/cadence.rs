@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{DAYS_IN_YEAR, Day, Period};
 
+/// Whether a time step is a day or a month.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cadence {
@@ -77,7 +78,8 @@ impl Cadence {
 }
 
 fn month_start(day: Day, offset: i32) -> Day {
-    let (first, months) = ((day - day.date().day0() as i32).date(), Months::new(offset.unsigned_abs()));
+    let first = (day - day.date().day0() as i32).date();
+    let months = Months::new(offset.unsigned_abs());
     let moved = if offset < 0 { first.checked_sub_months(months) } else { first.checked_add_months(months) };
     moved.unwrap_or(NaiveDate::MIN).into()
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Day;
 
+/// The kind of file that a covariate came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Source {
@@ -16,6 +17,7 @@ pub enum Source {
 
 pub const SPEED_LIMIT: &str = "speed_limit";
 
+/// A number known about each link, other than its crashes.
 #[derive(Clone, Debug)]
 pub struct Covariate {
     pub name: String,
@@ -24,6 +26,7 @@ pub struct Covariate {
     pub editions: Vec<Edition>,
 }
 
+/// A covariate's values as they stood at one time.
 #[derive(Clone, Debug)]
 pub struct Edition {
     /// `None` for a snapshot, which is taken to hold at all times.

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Cadence, Day};
 
+/// A crash that has been placed on a link.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Crash {
     pub day: Day,
@@ -16,21 +17,108 @@ pub struct Crash {
     pub source_id: String,
 }
 
+/// How badly someone was hurt, from the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Fatal,
+    Serious,
+    Slight,
+}
+
+impl Severity {
+    pub const ALL: [Self; 3] = [Self::Fatal, Self::Serious, Self::Slight];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Fatal => "fatal",
+            Self::Serious => "serious",
+            Self::Slight => "slight",
+        }
+    }
+}
+
+/// How someone who was hurt was travelling.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RoadUser {
+    Pedestrian,
+    Cyclist,
+}
+
+impl RoadUser {
+    pub const ALL: [Self; 2] = [Self::Pedestrian, Self::Cyclist];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pedestrian => "pedestrian",
+            Self::Cyclist => "cyclist",
+        }
+    }
+}
+
+/// One of the counts in [`Casualties`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CasualtyKind {
+    Hurt(Severity),
+    Travelling(RoadUser),
+}
+
+impl CasualtyKind {
+    /// In the order in which they are stored.
+    pub const ALL: [Self; 5] = [
+        Self::Hurt(Severity::Fatal),
+        Self::Hurt(Severity::Serious),
+        Self::Hurt(Severity::Slight),
+        Self::Travelling(RoadUser::Pedestrian),
+        Self::Travelling(RoadUser::Cyclist),
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Hurt(severity) => severity.name(),
+            Self::Travelling(user) => user.name(),
+        }
+    }
+}
+
 /// People hurt, counted once by severity and again by how they travelled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Casualties(pub [u16; 5]);
+pub struct Casualties {
+    pub fatal: u16,
+    pub serious: u16,
+    pub slight: u16,
+    pub pedestrians: u16,
+    pub cyclists: u16,
+}
 
 impl Casualties {
-    pub const NAMES: [&str; 5] = ["fatal", "serious", "slight", "pedestrian", "cyclist"];
-    pub const FATAL: usize = 0;
-    pub const SERIOUS: usize = 1;
-    pub const SLIGHT: usize = 2;
-    pub const PEDESTRIAN: usize = 3;
-    pub const CYCLIST: usize = 4;
+    fn count_mut(&mut self, kind: CasualtyKind) -> &mut u16 {
+        match kind {
+            CasualtyKind::Hurt(Severity::Fatal) => &mut self.fatal,
+            CasualtyKind::Hurt(Severity::Serious) => &mut self.serious,
+            CasualtyKind::Hurt(Severity::Slight) => &mut self.slight,
+            CasualtyKind::Travelling(RoadUser::Pedestrian) => &mut self.pedestrians,
+            CasualtyKind::Travelling(RoadUser::Cyclist) => &mut self.cyclists,
+        }
+    }
+
+    pub fn count(mut self, kind: CasualtyKind) -> u16 {
+        *self.count_mut(kind)
+    }
+
+    pub fn add(&mut self, kind: CasualtyKind, people: u16) {
+        let count = self.count_mut(kind);
+        *count = count.saturating_add(people);
+    }
+
+    pub fn include(self, user: RoadUser) -> bool {
+        self.count(CasualtyKind::Travelling(user)) > 0
+    }
 
     /// The worst severity, or `None` where nobody is known to have been hurt.
-    pub fn worst(self) -> Option<usize> {
-        (Self::FATAL..=Self::SLIGHT).find(|&kind| self.0[kind] > 0)
+    pub fn worst(self) -> Option<Severity> {
+        Severity::ALL.into_iter().find(|&severity| self.count(CasualtyKind::Hurt(severity)) > 0)
     }
 }
 
@@ -48,9 +136,11 @@ impl Recorded {
         if self.months_only { Cadence::Monthly } else { Cadence::Daily }
     }
 
-    /// The positions in [`Casualties`] that hold data.
-    pub fn kinds(self) -> impl Iterator<Item = usize> {
-        (0..Casualties::NAMES.len())
-            .filter(move |&kind| if kind <= Casualties::SLIGHT { self.severity } else { self.road_users })
+    /// The counts of [`Casualties`] that hold data.
+    pub fn kinds(self) -> impl Iterator<Item = CasualtyKind> {
+        CasualtyKind::ALL.into_iter().filter(move |kind| match kind {
+            CasualtyKind::Hurt(_) => self.severity,
+            CasualtyKind::Travelling(_) => self.road_users,
+        })
     }
 }

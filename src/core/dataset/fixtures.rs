@@ -24,7 +24,12 @@ pub fn dataset(ends: &[[u32; 2]], crashes: &[(i32, u32)]) -> Dataset {
             day: Day(day),
             link,
             position: (0.0, 0.0).into(),
-            casualties: Casualties([0, (day % 5 == 0).into(), 1, (day % 3 == 0).into(), 0]),
+            casualties: Casualties {
+                serious: (day % 5 == 0).into(),
+                slight: 1,
+                pedestrians: (day % 3 == 0).into(),
+                ..Casualties::default()
+            },
             source_id: String::new(),
         })
         .collect();

@@ -3,19 +3,22 @@
 mod cadence;
 mod calendar;
 mod covariate;
+mod coverage;
 mod crash;
 mod network;
 mod past;
 mod segments;
 
 pub use cadence::Cadence;
-pub use calendar::{Coverage, DAYS_IN_YEAR, Day, Period};
+pub use calendar::{DAYS_IN_YEAR, Day, Period};
 pub use covariate::{Covariate, Edition, SPEED_LIMIT, Source};
-pub use crash::{Casualties, Crash, Recorded};
+pub use coverage::Coverage;
+pub use crash::{Casualties, CasualtyKind, Crash, Recorded, RoadUser, Severity};
 pub use network::{Link, Network};
 pub use past::Past;
 pub use segments::{Neighbours, Segment, Segments, Target};
 
+/// A road network, with its crashes and covariates.
 #[derive(Clone, Debug)]
 pub struct Dataset {
     pub network: Network,

@@ -90,7 +90,7 @@ impl Network {
         self.graph.edges(NodeIndex::new(junction as usize)).map(|edge| edge.id().index() as u32)
     }
 
-    /// The arms of a junction; a loop gives two.
+    /// The legs of a junction; a loop gives two.
     pub fn degree(&self, junction: u32) -> u32 {
         let edges = self.graph.edges(NodeIndex::new(junction as usize));
         edges.map(|edge| 1 + u32::from(edge.source() == edge.target())).sum()

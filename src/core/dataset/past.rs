@@ -4,17 +4,21 @@ use super::{
     Casualties, Crash, Day, Neighbours, Network, Period, Recorded, Segment, Segments, Source, Target,
 };
 
+/// The segments as they were known before a cutoff. Models read crashes only through it.
 #[derive(Clone, Copy)]
 pub struct Past<'a> {
     segments: &'a Segments,
     cutoff: Day,
 }
 
-impl<'a> Past<'a> {
-    pub(super) fn new(segments: &'a Segments, cutoff: Day) -> Self {
-        Self { segments, cutoff }
+impl Segments {
+    /// What was known on the morning of `cutoff`.
+    pub fn before(&self, cutoff: Day) -> Past<'_> {
+        Past { segments: self, cutoff }
     }
+}
 
+impl<'a> Past<'a> {
     /// The first day that is not known.
     pub fn cutoff(self) -> Day {
         self.cutoff

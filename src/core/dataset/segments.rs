@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Casualties, Crash, Dataset, Day, Network, Past, Period};
+use super::{Casualties, Crash, Dataset, Day, Network, Period, Severity};
 
 /// Rarer road classes are merged into one.
 const MOST_CLASSES: usize = 32;
@@ -18,10 +18,15 @@ pub enum Target {
 
 impl Target {
     pub fn weight(self, casualties: Casualties) -> u32 {
-        casualties.worst().filter(|_| self == Self::Severity).map_or(1, |worst| 3 - worst as u32)
+        match (self, casualties.worst()) {
+            (Self::Severity, Some(Severity::Fatal)) => 3,
+            (Self::Severity, Some(Severity::Serious)) => 2,
+            _ => 1,
+        }
     }
 }
 
+/// What is forecast for: a link, or one direction of it.
 #[derive(Clone, Debug)]
 pub struct Segment {
     pub length: f64,
@@ -41,7 +46,8 @@ pub struct Neighbours {
 
 impl Neighbours {
     fn new(network: &Network, copies: u32) -> Self {
-        let (mut starts, mut list) = (vec![0], Vec::new());
+        let mut starts = vec![0];
+        let mut list = Vec::new();
         for link in 0..network.link_count() {
             let touching: BTreeSet<u32> =
                 network.ends(link).into_iter().flat_map(|end| network.links_at(end)).collect();
@@ -62,6 +68,7 @@ impl Neighbours {
     }
 }
 
+/// A dataset as models see it: segments, their neighbours and their crashes.
 #[derive(Debug)]
 pub struct Segments {
     pub all: Vec<Segment>,
@@ -77,7 +84,7 @@ impl Segments {
     /// With `twins`, link `l` becomes segments `2l` and `2l + 1`, and the first takes every crash.
     pub fn new(dataset: Dataset, twins: bool) -> Self {
         let network = &dataset.network;
-        let copies = 1 + usize::from(twins);
+        let copies = if twins { 2 } else { 1 };
         let classes = commonest_classes(network);
         let mut all = Vec::with_capacity(network.link_count() * copies);
         for (index, link) in network.links().enumerate() {
@@ -100,16 +107,13 @@ impl Segments {
     pub fn all_crashes(&self, period: Period) -> &[Crash] {
         within(&self.dataset.crashes, period, |crash| crash.day)
     }
-
-    /// What was known on the morning of `cutoff`.
-    pub fn before(&self, cutoff: Day) -> Past<'_> {
-        Past::new(self, cutoff)
-    }
 }
 
 fn commonest_classes(network: &Network) -> Vec<String> {
     let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
-    network.links().for_each(|link| *counts.entry(&link.class).or_default() += 1);
+    for link in network.links() {
+        *counts.entry(&link.class).or_default() += 1;
+    }
     let mut classes = Vec::from_iter(counts);
     classes.sort_by_key(|&(_, count)| Reverse(count));
     let rest = (classes.len() > MOST_CLASSES).then_some("(rare)");

@@ -1,41 +1,12 @@
 //! Running one cell: fit once, then forecast and score each of its windows.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
 
-use super::scoring::{Calibration, Outcome, other_metrics};
-use super::{CONFORMAL_LEVEL, Cell, DeviceChoice, Places, Spec};
+use super::{Cell, CellResult, DeviceChoice, Health, Spec, WindowResult};
 use crate::core::dataset::{Day, Segments};
+use crate::core::metrics::{CONFORMAL_LEVEL, Calibration, CrashRanks, Outcome, score};
 use crate::core::models::{Device, Footprint, Forecast, Monitor, Task, Workload};
 use crate::core::stats::Sample;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Health {
-    Sound,
-    /// A learned model gave every segment the same score.
-    Collapsed,
-    /// The loss blew up, or a score was not finite.
-    Diverged,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct CellResult {
-    pub health: Health,
-    pub windows: Arc<[WindowResult]>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct WindowResult {
-    pub window: Day,
-    /// A hash of the forecast's bits, by which reruns can be compared.
-    pub digest: String,
-    pub scores: BTreeMap<String, f64>,
-    pub places: Places,
-}
 
 pub fn run_cell(
     spec: &Spec,
@@ -44,9 +15,11 @@ pub fn run_cell(
     device: Device,
     monitor: &mut dyn Monitor,
 ) -> Result<CellResult> {
-    let (fold, arm, cadence) = (spec.fold(cell), &spec.arms[cell.arm], spec.cadence);
+    let fold = spec.fold(cell);
+    let arm = &spec.arms[cell.arm];
+    let cadence = spec.cadence;
     let task = Task {
-        dataset: &spec.areas[cell.area].name,
+        dataset: &spec.datasets[cell.dataset].name,
         past: segments.before(fold.validation[0]),
         cadence,
         instances: &fold.instances,
@@ -68,8 +41,10 @@ pub fn run_cell(
     // An outside model may have no forecast for these, and then gets no threshold or interval.
     let mut validation: Vec<Sample> =
         fold.validation.iter().filter_map(|&start| outcome(start).ok()?.sample()).collect();
-    let (threshold, mut latest) = (Sample::joined(&validation).best_threshold(), validation.pop());
-    let (mut health, mut windows) = (if fit.diverged { Health::Diverged } else { Health::Sound }, Vec::new());
+    let threshold = Sample::joined(&validation).best_threshold();
+    let mut latest = validation.pop();
+    let mut health = if fit.diverged { Health::Diverged } else { Health::Sound };
+    let mut windows = Vec::new();
     for &window in &fold.windows {
         let outcome = outcome(window)?;
         if !outcome.forecast.is_finite() {
@@ -78,16 +53,16 @@ pub fn run_cell(
             health = health.max(Health::Collapsed);
         }
         let radius = latest.and_then(|earlier| earlier.conformal_radius(CONFORMAL_LEVEL));
-        let mut scores = outcome.hit_rates(segments);
         latest = outcome.sample();
-        scores.extend(
-            latest.iter().flat_map(|sample| other_metrics(sample, Calibration { threshold, radius })),
-        );
+        let scores = latest
+            .as_ref()
+            .map(|sample| score(&outcome, sample, segments, Calibration { threshold, radius }));
         windows.push(WindowResult {
             window,
             digest: digest(&outcome.forecast),
-            scores,
-            places: outcome.places(),
+            facts: outcome.facts(),
+            scores: scores.unwrap_or_default(),
+            ranks: CrashRanks::of(&outcome),
         });
     }
     Ok(CellResult { health, windows: windows.into() })
@@ -99,7 +74,7 @@ pub fn cell_footprint(spec: &Spec, cell: Cell, segments: Option<&Segments>) -> R
     const BYTES_PER_SEGMENT: u64 = 1500;
     let instances = &spec.fold(cell).instances;
     let workload = Workload {
-        segments: spec.areas[cell.area].segments,
+        segments: spec.datasets[cell.dataset].segments,
         instances: instances.len(),
         cadence: spec.cadence,
         is_on_gpu: spec.device != DeviceChoice::Cpu,

@@ -1,6 +1,6 @@
 //! What must hold for every arm.
 
-use super::super::{AreaFacts, Request};
+use super::super::{DatasetFacts, Request};
 use super::*;
 use crate::core::dataset::{Dataset, fixtures};
 use crate::core::stats::mean;
@@ -33,14 +33,17 @@ fn spec(dataset: &Dataset, arms: &[&str], windows: usize, monthly: bool) -> Spec
         monthly,
         ..Request::default()
     };
-    let (links, coverage) = (dataset.network.link_count(), dataset.coverage.clone());
-    let facts = AreaFacts { name: "town".into(), hash: String::new(), links, coverage, months_only: false };
+    let links = dataset.network.link_count();
+    let coverage = dataset.coverage.clone();
+    let facts =
+        DatasetFacts { name: "town".into(), hash: String::new(), links, coverage, months_only: false };
     Spec::new(&request, &[facts]).unwrap()
 }
 
 /// In the order of the arms.
 fn results(dataset: &Dataset, spec: &Spec) -> Vec<CellResult> {
-    let (segments, mut cells) = (Segments::new(dataset.clone(), false), spec.cells.clone());
+    let segments = Segments::new(dataset.clone(), false);
+    let mut cells = spec.cells.clone();
     cells.sort_by_key(|cell| cell.arm);
     cells.into_iter().map(|cell| run_cell(spec, cell, &segments, Device::Cpu, &mut |_| ()).unwrap()).collect()
 }
@@ -59,7 +62,8 @@ fn crashes_from_the_cutoff_on_never_change_a_forecast_by_day_or_by_month() {
         let moved_from = |day: Day| {
             let mut changed = original.clone();
             for crash in changed.crashes.iter_mut().filter(|crash| crash.day >= day) {
-                (crash.link, crash.casualties.0[0]) = (59 - crash.link, 3);
+                crash.link = 59 - crash.link;
+                crash.casualties.fatal = 3;
             }
             results(&changed, &spec)
         };

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::core::names::unknown;
 
+/// Where the user asked for networks to train.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub enum DeviceChoice {

@@ -43,11 +43,13 @@ pub fn export(folder: &Path, segments: &Segments, cadence: Cadence, folds: &[Fol
 }
 
 fn write_graph(folder: &Path, segments: &Segments) -> Result<()> {
-    let (network, all) = (&segments.dataset.network, 0..segments.all.len() as u32);
+    let network = &segments.dataset.network;
+    let all = 0..segments.all.len() as u32;
     let link = |segment: u32| network.link(segment as usize / segments.copies);
     let end = |side: usize| {
         all.clone().map(move |segment| {
-            let (link, twin) = (segment as usize / segments.copies, segment as usize % segments.copies);
+            let link = segment as usize / segments.copies;
+            let twin = segment as usize % segments.copies;
             network.ends(link)[side ^ twin]
         })
     };
@@ -93,7 +95,8 @@ fn write_targets(folder: &Path, segments: &Segments, cadence: Cadence, starts: B
 }
 
 fn write_features(folder: &Path, segments: &Segments, cadence: Cadence, start: Day) -> Result<()> {
-    let (past, count) = (segments.before(start), segments.all.len());
+    let past = segments.before(start);
+    let count = segments.all.len();
     let inputs = Inputs::new(past, cadence, &FeatureSet::new(HISTORY_DAYS, "all")?.list(past));
     let cells = || (0..cadence.steps_in() * count).map(|cell| (cell / count, cell % count));
     let mut columns = vec![

@@ -7,17 +7,14 @@ mod presets;
 mod protocol;
 mod request;
 mod request_file;
-mod scoring;
+mod result;
 mod spec;
 
-pub use cell::{CellResult, Health, WindowResult, cell_footprint, run_cell};
+pub use cell::{cell_footprint, run_cell};
 pub use device_choice::DeviceChoice;
 pub use export::export;
 pub use presets::{PRESETS, Preset};
-pub use protocol::{Fold, Walk};
+pub use protocol::{Fold, Protocol};
 pub use request::Request;
-pub use scoring::{
-    CLASSIFICATION, CONFORMAL_LEVEL, CRASHES, ERRORS, FAILED, HIT_RATES, INTERVALS, MAIN_METRIC, Places,
-    RANKING, STEP_MAX, STEP_MIN,
-};
-pub use spec::{Area, AreaFacts, Cell, Spec};
+pub use result::{CellResult, Health, WindowResult};
+pub use spec::{Cell, DatasetFacts, SeedGroup, Spec};

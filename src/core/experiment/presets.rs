@@ -2,11 +2,12 @@
 
 use anyhow::{Result, ensure};
 
-use super::Walk;
+use super::Protocol;
 use crate::core::dataset::Cadence;
-use crate::core::models::{Arm, SHUFFLE};
+use crate::core::models::Arm;
 use crate::core::names::unknown;
 
+/// A ready-made experiment.
 pub struct Preset {
     pub name: &'static str,
     pub summary: &'static str,
@@ -16,13 +17,17 @@ pub struct Preset {
     always: &'static [&'static str],
     /// Whether each arm is also run on permuted targets.
     shuffles: bool,
-    /// For days, and for months.
-    walks: [Walk; 2],
-    /// The name of the view that shows its result.
-    pub view: &'static str,
+    protocols: Protocols,
+    /// The name of the view that it is made for, if it is made for one.
+    pub view: Option<&'static str>,
 }
 
-const PAPER_DAYS: Walk = Walk {
+struct Protocols {
+    daily: Protocol,
+    monthly: Protocol,
+}
+
+const PAPER_DAYS: Protocol = Protocol {
     cadence: Cadence::Daily,
     windows: 6,
     window_spacing: 90,
@@ -32,14 +37,14 @@ const PAPER_DAYS: Walk = Walk {
     validation: 1,
     needs_lead_in: true,
 };
-const PAPER_MONTHS: Walk =
-    Walk { cadence: Cadence::Monthly, window_spacing: 3, instance_spacing: 3, ..PAPER_DAYS };
-const BACK_TO_BACK: [Walk; 2] = [
-    Walk { windows: 52, window_spacing: 14, windows_per_fit: 26, ..PAPER_DAYS },
-    Walk { windows: 24, window_spacing: 1, windows_per_fit: 12, ..PAPER_MONTHS },
-];
+const PAPER_MONTHS: Protocol =
+    Protocol { cadence: Cadence::Monthly, window_spacing: 3, instance_spacing: 3, ..PAPER_DAYS };
+const BACK_TO_BACK: Protocols = Protocols {
+    daily: Protocol { windows: 52, window_spacing: 14, windows_per_fit: 26, ..PAPER_DAYS },
+    monthly: Protocol { windows: 24, window_spacing: 1, windows_per_fit: 12, ..PAPER_MONTHS },
+};
 /// Of the ten months before the first window, the last two validate. One year of records is enough.
-const WARSAW: Walk = Walk {
+const WARSAW: Protocol = Protocol {
     cadence: Cadence::Monthly,
     windows: 2,
     window_spacing: 1,
@@ -56,13 +61,13 @@ const PAPER: Preset = Preset {
     arms: &["count", "eb", "gat-gru"],
     always: &[],
     shuffles: false,
-    walks: [PAPER_DAYS, PAPER_MONTHS],
-    view: "seeds",
+    protocols: Protocols { daily: PAPER_DAYS, monthly: PAPER_MONTHS },
+    view: None,
 };
 const THOROUGH: Preset = Preset {
     name: "thorough",
     summary: "52 fortnights back to back, refitted every 26",
-    walks: BACK_TO_BACK,
+    protocols: BACK_TO_BACK,
     ..PAPER
 };
 
@@ -74,8 +79,8 @@ pub const PRESETS: &[Preset] = &[
         name: "warsaw",
         summary: "monthly targets: eight months train, two validate and two test",
         arms: &["count", "sage", "sage-count", "sage:history=5y", "sage:layers=0"],
-        walks: [WARSAW; 2],
-        view: "metrics",
+        protocols: Protocols { daily: WARSAW, monthly: WARSAW },
+        view: Some("metrics"),
         ..PAPER
     },
     Preset {
@@ -83,7 +88,7 @@ pub const PRESETS: &[Preset] = &[
         summary: "thorough, with the count sort from 30 days to 9 years beside your arms",
         arms: &[],
         always: &["count:lookback=30d,90d,180d,1y,2y,3y,5y,7y,9y"],
-        view: "lookback",
+        view: Some("lookback"),
         ..THOROUGH
     },
     Preset {
@@ -91,7 +96,7 @@ pub const PRESETS: &[Preset] = &[
         summary: "thorough, with the controls, and each arm also on permuted targets",
         always: &["constant", "random", "length"],
         shuffles: true,
-        view: "controls",
+        view: Some("controls"),
         ..THOROUGH
     },
     Preset {
@@ -111,7 +116,7 @@ pub const PRESETS: &[Preset] = &[
             "stzitd:power=1.5,target=count,weight-decay=0.01,history=30d",
             "gat-gru:scaling=rank",
         ],
-        view: "replication",
+        view: Some("replication"),
         ..THOROUGH
     },
 ];
@@ -125,20 +130,13 @@ impl Preset {
             .ok_or_else(|| unknown("preset", name, PRESETS.iter().map(|p| p.name)))
     }
 
-    pub fn walk(&self, is_monthly: bool) -> Walk {
-        self.walks[usize::from(is_monthly)]
+    pub fn protocol(&self, is_monthly: bool) -> Protocol {
+        if is_monthly { self.protocols.monthly } else { self.protocols.daily }
     }
 
     /// The user's arms or else its own, and then those that it adds.
     pub fn arms_with(&self, given: &[String]) -> Result<Vec<Arm>> {
-        let expand = |texts: Vec<&str>| {
-            anyhow::Ok(texts.into_iter().map(Arm::expand).collect::<Result<Vec<_>>>()?.concat())
-        };
-        let mut arms = expand(if given.is_empty() {
-            self.arms.to_vec()
-        } else {
-            given.iter().map(String::as_str).collect()
-        })?;
+        let mut arms = if given.is_empty() { expand_all(self.arms)? } else { expand_all(given)? };
         for (index, arm) in arms.iter().enumerate() {
             ensure!(
                 arms[..index].iter().all(|other| other.name != arm.name),
@@ -146,17 +144,26 @@ impl Preset {
                 arm.name
             );
         }
-        let always = expand(self.always.to_vec())?;
-        let shuffled = |arm: &Arm| {
-            let has_options = arm.name.rsplit('+').next().is_some_and(|last| last.contains(':'));
-            Arm::parse(&format!("{}{}{}=yes", arm.name, if has_options { ',' } else { ':' }, SHUFFLE.name))
-        };
-        let wanted = arms.iter().filter(|arm| self.shuffles && !arm.is_shuffled() && !always.contains(arm));
-        for arm in wanted.map(shuffled).collect::<Result<Vec<_>>>()?.into_iter().chain(always) {
+        let always = expand_all(self.always)?;
+        let mut added = Vec::new();
+        if self.shuffles {
+            added.extend(
+                arms.iter().filter(|arm| !arm.is_shuffled() && !always.contains(arm)).map(Arm::shuffled),
+            );
+        }
+        for arm in added.into_iter().chain(always) {
             if arms.iter().all(|other| other.name != arm.name) {
                 arms.push(arm);
             }
         }
         Ok(arms)
     }
+}
+
+fn expand_all(texts: &[impl AsRef<str>]) -> Result<Vec<Arm>> {
+    let mut arms = Vec::new();
+    for text in texts {
+        arms.extend(Arm::expand(text.as_ref())?);
+    }
+    Ok(arms)
 }

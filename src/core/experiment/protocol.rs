@@ -7,7 +7,7 @@ use crate::core::dataset::{Cadence, Coverage, Day, Period};
 
 /// Distances are in steps of the cadence.
 #[derive(Clone, Copy)]
-pub struct Walk {
+pub struct Protocol {
     pub cadence: Cadence,
     pub windows: usize,
     pub(super) window_spacing: i32,
@@ -29,7 +29,7 @@ pub struct Fold {
     pub windows: Vec<Day>,
 }
 
-impl Walk {
+impl Protocol {
     /// Counts `windows` back from the last covered day. Without `learned` arms, folds have no instances.
     pub fn folds(&self, coverage: &Coverage, windows: usize, learned: bool) -> Result<Vec<Fold>> {
         let folds = self.lay_out(coverage.period.last, windows, learned);
@@ -97,8 +97,8 @@ mod tests {
     use super::super::Preset;
     use super::*;
 
-    fn walk(preset: &str) -> Walk {
-        Preset::named(Some(preset)).unwrap().walk(false)
+    fn protocol(preset: &str) -> Protocol {
+        Preset::named(Some(preset)).unwrap().protocol(false)
     }
 
     fn day(text: &str) -> Day {
@@ -111,7 +111,7 @@ mod tests {
 
     #[test]
     fn the_default_gives_the_papers_dates() {
-        let folds = walk("paper").folds(&coverage("2022-01-01", "2024-10-20"), 6, true).unwrap();
+        let folds = protocol("paper").folds(&coverage("2022-01-01", "2024-10-20"), 6, true).unwrap();
         let windows: Vec<_> = folds.iter().map(|fold| fold.windows[0].to_string()).collect();
         assert_eq!(
             windows,
@@ -123,7 +123,7 @@ mod tests {
 
     #[test]
     fn thorough_refits_on_instances_that_have_ended() {
-        let folds = walk("thorough").folds(&coverage("2009-01-01", "2018-12-31"), 52, true).unwrap();
+        let folds = protocol("thorough").folds(&coverage("2009-01-01", "2018-12-31"), 52, true).unwrap();
         let shape: Vec<_> = folds.iter().map(|fold| (fold.instances.len(), fold.windows.len())).collect();
         assert_eq!(shape, [(6, 26), (10, 26)]);
         assert_eq!((folds[0].windows[0], folds[1].windows[25]), (day("2017-01-03"), day("2018-12-18")));
@@ -131,7 +131,7 @@ mod tests {
 
     #[test]
     fn warsaw_splits_one_year_into_eight_two_and_two() {
-        let folds = walk("warsaw").folds(&coverage("2024-01-01", "2024-12-31"), 2, true).unwrap();
+        let folds = protocol("warsaw").folds(&coverage("2024-01-01", "2024-12-31"), 2, true).unwrap();
         let months = |numbers: std::ops::RangeInclusive<u32>| {
             numbers.map(|month| Day::from_ymd(2024, month, 1).unwrap()).collect()
         };
@@ -144,12 +144,12 @@ mod tests {
     #[test]
     fn short_records_and_gaps_are_refused_with_advice() {
         let error =
-            walk("paper").folds(&coverage("2022-01-02", "2024-10-20"), 6, true).unwrap_err().to_string();
+            protocol("paper").folds(&coverage("2022-01-02", "2024-10-20"), 6, true).unwrap_err().to_string();
         assert!(error.contains("from 2022-01-01") && error.contains("--windows 5"), "{error}");
-        assert!(walk("paper").folds(&coverage("2023-06-01", "2024-10-20"), 6, false).is_ok());
+        assert!(protocol("paper").folds(&coverage("2023-06-01", "2024-10-20"), 6, false).is_ok());
 
         let gaps = vec![Period::starting(day("2024-01-20"), 40)];
-        let error = walk("paper")
+        let error = protocol("paper")
             .folds(&Coverage { gaps, ..coverage("2020-01-01", "2024-10-20") }, 6, false)
             .unwrap_err();
         assert!(error.to_string().contains("gap from 2024-01-20"));

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::DeviceChoice;
 
-/// What is left unset takes the preset's default.
+/// An experiment as a user asks for it. What is left unset takes the preset's default.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Request {
@@ -39,31 +39,5 @@ impl Request {
             workers: self.workers.or(base.workers),
             slurm: self.slurm.or(base.slurm),
         }
-    }
-
-    /// The equivalent shell command.
-    pub fn command(&self) -> String {
-        let mut words = vec!["roadrisk".to_owned(), "run".to_owned()];
-        let mut flag = |name: &str, values: Vec<String>| {
-            words.extend(values.into_iter().flat_map(|value| [format!("--{name}"), value]))
-        };
-        flag("preset", Vec::from_iter(self.preset.clone()));
-        flag("dataset", self.datasets.clone());
-        flag("arm", self.arms.clone());
-        for (name, number) in [("seeds", self.seeds), ("windows", self.windows), ("workers", self.workers)] {
-            flag(name, Vec::from_iter(number.map(|number| number.to_string())));
-        }
-        flag("device", Vec::from_iter(self.device.as_ref().map(DeviceChoice::to_string)));
-        flag("name", Vec::from_iter(self.name.clone()));
-        words.extend(self.twins.then(|| "--twins".to_owned()));
-        words.extend(self.monthly.then(|| "--monthly".to_owned()));
-        if let Some(options) = &self.slurm {
-            words.extend(
-                ["--slurm".to_owned()]
-                    .into_iter()
-                    .chain(options.iter().map(|option| format!("--sbatch={option}"))),
-            );
-        }
-        shell_words::join(words)
     }
 }

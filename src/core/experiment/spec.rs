@@ -6,9 +6,9 @@ use anyhow::{Context, Result, ensure};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{DeviceChoice, Fold, Preset, Request, Walk};
+use super::{DeviceChoice, Fold, Preset, Protocol, Request};
 use crate::core::dataset::{Cadence, Coverage, Day};
-use crate::core::models::{Arm, Layout};
+use crate::core::models::{Arm, FitSize};
 
 /// The replication study's seeds. Further ones count up from the last.
 const FIRST_SEEDS: [u64; 5] = [42, 1, 7, 123, 2024];
@@ -16,6 +16,7 @@ const MOST_SEEDS: usize = 1000;
 const MOST_WINDOWS: usize = 2000;
 const MOST_CELLS: usize = 100_000;
 
+/// All that a run is to do: its datasets, arms, seeds and windows, and a cell for each fit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Spec {
     pub program_version: String,
@@ -26,28 +27,29 @@ pub struct Spec {
     pub device: DeviceChoice,
     pub seeds: Vec<u64>,
     pub arms: Vec<Arm>,
-    pub areas: Vec<Area>,
+    #[serde(rename = "areas")]
+    pub datasets: Vec<RunDataset>,
     /// In the order that they are run.
     pub cells: Vec<Cell>,
 }
 
 /// A dataset within a run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Area {
+pub struct RunDataset {
     pub name: String,
     pub hash: String,
     pub segments: usize,
     pub folds: Vec<Fold>,
 }
 
-impl Area {
+impl RunDataset {
     pub fn windows(&self) -> impl Iterator<Item = Day> {
         self.folds.iter().flat_map(|fold| fold.windows.iter().copied())
     }
 }
 
 /// What planning needs to know of a dataset.
-pub struct AreaFacts {
+pub struct DatasetFacts {
     pub name: String,
     pub hash: String,
     pub links: usize,
@@ -55,12 +57,13 @@ pub struct AreaFacts {
     pub months_only: bool,
 }
 
-impl AreaFacts {
+impl DatasetFacts {
     /// Without `learned` arms, folds have no instances.
-    pub fn folds(&self, walk: Walk, windows: Option<usize>, learned: bool) -> Result<Vec<Fold>> {
-        let windows = windows.unwrap_or(walk.windows);
+    pub fn folds(&self, protocol: Protocol, windows: Option<usize>, learned: bool) -> Result<Vec<Fold>> {
+        let windows = windows.unwrap_or(protocol.windows);
         ensure!((1..=MOST_WINDOWS).contains(&windows), "--windows must be from 1 to {MOST_WINDOWS}");
-        walk.folds(&self.coverage, windows, learned)
+        protocol
+            .folds(&self.coverage, windows, learned)
             .with_context(|| format!("cannot use dataset `{}`", self.name))
     }
 }
@@ -68,7 +71,8 @@ impl AreaFacts {
 /// One fit. The numbers are positions in the spec.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Cell {
-    pub area: usize,
+    #[serde(rename = "area")]
+    pub dataset: usize,
     pub arm: usize,
     pub fold: usize,
     /// None for an arm with no randomness.
@@ -76,7 +80,19 @@ pub struct Cell {
     pub epochs: usize,
 }
 
+/// The cells that differ only by seed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SeedGroup {
+    pub dataset: usize,
+    pub fold: usize,
+    pub arm: usize,
+}
+
 impl Cell {
+    pub fn seed_group(self) -> SeedGroup {
+        SeedGroup { dataset: self.dataset, fold: self.fold, arm: self.arm }
+    }
+
     /// Whether it trains a network. The others take moments, and run on the CPU in any run.
     pub fn is_trained(self) -> bool {
         self.epochs > 0
@@ -85,40 +101,38 @@ impl Cell {
 
 impl Spec {
     /// It is on the CPU until it is given another device.
-    pub fn new(request: &Request, datasets: &[AreaFacts]) -> Result<Self> {
+    pub fn new(request: &Request, datasets: &[DatasetFacts]) -> Result<Self> {
         let preset = Preset::named(request.preset.as_deref())?;
         let arms = preset.arms_with(&request.arms)?;
         let models = arms.iter().map(Arm::build).collect::<Result<Vec<_>>>()?;
-        let walk = preset.walk(request.monthly || datasets.iter().any(|dataset| dataset.months_only));
+        let protocol = preset.protocol(request.monthly || datasets.iter().any(|dataset| dataset.months_only));
         let learned = models.iter().any(|model| model.epochs() > 0);
-        let mut areas: Vec<Area> = Vec::new();
+        let mut chosen: Vec<RunDataset> = Vec::new();
         for facts in datasets {
             ensure!(
-                areas.iter().all(|area| area.name != facts.name),
+                chosen.iter().all(|earlier| earlier.name != facts.name),
                 "dataset `{}` is given twice",
                 facts.name
             );
-            let (folds, segments) = (
-                facts.folds(walk, request.windows, learned)?,
-                facts.links * (1 + usize::from(request.twins)),
-            );
+            let folds = facts.folds(protocol, request.windows, learned)?;
+            let segments = if request.twins { 2 * facts.links } else { facts.links };
             let windows = folds.iter().flat_map(|fold| fold.windows.clone()).collect();
-            let layout = Layout { dataset: &facts.name, segments, cadence: walk.cadence, windows };
+            let layout = FitSize { dataset: &facts.name, segments, cadence: protocol.cadence, windows };
             for (arm, model) in arms.iter().zip(&models) {
                 model.check(&layout).with_context(|| format!("cannot use arm `{}`", arm.name))?;
             }
-            areas.push(Area { name: facts.name.clone(), hash: facts.hash.clone(), segments, folds });
+            chosen.push(RunDataset { name: facts.name.clone(), hash: facts.hash.clone(), segments, folds });
         }
         let unfilled = Self {
             program_version: env!("CARGO_PKG_VERSION").to_owned(),
             created: Utc::now(),
             preset: preset.name.to_owned(),
-            cadence: walk.cadence,
+            cadence: protocol.cadence,
             twins: request.twins,
             device: DeviceChoice::Cpu,
             seeds: Vec::new(),
             arms,
-            areas,
+            datasets: chosen,
             cells: Vec::new(),
         };
         unfilled.with_seeds(request.seeds.unwrap_or(FIRST_SEEDS.len()))
@@ -135,9 +149,10 @@ impl Spec {
             let model = model?;
             let mut seeds: Vec<Option<u64>> = model.seeds(&self.seeds)?.into_iter().map(Some).collect();
             seeds.resize(seeds.len().max(1), None);
-            for (area, folds) in self.areas.iter().map(|area| area.folds.len()).enumerate() {
+            for (dataset, folds) in self.datasets.iter().map(|dataset| dataset.folds.len()).enumerate() {
                 let fits = (0..folds).flat_map(|fold| seeds.iter().map(move |&seed| (fold, seed)));
-                let cells = fits.map(|(fold, seed)| Cell { area, arm, fold, seed, epochs: model.epochs() });
+                let cells =
+                    fits.map(|(fold, seed)| Cell { dataset, arm, fold, seed, epochs: model.epochs() });
                 added.extend(cells.filter(|cell| !known.contains(cell)));
                 ensure!(
                     known.len() + added.len() <= MOST_CELLS,
@@ -146,7 +161,7 @@ impl Spec {
             }
         }
         // Baselines first, so that each window can be compared as soon as its fits end.
-        added.sort_by_key(|cell| (cell.epochs > 0, cell.area, cell.fold));
+        added.sort_by_key(|cell| (cell.epochs > 0, cell.dataset, cell.fold));
         self.cells.extend(added);
         Ok(self)
     }
@@ -155,10 +170,10 @@ impl Spec {
     pub fn request(&self) -> Request {
         Request {
             preset: Some(self.preset.clone()),
-            datasets: self.areas.iter().map(|area| area.name.clone()).collect(),
+            datasets: self.datasets.iter().map(|dataset| dataset.name.clone()).collect(),
             arms: self.arms.iter().map(|arm| arm.name.clone()).collect(),
             seeds: Some(self.seeds.len()),
-            windows: Some(self.areas[0].windows().count()),
+            windows: Some(self.datasets[0].windows().count()),
             twins: self.twins,
             monthly: self.cadence == Cadence::Monthly,
             device: Some(self.device.clone()),
@@ -167,7 +182,7 @@ impl Spec {
     }
 
     pub fn fold(&self, cell: Cell) -> &Fold {
-        &self.areas[cell.area].folds[cell.fold]
+        &self.datasets[cell.dataset].folds[cell.fold]
     }
 
     /// Forward and backward passes over one instance.
@@ -177,7 +192,7 @@ impl Spec {
 
     /// In segment-passes.
     pub fn work(&self, cell: Cell) -> f64 {
-        ((self.passes(cell) + 1) * self.areas[cell.area].segments) as f64
+        ((self.passes(cell) + 1) * self.datasets[cell.dataset].segments) as f64
     }
 
     pub fn describe(&self, cell: Cell) -> String {
@@ -185,7 +200,7 @@ impl Spec {
         format!(
             "{} on {}, window {}{seed}",
             self.arms[cell.arm].name,
-            self.areas[cell.area].name,
+            self.datasets[cell.dataset].name,
             self.fold(cell).windows[0]
         )
     }

@@ -2,11 +2,12 @@
 
 use anyhow::Result;
 
-use crate::core::dataset::{Past, Period, Source};
+use crate::core::dataset::{CasualtyKind, Past, Period, Source};
 use crate::core::names::unknown;
 
 const HISTORY_DAYS: [i32; 10] = [7, 14, 30, 90, 365, 730, 1095, 1825, 2555, 3285];
 
+/// One input of a network, for each segment and time step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Feature {
     Length,
@@ -19,7 +20,7 @@ pub enum Feature {
     /// Crashes in this many days, up to the end of the step.
     History(i32),
     /// The step's casualties of one kind.
-    Casualties(usize),
+    Casualties(CasualtyKind),
     /// The dataset's covariate at this position; NaN where it is missing.
     Covariate(usize),
     /// Whether the source says anything of this link.
@@ -54,6 +55,7 @@ const GROUP_NAMES: [(&str, &[Group]); 9] = [
     ("class", &[Group::Class]),
 ];
 
+/// The features that an arm asked for.
 #[derive(Clone, Debug)]
 pub struct FeatureSet {
     /// The longest history, in days.
@@ -104,7 +106,7 @@ impl Feature {
         match self {
             Self::Degree(end) => format!("{}_degree", ["start", "end"][end]),
             Self::History(days) => format!("count_{days}d"),
-            Self::Casualties(kind) => crate::core::dataset::Casualties::NAMES[kind].to_owned(),
+            Self::Casualties(kind) => kind.name().to_owned(),
             Self::Covariate(index) => past.covariate_name(index).to_owned(),
             Self::Has(source) => format!("has_{source:?}").to_lowercase(),
             Self::Class(class) => format!("class_{}", past.classes()[class]),
@@ -125,7 +127,7 @@ impl Feature {
             Self::Count => past.crashes(segment, step).len() as f64,
             Self::History(days) => past.crashes(segment, Period::ending(step.last, days)).len() as f64,
             Self::Casualties(kind) => {
-                past.crashes(segment, step).iter().map(|(_, hurt)| f64::from(hurt.0[kind])).sum()
+                past.crashes(segment, step).iter().map(|(_, hurt)| f64::from(hurt.count(kind))).sum()
             }
             Self::Covariate(index) => past.covariate(index, segment).into(),
             Self::Has(source) => {
@@ -153,7 +155,8 @@ impl Feature {
 
     /// Every segment's value on the day before the cut-off.
     pub fn column(self, past: Past) -> Vec<f64> {
-        let (step, factor) = (past.lookback(Some(1)), self.coverage_factor(past));
+        let step = past.lookback(Some(1));
+        let factor = self.coverage_factor(past);
         (0..past.segments().len()).map(|segment| self.value(past, segment, step) * factor).collect()
     }
 }

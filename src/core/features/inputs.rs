@@ -25,9 +25,10 @@ impl Inputs {
             let crash_free = past.crashes(segment, past.lookback(None)).is_empty();
             for (index, &step) in steps.iter().enumerate().take(if crash_free { 1 } else { steps.len() }) {
                 for (column, (feature, factor)) in features.iter().zip(&factors).enumerate() {
-                    values[index * width + column] = match index == 0 || feature.counts_crashes() {
-                        true => (feature.value(past, segment, step) * factor) as f32,
-                        false => values[column],
+                    values[index * width + column] = if index == 0 || feature.counts_crashes() {
+                        (feature.value(past, segment, step) * factor) as f32
+                    } else {
+                        values[column]
                     };
                 }
             }
@@ -54,14 +55,19 @@ impl Inputs {
         width: usize,
         fill: impl Fn(usize, &mut [f32]) -> bool,
     ) -> (Vec<f32>, Rows) {
-        let (mut table, mut rows, mut values) = (Vec::new(), Rows::new(steps), vec![0.0; steps * width]);
+        let mut table = Vec::new();
+        let mut rows = Rows::new(steps);
+        let mut values = vec![0.0; steps * width];
         for segment in 0..segments {
-            let (is_constant, known_rows) = (fill(segment, &mut values), rows.first_use.len());
+            let is_constant = fill(segment, &mut values);
+            let known_rows = rows.first_use.len();
             let row = |step: usize| &values[step * width..][..width];
             // As bits, so that missing values are equal.
             let bits = |step| bytemuck::cast_slice::<f32, u32>(row(step));
             rows.push(|one, other| is_constant || bits(one) == bits(other));
-            rows.first_use[known_rows..].iter().for_each(|&place| table.extend(row(place as usize % steps)));
+            for &place in &rows.first_use[known_rows..] {
+                table.extend(row(place as usize % steps));
+            }
         }
         (table, rows)
     }

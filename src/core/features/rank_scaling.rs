@@ -5,7 +5,9 @@ use crate::core::stats::average_ranks;
 
 /// A missing value takes the middle rank.
 pub(super) fn ranked(inputs: &Inputs) -> Inputs {
-    let (segments, steps, width) = (inputs.rows.sequences(), inputs.rows.steps, inputs.features.len());
+    let segments = inputs.rows.sequences();
+    let steps = inputs.rows.steps;
+    let width = inputs.features.len();
     let ranks = |(step, column): (usize, usize)| {
         let values: Vec<f64> = (0..segments).map(|at| inputs.value(at, step, column).into()).collect();
         let known: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan()).collect();

@@ -19,7 +19,8 @@ impl Rows {
 
     /// Adds a sequence. `same` says whether two of its steps have the same value.
     pub fn push(&mut self, same: impl Fn(usize, usize) -> bool) {
-        let (first_row, first_place) = (self.first_use.len(), self.at.len());
+        let first_row = self.first_use.len();
+        let first_place = self.at.len();
         for step in 0..self.steps {
             let mut earlier = (first_row..self.first_use.len()).rev();
             let shared = earlier.find(|&row| same(self.first_use[row] as usize - first_place, step));
@@ -33,7 +34,8 @@ impl Rows {
 
     /// Places another table's sequences and rows after these.
     pub fn append(&mut self, other: &Self) {
-        let (rows, places) = (self.first_use.len() as u32, self.at.len() as u32);
+        let rows = self.first_use.len() as u32;
+        let places = self.at.len() as u32;
         self.starts.extend(other.starts[1..].iter().map(|row| row + rows));
         self.at.extend(other.at.iter().map(|row| row + rows));
         self.first_use.extend(other.first_use.iter().map(|place| place + places));

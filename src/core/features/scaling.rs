@@ -6,10 +6,11 @@ use super::{Feature, Inputs};
 /// In standard deviations. A rare casualty column would otherwise reach a thousand.
 const TAMED_LIMIT: f64 = 10.0;
 
+/// How features are brought to a common size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scaling {
     /// The z-score of `ln(1 + x)`, clipped.
-    Tamed,
+    ClippedLog,
     /// The plain z-score.
     Plain,
     /// The rank among the segments on the same step.
@@ -27,7 +28,9 @@ pub struct Standard {
 impl Standard {
     pub fn of<'a>(values: impl IntoIterator<Item = &'a f64>) -> Self {
         let mut standard = Self::default();
-        values.into_iter().for_each(|&value| standard.add(value, 1.0));
+        for &value in values {
+            standard.add(value, 1.0);
+        }
         standard
     }
 
@@ -40,7 +43,8 @@ impl Standard {
     }
 
     pub fn score(self, value: f64) -> f64 {
-        let (mean, mean_square) = (self.sum / self.weight, self.squares / self.weight);
+        let mean = self.sum / self.weight;
+        let mean_square = self.squares / self.weight;
         // A constant column's variance is rounding error, in proportion to its size.
         let variance = mean_square - mean * mean;
         let score = (value - mean) / if variance > 1e-9 * mean_square { variance.sqrt() } else { 1.0 };
@@ -52,6 +56,7 @@ impl Standard {
     }
 }
 
+/// A scaling fitted to the training inputs.
 pub struct Scaler {
     scaling: Scaling,
     columns: Vec<Standard>,
@@ -59,9 +64,10 @@ pub struct Scaler {
 
 impl Scaling {
     pub fn warp(self, feature: Feature, value: f64) -> f64 {
-        match self == Self::Tamed && feature != Feature::Season {
-            true => value.abs().ln_1p().copysign(value),
-            false => value,
+        if self == Self::ClippedLog && feature != Feature::Season {
+            value.abs().ln_1p().copysign(value)
+        } else {
+            value
         }
     }
 }
@@ -73,7 +79,9 @@ impl Scaler {
         let mut columns = vec![Standard::default(); features.len()];
         for inputs in training {
             let mut uses = vec![0.0; inputs.rows.first_use.len()];
-            inputs.rows.at.iter().for_each(|&row| uses[row as usize] += 1.0);
+            for &row in &inputs.rows.at {
+                uses[row as usize] += 1.0;
+            }
             let own = inputs.table.chunks(features.len()).zip(uses).map(|(row, uses)| (row, uses, false));
             for (row, weight, is_shared) in
                 own.chain(inputs.shared.chunks(features.len()).map(|row| (row, 1.0, true)))
@@ -90,7 +98,7 @@ impl Scaler {
 
     pub fn apply(&self, mut inputs: Inputs) -> Inputs {
         let score = match self.scaling {
-            Scaling::Tamed => Standard::clipped_score,
+            Scaling::ClippedLog => Standard::clipped_score,
             Scaling::Plain => Standard::score,
             Scaling::Rank => return ranked(&inputs),
         };
@@ -111,7 +119,7 @@ impl Scaler {
 mod tests {
     use super::super::FeatureSet;
     use super::*;
-    use crate::core::dataset::{Cadence, Day, Segments, fixtures};
+    use crate::core::dataset::{Cadence, CasualtyKind, Day, Segments, fixtures};
 
     #[test]
     fn a_missing_value_is_the_mean_and_not_zero() {
@@ -134,7 +142,11 @@ mod tests {
             let (sum, squares) =
                 values.fold((0.0, 0.0), |(sum, squares), value| (sum + value, squares + value * value));
             let variance =
-                if [Feature::Casualties(0), Feature::Casualties(4)].contains(feature) { 0.0 } else { 1.0 };
+                if [CasualtyKind::ALL[0], CasualtyKind::ALL[4]].map(Feature::Casualties).contains(feature) {
+                    0.0
+                } else {
+                    1.0
+                };
             assert!(sum.abs() < 1e-3 && (squares / 1600.0 - variance).abs() < 1e-5, "{feature:?}");
         }
     }

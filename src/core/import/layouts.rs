@@ -7,9 +7,11 @@ use std::sync::LazyLock;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use crate::core::dataset::{RoadUser, Severity};
 use crate::core::names::unknown;
-use crate::core::reading::{DateOrder, best_match, plain, whole};
+use crate::core::reading::{DateOrder, best_match, normalise_header, whole};
 
+/// What a column of an input table holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Field {
@@ -50,22 +52,7 @@ impl Field {
     }
 }
 
-/// In the order of a crash's casualty counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "snake_case")]
-pub enum Severity {
-    Fatal,
-    Serious,
-    Slight,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "snake_case")]
-pub enum RoadUser {
-    Pedestrian = 3,
-    Cyclist,
-}
-
+/// How one publisher names and codes its columns.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Layout {
@@ -116,14 +103,14 @@ impl FromStr for ColumnChoice {
 impl Layout {
     /// The layout of these headers, and the position of each field that they have.
     pub fn recognise(headers: &[String], choices: &[ColumnChoice]) -> (&'static Self, Vec<(Field, usize)>) {
-        let headers: Vec<String> = headers.iter().map(|header| plain(header)).collect();
+        let headers: Vec<String> = headers.iter().map(|header| normalise_header(header)).collect();
         let layout = LAYOUTS
             .iter()
             .find(|layout| !layout.marks.is_empty() && best_match(&headers, &layout.marks).is_some())
             .unwrap_or(usual());
         let mut fields: BTreeMap<Field, usize> = choices
             .iter()
-            .filter_map(|one| Some((one.field, best_match(&headers, &plain(&one.header))?)))
+            .filter_map(|one| Some((one.field, best_match(&headers, &normalise_header(&one.header))?)))
             .collect();
         for (&field, names) in layout
             .columns
@@ -131,7 +118,9 @@ impl Layout {
             .chain(usual().columns.iter().filter(|(field, _)| !layout.columns.contains_key(field)))
         {
             let free = best_match(&headers, names).filter(|at| fields.values().all(|taken| taken != at));
-            free.into_iter().for_each(|at| _ = fields.entry(field).or_insert(at));
+            if let Some(at) = free {
+                fields.entry(field).or_insert(at);
+            }
         }
         (layout, fields.into_iter().collect())
     }
@@ -156,7 +145,7 @@ impl Layout {
 /// `3.0` is `3`, and `-1` is not `1`.
 fn code(text: &str) -> String {
     whole(text).map_or_else(
-        || if text.starts_with('-') { String::new() } else { plain(text) },
+        || if text.starts_with('-') { String::new() } else { normalise_header(text) },
         |number| number.to_string(),
     )
 }

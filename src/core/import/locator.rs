@@ -5,8 +5,8 @@ use geo::Coord;
 
 use super::layouts::Field;
 use super::roads::Roads;
-use super::sheet::{DEGREES, GRID, Sheet, has_place, wkt_point};
-use crate::core::reading::{number, plain};
+use super::source_table::{DEGREES, GRID, SourceTable, has_place, wkt_point};
+use crate::core::reading::{normalise_header, number};
 use crate::core::spatial::Crs;
 use crate::core::stats::quantile;
 
@@ -22,11 +22,12 @@ const CHANCE_SHIFTS: [(f64, f64); 4] = [(67.0, 41.0), (-43.0, 71.0), (-73.0, -37
 const MOST_CANDIDATE_COLUMNS: usize = 60;
 const NAME_THEM: &str = "name them with --column longitude=HEADER --column latitude=HEADER, or x and y";
 
-/// A pair of columns, or the sheet's own points; their coordinate system; and what they are multiplied by.
+/// A pair of columns, or the table's own points; their coordinate system; and what they are multiplied by.
 type Reading = (Option<[Field; 2]>, Crs, f64);
 
+/// Turns a table's coordinates into metres on the road network.
 pub struct Locator<'a> {
-    sheet: &'a Sheet,
+    source: &'a SourceTable,
     roads: &'a Roads,
     /// Best first.
     readings: Vec<Reading>,
@@ -39,30 +40,33 @@ pub fn sample(rows: usize) -> impl Iterator<Item = usize> + Clone {
 }
 
 impl<'a> Locator<'a> {
-    pub fn new(sheet: &'a Sheet, roads: &'a Roads, stated: Option<&Crs>) -> Result<Self> {
+    pub fn new(source: &'a SourceTable, roads: &'a Roads, stated: Option<&Crs>) -> Result<Self> {
         let is_in_degrees = |pair| {
-            let points = sample(sheet.table.rows).filter_map(|row| sheet.point(pair, row));
+            let points = sample(source.table.rows).filter_map(|row| source.point(pair, row));
             2 * points.clone().filter(|point| point.x.abs() <= 180.0 && point.y.abs() <= 90.0).count()
                 > points.count()
         };
-        let british =
-            sheet.table.header(Field::X).is_some_and(|x| plain(x).ends_with("osgr")).then_some("27700");
-        let grid = sheet.layout.grid.as_deref().or(british).map(Crs::parse).transpose()?;
+        let british = source
+            .table
+            .header(Field::X)
+            .is_some_and(|x| normalise_header(x).ends_with("osgr"))
+            .then_some("27700");
+        let grid = source.layout.grid.as_deref().or(british).map(Crs::parse).transpose()?;
         let mut pairs = vec![None, Some(DEGREES), Some(GRID)];
-        if sheet.layout.prefers_grid || stated.is_some_and(|crs| !crs.is_degrees()) {
+        if source.layout.prefers_grid || stated.is_some_and(|crs| !crs.is_degrees()) {
             pairs.swap(1, 2);
         }
-        pairs.retain(|&pair| sample(sheet.table.rows).any(|row| sheet.point(pair, row).is_some()));
-        let mut locator = Self { sheet, roads, readings: Vec::new(), is_assumed: false };
+        pairs.retain(|&pair| sample(source.table.rows).any(|row| source.point(pair, row).is_some()));
+        let mut locator = Self { source, roads, readings: Vec::new(), is_assumed: false };
         for pair in pairs {
             let unit =
-                sheet.layout.whole_degrees_unit.filter(|_| pair == Some(DEGREES) && !is_in_degrees(pair));
+                source.layout.whole_degrees_unit.filter(|_| pair == Some(DEGREES) && !is_in_degrees(pair));
             let known = stated
                 .filter(|_| locator.readings.is_empty())
                 .or(if pair == Some(GRID) { grid.as_ref() } else { None })
-                .or(sheet.crs.as_ref().filter(|_| pair.is_none()));
+                .or(source.crs.as_ref().filter(|_| pair.is_none()));
             let is_degrees =
-                unit.is_some() || is_in_degrees(pair) || pair == Some(DEGREES) && sheet.table.has(&GRID);
+                unit.is_some() || is_in_degrees(pair) || pair == Some(DEGREES) && source.table.has(&GRID);
             locator.is_assumed |= locator.readings.is_empty() && known.is_none() && !is_degrees;
             let crs = known
                 .cloned()
@@ -78,13 +82,14 @@ impl<'a> Locator<'a> {
 
     fn read(&self, row: usize, change: impl Fn(Coord) -> Coord) -> Option<Coord> {
         self.readings.iter().find_map(|(pair, crs, unit)| {
-            crs.convert(change(self.sheet.point(*pair, row)? * *unit), &self.roads.metres)
+            crs.convert(change(self.source.point(*pair, row)? * *unit), &self.roads.metres)
         })
     }
 
     /// Refuses a reading that would put the crashes in the wrong place.
     pub fn check(&self) -> Result<()> {
-        let (name, rows) = (&self.sheet.name, sample(self.sheet.table.rows));
+        let name = &self.source.name;
+        let rows = sample(self.source.table.rows);
         let distance = |point: Coord| self.roads.index.nearest(point, NEARBY).map(|nearest| nearest.distance);
         let near: Vec<Coord> = rows
             .clone()
@@ -116,14 +121,12 @@ impl<'a> Locator<'a> {
 }
 
 /// Where no header says which columns hold the place, takes the only ones whose values reach the network.
-pub fn find_place_columns(sheet: &mut Sheet, roads: &Roads, stated: Option<&Crs>) -> Result<()> {
-    if has_place(&sheet.fields()) {
+pub fn find_place_columns(source: &mut SourceTable, roads: &Roads, stated: Option<&Crs>) -> Result<()> {
+    if has_place(&source.fields()) {
         return Ok(());
     }
-    let (columns, rows) = (
-        &sheet.table.columns,
-        sample(sheet.table.rows).step_by(sheet.table.rows.min(SAMPLE).div_ceil(200).max(1)),
-    );
+    let columns = &source.table.columns;
+    let rows = sample(source.table.rows).step_by(source.table.rows.min(SAMPLE).div_ceil(200).max(1));
     let is_mostly = |column: usize, test: fn(&str) -> bool| {
         2 * rows.clone().filter_map(|row| columns.values[column].get(row)).filter(|text| test(text)).count()
             > rows.clone().count()
@@ -132,8 +135,8 @@ pub fn find_place_columns(sheet: &mut Sheet, roads: &Roads, stated: Option<&Crs>
         .filter(|&column| is_mostly(column, |text| wkt_point(text).is_some()))
         .collect::<Vec<_>>()[..]
     {
-        sheet.table.assign(Field::Point, only);
-        sheet.read_points();
+        source.table.assign(Field::Point, only);
+        source.read_points();
         return Ok(());
     }
     let could_be_coordinate =
@@ -167,9 +170,9 @@ pub fn find_place_columns(sheet: &mut Sheet, roads: &Roads, stated: Option<&Crs>
         } else {
             format!("These would all fit: {}", fits.join("; "))
         };
-        bail!("no columns of {} are known to hold the place; {NAME_THEM}. {found}", sheet.name);
+        bail!("no columns of {} are known to hold the place; {NAME_THEM}. {found}", source.name);
     };
-    sheet.table.assign(Field::X, x);
-    sheet.table.assign(Field::Y, y);
+    source.table.assign(Field::X, x);
+    source.table.assign(Field::Y, y);
     Ok(())
 }

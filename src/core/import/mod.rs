@@ -9,19 +9,20 @@ mod progress;
 mod rejects;
 mod report;
 mod roads;
-mod sheet;
+mod source_table;
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
-pub use layouts::RoadUser;
-pub use options::Options;
+pub use layouts::ColumnChoice;
+pub use options::ImportOptions;
 pub use progress::{Progress, Stage};
 pub use rejects::Reason;
 pub use report::{Report, Tally};
 
 use super::dataset::Dataset;
 
+/// A dataset that is ready to save, with the account of its import.
 pub struct Imported {
     pub dataset: Dataset,
     pub report: Report,
@@ -29,7 +30,7 @@ pub struct Imported {
     pub rejects: Vec<u8>,
 }
 
-pub fn import(options: &Options, progress: &Progress) -> Result<Imported> {
+pub fn import(options: &ImportOptions, progress: &Progress) -> Result<Imported> {
     ensure!(
         options.max_snap > 0.0 && options.max_snap.is_finite(),
         "--max-snap must be a positive number of metres"
@@ -39,7 +40,8 @@ pub fn import(options: &Options, progress: &Progress) -> Result<Imported> {
     }
     let roads_then_report = || roads::read(options).inspect(|_| progress.begin(Stage::Crashes, 1));
     let (roads, files) = rayon::join(roads_then_report, || crashes::read(options));
-    let (roads, mut files) = (roads?, files?);
+    let roads = roads?;
+    let mut files = files?;
     progress.begin(Stage::Snapping, files.iter().map(|file| file.days.len()).sum());
     let mut placed = crashes::place(&roads, &mut files, options, progress)?;
     progress.begin(Stage::Covariates, 1);

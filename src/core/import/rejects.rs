@@ -7,8 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::crashes::CrashFile;
 use super::layouts::Field;
-use crate::core::writing::inert;
+use crate::core::dataset::Severity;
+use crate::core::writing::escape_formula;
 
+/// Why a row was left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reason {
@@ -39,11 +41,12 @@ impl Reason {
     }
 }
 
+/// The rows that were left out, counted and listed.
 pub struct Rejects {
     pub by_reason: BTreeMap<Reason, usize>,
     pub by_year: BTreeMap<i32, usize>,
     /// By the worst injury, where the crash table gives it.
-    pub by_severity: BTreeMap<Option<usize>, usize>,
+    pub by_severity: BTreeMap<Option<Severity>, usize>,
     first_date: Option<String>,
     lines: csv::Writer<Vec<u8>>,
 }
@@ -70,22 +73,24 @@ impl Rejects {
         }
         *self.by_reason.entry(reason).or_default() += count;
         *self.by_severity.entry(file.casualties[row].worst()).or_default() += count;
-        file.days[row].into_iter().for_each(|day| *self.by_year.entry(day.year()).or_default() += count);
+        if let Some(day) = file.days[row] {
+            *self.by_year.entry(day.year()).or_default() += count;
+        }
         let text = |fields: &[Field]| {
-            inert(fields.iter().find_map(|&field| file.sheet.table.get(field, row)).unwrap_or_default())
+            escape_formula(
+                fields.iter().find_map(|&field| file.source.table.get(field, row)).unwrap_or_default(),
+            )
         };
-        let (x, y) = (
-            text(&[Field::Longitude, Field::X, Field::From, Field::Link]),
-            text(&[Field::Latitude, Field::Y, Field::To]),
-        );
+        let x = text(&[Field::Longitude, Field::X, Field::From, Field::Link]);
+        let y = text(&[Field::Latitude, Field::Y, Field::To]);
         let (x, y) = file
-            .sheet
+            .source
             .point(None, row)
             .map_or((x, y), |point| (point.x.to_string().into(), point.y.to_string().into()));
         let date = text(&[Field::Date, Field::Year]);
         self.first_date.get_or_insert_with(|| date.to_string());
         Ok(self.lines.serialize((
-            inert(&file.sheet.name),
+            escape_formula(&file.source.name),
             row + 1,
             reason,
             text(&[Field::Id]),

@@ -9,7 +9,7 @@ use super::Reason;
 use super::crashes::{CrashFile, Placed};
 use super::layouts::Field;
 use super::roads::Roads;
-use crate::core::dataset::{Casualties, Covariate, Coverage, Link, Recorded};
+use crate::core::dataset::{Covariate, Coverage, Link, Recorded, Severity};
 use crate::core::stats::quantile;
 
 /// What a server's page of results often holds.
@@ -43,12 +43,14 @@ pub struct Report {
     pub notes: Vec<String>,
 }
 
+/// How many crashes of one kind were kept, and how many left out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tally {
     pub crashes: usize,
     pub rejected: usize,
 }
 
+/// How one file was read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FileReport {
     pub name: String,
@@ -58,6 +60,7 @@ pub struct FileReport {
     pub columns: BTreeMap<String, String>,
 }
 
+/// What one covariate covers.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CovariateReport {
     pub name: String,
@@ -77,23 +80,20 @@ impl Report {
         placed.snap_distances.sort_unstable_by(f64::total_cmp);
         let snap = |share| quantile(&placed.snap_distances, share).unwrap_or_default();
         let month = |day: crate::core::dataset::Day| 12 * day.year() + day.date().month0() as i32;
-        let (first_month, last_month) =
-            (month(placed.coverage.period.first), month(placed.coverage.period.last));
-        let (mut by_month, mut severities) =
-            (vec![0; (last_month - first_month + 1) as usize], BTreeMap::new());
+        let first_month = month(placed.coverage.period.first);
+        let last_month = month(placed.coverage.period.last);
+        let mut by_month = vec![0; (last_month - first_month + 1) as usize];
+        let mut severities = BTreeMap::new();
         for crash in &placed.crashes {
             by_month[(month(crash.day) - first_month) as usize] += 1;
             *severities.entry(crash.casualties.worst()).or_default() += 1;
         }
         let mut years = BTreeMap::new();
-        (first_month..)
-            .zip(&by_month)
-            .for_each(|(month, count)| *years.entry(month / 12).or_default() += count);
-        let severity = |worst: Option<usize>| {
-            worst
-                .filter(|_| placed.recorded.severity)
-                .map_or("unknown or none", |kind| Casualties::NAMES[kind])
-                .to_owned()
+        for (month, count) in (first_month..).zip(&by_month) {
+            *years.entry(month / 12).or_default() += count;
+        }
+        let severity = |worst: Option<Severity>| {
+            worst.filter(|_| placed.recorded.severity).map_or("unknown or none", Severity::name).to_owned()
         };
         let links = roads.network.link_count();
         let covariate = |one: &Covariate| CovariateReport {
@@ -133,37 +133,41 @@ fn tallies<K: Copy>(
     name: impl Fn(K) -> String,
 ) -> BTreeMap<String, Tally> {
     let mut tallies: BTreeMap<String, Tally> = BTreeMap::new();
-    used.iter().for_each(|(&key, count)| tallies.entry(name(key)).or_default().crashes += count);
-    rejected.iter().for_each(|(&key, count)| tallies.entry(name(key)).or_default().rejected += count);
+    for (&key, count) in used {
+        tallies.entry(name(key)).or_default().crashes += count;
+    }
+    for (&key, count) in rejected {
+        tallies.entry(name(key)).or_default().rejected += count;
+    }
     tallies
 }
 
 impl FileReport {
-    fn new(CrashFile { sheet, .. }: &CrashFile) -> Self {
-        let columns = sheet
+    fn new(CrashFile { source, .. }: &CrashFile) -> Self {
+        let columns = source
             .table
             .headers()
             .filter(|(field, _)| *field < Field::CasualtySeverity)
             .map(|(field, header)| (field.name(), header.to_owned()));
         Self {
-            name: sheet.name.clone(),
-            layout: (!sheet.layout.is_usual()).then(|| sheet.layout.name.clone()),
+            name: source.name.clone(),
+            layout: (!source.layout.is_usual()).then(|| source.layout.name.clone()),
             columns: columns.collect(),
         }
     }
 }
 
-fn warnings(CrashFile { sheet, .. }: &CrashFile) -> impl Iterator<Item = String> {
+fn warnings(CrashFile { source, .. }: &CrashFile) -> impl Iterator<Item = String> {
     let warnings = [
         (
-            PAGE_SIZES.contains(&sheet.table.rows),
+            PAGE_SIZES.contains(&source.table.rows),
             "has a round number of rows; check that the server did not cut the download short",
         ),
         (
-            sheet.name.to_lowercase().contains("provisional"),
+            source.name.to_lowercase().contains("provisional"),
             "is provisional; where a final file has the same crash, that one is used",
         ),
-        (sheet.table.has(&[Field::Count]), "holds counts; a row with a count of n is reported as n rows"),
+        (source.table.has(&[Field::Count]), "holds counts; a row with a count of n is reported as n rows"),
     ];
-    warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| format!("{} {text}", sheet.name))
+    warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| format!("{} {text}", source.name))
 }

@@ -12,6 +12,7 @@ pub const WORKER_COMMAND: &str = "worker";
 /// More than this only queue behind one another on a card.
 pub(super) const MOST_CELLS_ON_CARD: usize = 4;
 
+/// The device and cores that one worker is given.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Assignment {
     pub device: Device,

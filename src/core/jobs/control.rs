@@ -1,4 +1,4 @@
-//! Resuming, moving, cancelling and removing runs.
+//! Resuming, moving, and cancelling runs.
 
 use std::time::{Duration, Instant};
 
@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use super::launch::{Execution, Launch, check_workers};
 use crate::core::experiment::{DeviceChoice, Spec};
 use crate::core::slurm::{SbatchOptions, Topic};
-use crate::core::store::{BEAT, JobState, Kind, Run, Workspace};
+use crate::core::store::{BEAT, JobState, Run, Workspace};
 
 const LONGEST_WAIT_TO_STOP: Duration = Duration::from_secs(60);
 
@@ -21,6 +21,7 @@ pub struct Changes {
     pub place: Option<Place>,
 }
 
+/// Where a run's workers start. Slurm comes with options for `sbatch`.
 #[derive(Clone, Debug)]
 pub enum Place {
     ThisHost,
@@ -128,15 +129,4 @@ pub fn cancel(run: &Run) -> Result<()> {
         Some(job) if run.fresh_job_state() == Some(JobState::Listed) => job.id.cancel(),
         _ => Ok(()),
     }
-}
-
-/// Moves it to the trash. A run that is going is cancelled first.
-pub fn remove(workspace: &Workspace, kind: Kind, name: &str) -> Result<()> {
-    if kind == Kind::Run
-        && let Ok(run) = workspace.run(name)
-        && run.status().state.is_active()
-    {
-        cancel(&run)?;
-    }
-    workspace.move_to_trash(kind, name)
 }

@@ -12,15 +12,16 @@ const LONGEST_CAUSE: usize = 160;
 
 static FIRST: OnceLock<DeviceFault> = OnceLock::new();
 
+/// How a GPU failed during a fit.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum DeviceFault {
+pub enum DeviceFault {
     OutOfMemory,
     /// With its cause, in one short line.
     Other(String),
 }
 
 /// Call it on the main thread.
-pub(super) fn catch() {
+pub fn catch() {
     let main_thread = std::thread::current().id();
     let usual_hook = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
@@ -32,12 +33,12 @@ pub(super) fn catch() {
     }));
 }
 
-pub(super) fn first() -> Option<&'static DeviceFault> {
+pub fn first() -> Option<&'static DeviceFault> {
     FIRST.get()
 }
 
 /// After a fault on any thread, this never returns. It comes before each write of a fit's work.
-pub(super) fn halt_if_any() {
+pub fn halt_if_any() {
     while first().is_some() {
         std::thread::park();
     }
@@ -54,6 +55,8 @@ impl DeviceFault {
             return Self::Other(code.collect());
         }
         let telling = message.find("[Compilation Error]").map_or(message, |start| &message[start..]);
+        let telling = telling.trim_start_matches("called `Result::unwrap()` on an `Err` value: ");
+        let telling = telling.replace("No backtrace available", "");
         let words: Vec<&str> = telling.split_whitespace().take(LONGEST_CAUSE).collect();
         Self::Other(words.join(" ").chars().take(LONGEST_CAUSE).collect())
     }

@@ -72,7 +72,7 @@ impl<'a> Dispatcher<'a> {
             if should_stop() || run.is_settled(index) {
                 continue;
             }
-            let segments = self.segments(cell.area);
+            let segments = self.segments(cell.dataset);
             let mut admission = None;
             if let (true, Ok(segments)) = (cell.is_trained(), &segments) {
                 admission = self.admit(cell, segments, should_stop)?;
@@ -86,15 +86,15 @@ impl<'a> Dispatcher<'a> {
         Ok(None)
     }
 
-    fn segments(&mut self, area: usize) -> Result<Arc<Segments>> {
-        let segments = match self.loaded.take().filter(|(loaded, _)| *loaded == area) {
+    fn segments(&mut self, dataset: usize) -> Result<Arc<Segments>> {
+        let segments = match self.loaded.take().filter(|(loaded, _)| *loaded == dataset) {
             Some((_, segments)) => segments,
             None => {
-                let dataset = self.workspace.load_dataset(&self.run.spec.areas[area].hash)?;
+                let dataset = self.workspace.load_dataset(&self.run.spec.datasets[dataset].hash)?;
                 Arc::new(Segments::new(dataset, self.run.spec.twins))
             }
         };
-        self.loaded = Some((area, segments.clone()));
+        self.loaded = Some((dataset, segments.clone()));
         Ok(segments)
     }
 

@@ -22,7 +22,7 @@ pub(super) fn kind(spec: &Spec, cell: Cell) -> String {
 
 /// `None` on a GPU where these arms have not run before.
 pub fn estimate(workspace: &Workspace, spec: &Spec) -> Option<Duration> {
-    let work = Work::of(workspace, spec, &spec.cells);
+    let work = ComputeTime::of(workspace, spec, &spec.cells);
     let seconds = match spec.device {
         DeviceChoice::Cpu => work.seconds / cores() as f64,
         _ if work.is_guessed => return None,
@@ -32,12 +32,12 @@ pub fn estimate(workspace: &Workspace, spec: &Spec) -> Option<Duration> {
 }
 
 /// The time that one core or one card would take.
-pub(super) struct Work {
+pub(super) struct ComputeTime {
     pub seconds: f64,
     is_guessed: bool,
 }
 
-impl Work {
+impl ComputeTime {
     pub fn of(workspace: &Workspace, spec: &Spec, cells: &[Cell]) -> Self {
         let guess = if spec.device == DeviceChoice::Cpu { CPU_GUESS } else { GPU_GUESS };
         let mut speeds = vec![None; spec.arms.len()];

@@ -15,7 +15,8 @@ use crate::core::store::{CardInUse, this_host};
 const PATIENCE: Duration = Duration::from_secs(3);
 const LOOK_AGAIN: Duration = Duration::from_millis(100);
 
-pub(super) struct GpuShare {
+/// A worker's use of a card that others may be using too.
+pub struct GpuShare {
     pub device: Device,
     /// `None` for a device that is not CUDA's, or that the driver no longer shows.
     card: Option<Card>,
@@ -31,7 +32,7 @@ struct Admitted {
 }
 
 /// A fit's place on the card, which it leaves when this is dropped.
-pub(super) struct Admission {
+pub struct Admission {
     admitted: Arc<Admitted>,
     bytes: u64,
 }

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use crate::core::cuda::{Card, Nvrtc, Survey};
+use crate::core::cuda::{Card, GpuProbe, Nvrtc};
 use crate::core::experiment::DeviceChoice;
 use crate::core::models::Device;
 
@@ -26,7 +26,7 @@ impl Hardware {
             DeviceChoice::SoftwareVulkan => return Ok(Self::SoftwareVulkan),
             DeviceChoice::Auto | DeviceChoice::Cuda | DeviceChoice::CudaCards(_) => {}
         }
-        let Survey { usable: mut cards, nvrtc, mut obstacles } = Survey::take();
+        let GpuProbe { usable: mut cards, nvrtc, mut obstacles } = GpuProbe::take();
         if let (DeviceChoice::CudaCards(chosen), Some(_)) = (choice, &nvrtc) {
             let shown = cards.len() + obstacles.len();
             if let Some(absent) = chosen.iter().find(|&&index| index >= shown) {

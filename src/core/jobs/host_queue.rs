@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::cores;
 use crate::core::models::set_threads;
-use crate::core::store::{Ticket, Workspace};
+use crate::core::store::{QueueEntry, Workspace};
 
 const LOOK_AGAIN: Duration = Duration::from_millis(100);
 
@@ -23,7 +23,7 @@ pub(super) enum Resource {
 pub(super) struct HostQueue<'a> {
     workspace: &'a Workspace,
     resource: Resource,
-    ticket: Mutex<Option<Ticket>>,
+    entry: Mutex<Option<QueueEntry>>,
     is_waiting: AtomicBool,
     threads: AtomicUsize,
 }
@@ -38,14 +38,14 @@ impl<'a> HostQueue<'a> {
         Self {
             workspace,
             resource,
-            ticket: Mutex::default(),
+            entry: Mutex::default(),
             is_waiting: false.into(),
             threads: threads.into(),
         }
     }
 
-    fn ticket(&self) -> MutexGuard<'_, Option<Ticket>> {
-        self.ticket.lock().unwrap_or_else(PoisonError::into_inner)
+    fn entry(&self) -> MutexGuard<'_, Option<QueueEntry>> {
+        self.entry.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn is_waiting(&self) -> bool {
@@ -56,11 +56,11 @@ impl<'a> HostQueue<'a> {
         self.threads.load(Relaxed)
     }
 
-    /// Keeps the ticket, and takes over the cores that other workers have left.
+    /// Keeps its place, and takes over the cores that other workers have left.
     pub fn beat(&self) {
-        if let Some(ticket) = &*self.ticket() {
-            ticket.renew();
-            let place = ticket.place();
+        if let Some(entry) = &*self.entry() {
+            entry.renew();
+            let place = entry.place();
             let threads = (cores() - place.ahead.min(cores())).div_ceil(place.all).max(1);
             self.threads.store(threads, Relaxed);
             set_threads(threads);
@@ -70,16 +70,16 @@ impl<'a> HostQueue<'a> {
     pub fn wait_for_turn(&self, should_stop: impl Fn() -> bool) {
         let seats = match &self.resource {
             Resource::Cores => {
-                *self.ticket() = Some(self.workspace.take_ticket("cpu"));
+                *self.entry() = Some(self.workspace.join_queue("cpu"));
                 cores()
             }
             Resource::Gpu(identity) => {
-                self.ticket().get_or_insert_with(|| self.workspace.take_ticket(identity));
+                self.entry().get_or_insert_with(|| self.workspace.join_queue(identity));
                 1
             }
             Resource::Granted { .. } => return,
         };
-        while self.ticket().as_ref().is_some_and(|ticket| ticket.place().ahead >= seats) && !should_stop() {
+        while self.entry().as_ref().is_some_and(|entry| entry.place().ahead >= seats) && !should_stop() {
             self.is_waiting.store(true, Relaxed);
             std::thread::sleep(LOOK_AGAIN);
         }
@@ -87,6 +87,6 @@ impl<'a> HostQueue<'a> {
     }
 
     pub fn leave(&self) {
-        self.ticket().take();
+        self.entry().take();
     }
 }

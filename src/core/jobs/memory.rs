@@ -56,15 +56,15 @@ pub(super) fn largest_fit(
     // An arm's last fold has the most instances.
     let mut last_folds: BTreeMap<(usize, usize), Cell> = BTreeMap::new();
     for &cell in cells {
-        let last = last_folds.entry((cell.area, cell.arm)).or_insert(cell);
+        let last = last_folds.entry((cell.dataset, cell.arm)).or_insert(cell);
         last.fold = last.fold.max(cell.fold);
     }
     let mut largest = Footprint::default();
-    for (area, facts) in spec.areas.iter().enumerate() {
+    for (dataset, facts) in spec.datasets.iter().enumerate() {
         let mut segments = None;
         // The arms of a grid often differ in nothing that takes memory.
         let mut bounds_seen = Vec::new();
-        for &cell in last_folds.values().filter(|cell| cell.area == area) {
+        for &cell in last_folds.values().filter(|cell| cell.dataset == dataset) {
             let mut footprint = cell_footprint(spec, cell, None)?;
             if bounds_seen.contains(&footprint) {
                 continue;

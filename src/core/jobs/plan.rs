@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use super::launch::{Execution, Launch, check_workers};
-use crate::core::experiment::{AreaFacts, DeviceChoice, Request, Spec};
+use crate::core::experiment::{DatasetFacts, DeviceChoice, Request, Spec};
 use crate::core::names::check_name;
 use crate::core::slurm::SbatchOptions;
 use crate::core::store::{Run, Workspace};
@@ -30,8 +30,10 @@ pub fn plan(workspace: &Workspace, request: &Request) -> Result<Plan> {
         ([], only) => only,
         (chosen, _) => chosen.to_vec(),
     };
-    let datasets =
-        names.iter().map(|name| Ok(workspace.dataset(name)?.facts())).collect::<Result<Vec<AreaFacts>>>()?;
+    let datasets = names
+        .iter()
+        .map(|name| Ok(workspace.dataset(name)?.facts()))
+        .collect::<Result<Vec<DatasetFacts>>>()?;
 
     let mut notes = Vec::new();
     let mut spec = Spec::new(request, &datasets)?;
@@ -65,7 +67,7 @@ impl Plan {
         let run = match &self.name {
             Some(name) => workspace.create_run(name, &self.spec)?.with_context(|| name_taken(name))?,
             None => {
-                let stem: String = self.spec.areas[0].name.chars().take(22).collect();
+                let stem: String = self.spec.datasets[0].name.chars().take(22).collect();
                 let mut tries = (1..).filter_map(|number| {
                     workspace.create_run(&format!("{stem}-{number}"), &self.spec).transpose()
                 });

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::assignment::MOST_CELLS_ON_CARD;
-use super::estimate::Work;
+use super::estimate::ComputeTime;
 use super::memory::{Limits, WORKER_BYTES, largest_fit};
 use super::slurm_task::{SLURM_TASK_COMMAND, WARNING};
 use crate::core::cuda::{NVRTC_VARIABLE, nvrtc_folders};
@@ -27,12 +27,12 @@ pub(super) struct Submission {
     chosen_tasks: Option<usize>,
     /// The user's, and whichever of `needs` the cluster takes.
     options: SbatchOptions,
-    needs: Needs,
+    needs: TaskNeeds,
     tasks: usize,
 }
 
 /// Of each task.
-struct Needs {
+struct TaskNeeds {
     gpus: usize,
     cpus: usize,
     bytes: u64,
@@ -51,8 +51,8 @@ impl Submission {
         let fits = cells.iter().filter(|cell| cell.is_trained()).count();
         let shareable = if fits > 0 { fits } else { cells.len() };
         let devices = gpus.max(1);
-        let worth =
-            (Work::of(workspace, spec, cells).seconds / SECONDS_PER_TASK / devices as f64).ceil() as usize;
+        let worth = (ComputeTime::of(workspace, spec, cells).seconds / SECONDS_PER_TASK / devices as f64)
+            .ceil() as usize;
         let tasks =
             chosen_tasks.unwrap_or(worth.min(MOST_TASKS_BY_DEFAULT)).min(shareable.div_ceil(devices)).max(1);
 
@@ -62,10 +62,10 @@ impl Submission {
         let limits = Limits { ample: Footprint { host: AMPLE_BYTES, ..most }, most };
         let fit_bytes = WORKER_BYTES + largest_fit(workspace, spec, cells, &limits)?.host * 3 / 2;
         let needs = if gpus == 0 {
-            Needs { gpus, cpus: 1, bytes: fit_bytes }
+            TaskNeeds { gpus, cpus: 1, bytes: fit_bytes }
         } else {
             let on_card = fits.div_ceil(tasks * gpus).clamp(1, MOST_CELLS_ON_CARD);
-            Needs {
+            TaskNeeds {
                 gpus,
                 cpus: gpus * (on_card + 1),
                 bytes: gpus as u64 * (CUDA_BYTES + on_card as u64 * fit_bytes),
@@ -78,7 +78,7 @@ impl Submission {
     /// or memory, and refuse any request for them, so each is tried on the scheduler.
     pub fn check_with_scheduler(&mut self) -> Result<()> {
         slurm::check(&self.options)?;
-        let Needs { gpus, cpus, bytes } = self.needs;
+        let TaskNeeds { gpus, cpus, bytes } = self.needs;
         if gpus > 0 && !self.options.settles(&Topic::Gpus) {
             self.try_adding("gres", format!("gpu:{gpus}"));
         }

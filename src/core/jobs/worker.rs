@@ -196,7 +196,8 @@ impl Worker<'_> {
     }
 
     fn fit(&self, index: usize, segments: &Segments) -> Result<()> {
-        let (spec, cell) = (&self.run.spec, self.run.spec.cells[index]);
+        let spec = &self.run.spec;
+        let cell = self.run.spec.cells[index];
         let device = if cell.is_trained() { self.assignment.device } else { Device::Cpu };
         let started = Instant::now();
         let should_stop = || self.should_stop();

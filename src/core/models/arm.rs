@@ -9,12 +9,13 @@ use serde::{Deserialize, Serialize};
 use super::ensemble::Ensemble;
 use super::options::SHUFFLE;
 use super::predictions::FILE_OPTION;
-use super::{MODELS, Model, ModelInfo, Options, count};
+use super::{ArmOptions, MODELS, Model, ModelInfo, count};
 use crate::core::dataset::Target;
 use crate::core::names::unknown;
 
 const LARGEST_GRID: usize = 1000;
 
+/// One model with its options, or an ensemble of several.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Arm {
     /// As the user typed it.
@@ -22,6 +23,7 @@ pub struct Arm {
     pub members: Vec<Member>,
 }
 
+/// One model of an arm.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Member {
     pub model: String,
@@ -59,7 +61,8 @@ impl Member {
     /// Each point of the grid, with its name.
     fn expand(text: &str) -> Result<Vec<(String, Self)>> {
         let (model, settings) = text.split_once(':').unwrap_or((text, ""));
-        let (info, mut lists) = (model_info(model.trim())?, Vec::<Vec<(&str, &str)>>::new());
+        let info = model_info(model.trim())?;
+        let mut lists = Vec::<Vec<(&str, &str)>>::new();
         let defaults = defaults(info);
         for word in settings.split([',', '|']).map(str::trim).filter(|word| !word.is_empty()) {
             match word.split_once('=') {
@@ -94,8 +97,8 @@ impl Member {
         // A stored arm lacks the options that were added after it.
         let mut options = defaults(info);
         options.extend(self.options.clone());
-        Options(&options).is_shuffled()?;
-        (info.build)(&Options(&options))
+        ArmOptions(&options).is_shuffled()?;
+        (info.build)(&ArmOptions(&options))
     }
 }
 
@@ -104,7 +107,7 @@ fn unbracketed(value: &str) -> &str {
 }
 
 /// Splits at each `+` that is not a number's sign.
-fn members(text: &str) -> impl Iterator<Item = &str> {
+fn written_members(text: &str) -> impl Iterator<Item = &str> {
     let joins = text
         .match_indices('+')
         .map(|(at, _)| at)
@@ -116,7 +119,7 @@ impl Arm {
     /// One arm, or those of a grid.
     pub fn expand(text: &str) -> Result<Vec<Self>> {
         let read = || {
-            let points = combinations(members(text).map(Member::expand).collect::<Result<_>>()?)?;
+            let points = combinations(written_members(text).map(Member::expand).collect::<Result<_>>()?)?;
             let is_grid = points.len() > 1;
             let arm = |point: Vec<(String, Member)>| {
                 let (names, members): (Vec<_>, _) = point.into_iter().unzip();
@@ -141,13 +144,25 @@ impl Arm {
 
     /// Whether its training and held-out targets are permuted across segments.
     pub fn is_shuffled(&self) -> bool {
-        self.members.iter().any(|member| Options(&member.options).is_shuffled().unwrap_or(false))
+        self.members.iter().any(|member| ArmOptions(&member.options).is_shuffled().unwrap_or(false))
+    }
+
+    /// The same arm on permuted targets.
+    pub fn shuffled(&self) -> Self {
+        let mut members = self.members.clone();
+        if let Some(last) = members.last_mut() {
+            last.options.insert(SHUFFLE.name.to_owned(), "yes".to_owned());
+        }
+        // Its name goes on from this one's, as the user would have typed it.
+        let has_options = written_members(&self.name).last().is_some_and(|last| last.contains(':'));
+        let separator = if has_options { ',' } else { ':' };
+        Self { name: format!("{}{separator}{}=yes", self.name, SHUFFLE.name), members }
     }
 
     /// The days that it counts over, if it is a plain count sort with a limit.
     pub fn count_lookback(&self) -> Option<i32> {
         let [member] = &self.members[..] else { return None };
-        let options = Options(&member.options);
+        let options = ArmOptions(&member.options);
         let is_plain = member.model == count::INFO.name
             && !self.is_shuffled()
             && options.target().ok()? == Target::Count;

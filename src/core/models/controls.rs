@@ -12,25 +12,25 @@ pub const CONSTANT: ModelInfo = ModelInfo {
     name: "constant",
     summary: "a control: the same score everywhere",
     options: &[],
-    build: |_| Ok(Box::new(Control::Constant)),
+    build: |_| Ok(Box::new(ControlArm::Constant)),
 };
 
 pub const RANDOM: ModelInfo = ModelInfo {
     name: "random",
     summary: "a control: a random order in each window",
     options: &[],
-    build: |_| Ok(Box::new(Control::Random)),
+    build: |_| Ok(Box::new(ControlArm::Random)),
 };
 
 pub const LENGTH: ModelInfo = ModelInfo {
     name: "length",
     summary: "a control: the longest links first",
     options: &[],
-    build: |_| Ok(Box::new(Control::Length)),
+    build: |_| Ok(Box::new(ControlArm::Length)),
 };
 
 #[derive(Clone, Copy, PartialEq)]
-enum Control {
+enum ControlArm {
     Constant,
     Random,
     Length,
@@ -50,16 +50,18 @@ pub fn permutation(segments: usize, start: Day) -> Vec<usize> {
     order
 }
 
-impl Model for Control {
+impl Model for ControlArm {
     fn seeds(&self, offered: &[u64]) -> Result<Vec<u64>> {
         Ok(if *self == Self::Random { offered.to_vec() } else { Vec::new() })
     }
 
     fn fit(&self, task: &Task, _: &mut dyn Monitor) -> Result<Fit> {
-        let (control, seed, cadence) = (*self, task.seed, task.cadence);
+        let control = *self;
+        let seed = task.seed;
+        let cadence = task.cadence;
         let period = task.past.lookback(None);
-        let (crashes, days) =
-            (task.past.all_crashes(period).len().max(1) as f64, task.past.covered_days(period));
+        let crashes = task.past.all_crashes(period).len().max(1) as f64;
+        let days = task.past.covered_days(period);
         Ok(Fit::of(move |past| {
             let mut random = generator(seed, past.cutoff());
             let weight = |length: f64| match control {

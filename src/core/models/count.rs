@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::options::{LOOKBACK, SEVERITY_TARGET, TARGET};
-use super::{Fit, Forecast, Model, ModelInfo, Monitor, OptionInfo, Options, Task};
+use super::{ArmOptions, Fit, Forecast, Model, ModelInfo, Monitor, OptionInfo, Task};
 use crate::core::dataset::Target;
 
 pub const INFO: ModelInfo =
@@ -21,13 +21,15 @@ struct Count {
     target: Target,
 }
 
-fn build(options: &Options) -> Result<Box<dyn Model>> {
+fn build(options: &ArmOptions) -> Result<Box<dyn Model>> {
     Ok(Box::new(Count { lookback: options.lookback()?, target: options.target()? }))
 }
 
 impl Model for Count {
     fn fit(&self, task: &Task, _: &mut dyn Monitor) -> Result<Fit> {
-        let (lookback, target, cadence) = (self.lookback, self.target, task.cadence);
+        let lookback = self.lookback;
+        let target = self.target;
+        let cadence = task.cadence;
         let per_unit = task.past.crashes_per_unit(target);
         Ok(Fit::of(move |past| {
             let period = past.lookback(lookback);

@@ -6,8 +6,9 @@ use std::str::FromStr;
 use anyhow::{Context, Result};
 use burn::backend::Flex;
 
-use super::kernels::{Kernels, LANES, Matrix};
+use super::kernels::{Kernels, Matrix, SIMD_WIDTH};
 
+/// What a network is fitted on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Device {
     Cpu,
@@ -58,7 +59,7 @@ impl OnDevice for TrialKernel {
     type Output = ();
 
     fn run<B: Kernels>(self, device: &B::Device) -> Result<()> {
-        let ones = Matrix::<B>::ones([LANES, LANES], device);
+        let ones = Matrix::<B>::ones([SIMD_WIDTH, SIMD_WIDTH], device);
         B::product(ones.clone(), ones).into_data();
         Ok(())
     }

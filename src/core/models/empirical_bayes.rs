@@ -38,11 +38,15 @@ impl Prior {
         for ((&label, slope), column) in labels.iter().zip(slopes).zip(design.covariates) {
             let at = reasons.iter().position(|(known, _)| *known == label).unwrap_or(reasons.len());
             reasons.extend((at == reasons.len()).then(|| (label, vec![0.0; column.len()])));
-            reasons[at].1.iter_mut().zip(*column).for_each(|(sum, value)| *sum += slope * value);
+            for (sum, value) in reasons[at].1.iter_mut().zip(*column) {
+                *sum += slope * value;
+            }
         }
         for (_, logs) in &mut reasons {
             let typical = mean(logs);
-            logs.iter_mut().for_each(|log| *log -= typical);
+            for log in logs.iter_mut() {
+                *log -= typical;
+            }
         }
         Self { rates: fit.means.iter().map(|mean| mean / days.max(1.0)).collect(), reasons }
     }
@@ -75,7 +79,8 @@ impl Model for EmpiricalBayes {
     }
 
     fn fit(&self, task: &Task, _: &mut dyn Monitor) -> Result<Fit> {
-        let (model, cadence) = (*self, task.cadence);
+        let model = *self;
+        let cadence = task.cadence;
         Ok(Fit::of(move |past| {
             model.regress(past, |fit, design, days| {
                 Forecast::from_totals(fit.expected(design.counts), days, cadence)

@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 
-use super::{Fit, Footprint, Forecast, Layout, Model, Monitor, Task, Workload};
+use super::{Fit, FitSize, Footprint, Forecast, Model, Monitor, Task, Workload};
 use crate::core::dataset::Past;
 use crate::core::stats::average_ranks;
 
+/// Several models whose ranks are averaged.
 pub struct Ensemble(pub Vec<Box<dyn Model>>);
 
 impl Model for Ensemble {
@@ -22,7 +23,7 @@ impl Model for Ensemble {
         self.0.iter().map(|member| member.footprint(workload)).fold(Footprint::default(), Footprint::max)
     }
 
-    fn check(&self, layout: &Layout) -> Result<()> {
+    fn check(&self, layout: &FitSize) -> Result<()> {
         self.0.iter().try_for_each(|member| member.check(layout))
     }
 
@@ -48,12 +49,17 @@ impl Model for Ensemble {
 /// The order is that of the mean rank. So that the values are still expected crashes, each place in
 /// the order gets the members' mean value at that place.
 fn blend(members: &[&[f64]]) -> Vec<f64> {
-    let (mut ranks, mut by_place) = (vec![0.0; members[0].len()], vec![0.0; members[0].len()]);
+    let mut ranks = vec![0.0; members[0].len()];
+    let mut by_place = vec![0.0; members[0].len()];
     for member in members {
-        ranks.iter_mut().zip(average_ranks(member)).for_each(|(sum, rank)| *sum += rank);
+        for (sum, rank) in ranks.iter_mut().zip(average_ranks(member)) {
+            *sum += rank;
+        }
         let mut sorted = member.to_vec();
         sorted.sort_unstable_by(f64::total_cmp);
-        by_place.iter_mut().zip(sorted).for_each(|(mean, value)| *mean += value / members.len() as f64);
+        for (mean, value) in by_place.iter_mut().zip(sorted) {
+            *mean += value / members.len() as f64;
+        }
     }
     // The tilt keeps apart the places where every member has a tie.
     let tilt = 1e-12 * by_place.iter().fold(f64::MIN_POSITIVE, |most, value| most.max(value.abs()));

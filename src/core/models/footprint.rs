@@ -13,6 +13,7 @@ pub struct Workload<'a> {
     pub past: Option<Past<'a>>,
 }
 
+/// The memory that one fit is expected to need.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Footprint {
     /// Bytes of the host's memory.

@@ -26,7 +26,7 @@ pub use device::Device;
 pub use empirical_bayes::Prior;
 pub use footprint::{Footprint, Workload};
 pub use kernels::cpu::{instruction_set, set_threads};
-pub use options::{OptionInfo, Options, SHUFFLE};
+pub use options::{ArmOptions, OptionInfo, SHUFFLE};
 pub use training::Monitor;
 
 use super::dataset::{Cadence, Day, Past, Target};
@@ -46,11 +46,12 @@ pub const MODELS: &[ModelInfo] = &[
     predictions::INFO,
 ];
 
+/// A model's entry in the list of models.
 pub struct ModelInfo {
     pub name: &'static str,
     pub summary: &'static str,
     options: &'static [&'static [OptionInfo]],
-    build: fn(&Options) -> Result<Box<dyn Model>>,
+    build: fn(&ArmOptions) -> Result<Box<dyn Model>>,
 }
 
 impl ModelInfo {
@@ -59,6 +60,7 @@ impl ModelInfo {
     }
 }
 
+/// What is fitted to the past, and forecasts the held-out windows.
 pub trait Model: Send + Sync {
     /// The seeds to fit it with, given the run's. None, if a seed changes nothing.
     fn seeds(&self, _offered: &[u64]) -> Result<Vec<u64>> {
@@ -76,7 +78,7 @@ pub trait Model: Send + Sync {
     }
 
     /// Refuses, before any work starts, what it could not forecast.
-    fn check(&self, _layout: &Layout) -> Result<()> {
+    fn check(&self, _layout: &FitSize) -> Result<()> {
         Ok(())
     }
 
@@ -89,7 +91,7 @@ pub trait Model: Send + Sync {
 }
 
 /// What a model will be asked for on one dataset.
-pub struct Layout<'a> {
+pub struct FitSize<'a> {
     pub dataset: &'a str,
     pub segments: usize,
     pub cadence: Cadence,
@@ -127,6 +129,7 @@ impl<'a> Task<'a> {
 /// Forecasts the window that starts at the cut-off.
 pub type Forecaster = Box<dyn Fn(Past) -> Result<Forecast>>;
 
+/// What fitting a model gives.
 pub struct Fit {
     pub diverged: bool,
     pub forecast: Forecaster,
@@ -157,7 +160,9 @@ impl Forecast {
     }
 
     fn times(mut self, factor: f64) -> Self {
-        self.0.iter_mut().flatten().for_each(|value| *value *= factor);
+        for value in self.0.iter_mut().flatten() {
+            *value *= factor;
+        }
         self
     }
 

@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 
 use crate::core::dataset::Target;
 
+/// One option of a model, as the help shows it.
 pub struct OptionInfo {
     pub name: &'static str,
     pub default: &'static str,
@@ -28,9 +29,9 @@ pub const SHUFFLE: OptionInfo =
     option("shuffle", "no", "yes permutes the training and held-out targets across links");
 
 /// Every option of one model, given or default.
-pub struct Options<'a>(pub(super) &'a BTreeMap<String, String>);
+pub struct ArmOptions<'a>(pub(super) &'a BTreeMap<String, String>);
 
-impl Options<'_> {
+impl ArmOptions<'_> {
     pub fn text(&self, name: &str) -> Result<&str> {
         self.0.get(name).map(String::as_str).with_context(|| format!("option `{name}` is missing"))
     }

@@ -7,9 +7,9 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Context, Result, anyhow, ensure};
 
 use super::options::option;
-use super::{Fit, Forecast, Layout, Model, ModelInfo, Monitor, Task};
+use super::{Fit, FitSize, Forecast, Model, ModelInfo, Monitor, Task};
 use crate::core::dataset::{Day, Past};
-use crate::core::reading::{Table, best_match, number, plain, read_dates};
+use crate::core::reading::{Table, best_match, normalise_header, number, read_dates};
 
 pub const FILE_OPTION: &str = "file";
 
@@ -27,15 +27,15 @@ pub const INFO: ModelInfo = ModelInfo {
 const COLUMNS: [&str; 6] = ["window", "segment", "prediction", "step", "seed", "dataset"];
 
 /// By dataset, seed and window: each row's step, segment and prediction.
-type Rows = BTreeMap<(Option<String>, Option<u64>, Day), Vec<(usize, usize, f64)>>;
+type RowsByWindow = BTreeMap<(Option<String>, Option<u64>, Day), Vec<(usize, usize, f64)>>;
 
 struct Predictions {
     path: PathBuf,
-    read: OnceLock<Result<Arc<Rows>, String>>,
+    read: OnceLock<Result<Arc<RowsByWindow>, String>>,
 }
 
 impl Predictions {
-    fn rows(&self) -> Result<Arc<Rows>> {
+    fn rows(&self) -> Result<Arc<RowsByWindow>> {
         let read = || {
             self.read_file()
                 .map(Arc::new)
@@ -44,14 +44,14 @@ impl Predictions {
         self.read.get_or_init(read).clone().map_err(|message| anyhow!(message))
     }
 
-    fn read_file(&self) -> Result<Rows> {
+    fn read_file(&self) -> Result<RowsByWindow> {
         let table = Table::read(&self.path, |headers| {
-            let headers: Vec<String> = headers.iter().map(|header| plain(header)).collect();
+            let headers: Vec<String> = headers.iter().map(|header| normalise_header(header)).collect();
             COLUMNS.into_iter().filter_map(|name| Some((name, best_match(&headers, name)?))).collect()
         })?;
         ensure!(table.has(&COLUMNS[..3]), "it needs the columns {}", COLUMNS[..3].join(", "));
         let windows = read_dates(&table.texts("window"), None, None)?;
-        let mut rows = Rows::new();
+        let mut rows = RowsByWindow::new();
         for (row, window) in windows.into_iter().enumerate() {
             let unreadable = |column| format!("row {} has no readable {column}", row + 1);
             let index = |column| {
@@ -76,7 +76,7 @@ impl Predictions {
 }
 
 fn forecast(
-    rows: &Rows,
+    rows: &RowsByWindow,
     dataset: &str,
     seed: u64,
     window: Day,
@@ -118,9 +118,10 @@ impl Model for Predictions {
             .collect())
     }
 
-    fn check(&self, layout: &Layout) -> Result<()> {
-        let (rows, seeds, size) =
-            (self.rows()?, self.seeds(&[])?, [layout.cadence.steps_out(), layout.segments]);
+    fn check(&self, layout: &FitSize) -> Result<()> {
+        let rows = self.rows()?;
+        let seeds = self.seeds(&[])?;
+        let size = [layout.cadence.steps_out(), layout.segments];
         for seed in if seeds.is_empty() { vec![0] } else { seeds } {
             layout
                 .windows
@@ -131,7 +132,9 @@ impl Model for Predictions {
     }
 
     fn fit(&self, task: &Task, _: &mut dyn Monitor) -> Result<Fit> {
-        let (rows, dataset, seed) = (self.rows()?, task.dataset.to_owned(), task.seed);
+        let rows = self.rows()?;
+        let dataset = task.dataset.to_owned();
+        let seed = task.seed;
         let size = [task.cadence.steps_out(), task.past.segments().len()];
         Ok(Fit {
             diverged: false,

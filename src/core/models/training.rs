@@ -12,10 +12,12 @@ use burn::tensor::backend::AutodiffBackend;
 
 use super::kernels::{Kernels, Matrix, Tracked};
 use super::options::option;
-use super::{OptionInfo, Options};
+use super::{ArmOptions, OptionInfo};
 
 /// A fit that ends with this many times its lowest loss has diverged.
 const DIVERGED_RATIO: f32 = 2.0;
+/// Until the sizes of a GPU's buffers have settled, those of each pass are freed after it.
+const EPOCHS_TO_SETTLE: usize = 2;
 
 pub const fn schedule_options(rate: &'static str, decay: &'static str) -> [OptionInfo; 3] {
     [
@@ -54,6 +56,7 @@ impl<F: FnMut(f32)> Monitor for F {
     }
 }
 
+/// How long and how fast a network is trained.
 #[derive(Clone, Copy, Debug)]
 pub struct Schedule {
     pub epochs: usize,
@@ -61,13 +64,14 @@ pub struct Schedule {
     weight_decay: f32,
 }
 
+/// A network at the end of its training.
 pub struct Trained<N> {
     pub network: N,
     pub diverged: bool,
 }
 
 impl Schedule {
-    pub fn new(options: &Options) -> Result<Self> {
+    pub fn new(options: &ArmOptions) -> Result<Self> {
         Ok(Self {
             epochs: options.number("epochs", 1..=100_000)?,
             learning_rate: options.number("lr", 0.0..=1000.0)?,
@@ -81,23 +85,28 @@ impl Schedule {
     pub fn train<B: Kernels, N: AutodiffModule<Autodiff<B>>, Batch>(
         self,
         mut network: N,
-        (batches, instances): (&[Batch], usize),
+        batches: &[Batch],
+        instances: usize,
         mut loss: impl FnMut(&N, &Batch, usize) -> Tracked<B>,
         monitor: &mut dyn Monitor,
     ) -> Result<Trained<N>> {
         let decay = (self.weight_decay > 0.0).then(|| WeightDecayConfig::new(self.weight_decay));
         let mut adam = AdamConfig::new().with_epsilon(1e-8).with_weight_decay(decay).init();
-        let (recorder, device) =
-            (NamedMpkBytesRecorder::<FullPrecisionSettings>::new(), network.devices().remove(0));
-        let (mut unread, mut history) = (Vec::new(), Vec::<f32>::new());
+        let recorder = NamedMpkBytesRecorder::<FullPrecisionSettings>::new();
+        let device = network.devices().remove(0);
+        let mut unread = Vec::new();
+        let mut history = Vec::<f32>::new();
         // A checkpoint only saves time, so one that cannot be read is passed over.
         if let Some(Ok((weights, moments, losses))) =
             monitor.restore().map(|state| recorder.load(state, &device))
         {
             (network, adam, history) = (network.load_record(weights), adam.load_record(moments), losses);
-            history.iter().for_each(|&loss| monitor.loss(loss));
+            for &loss in &history {
+                monitor.loss(loss);
+            }
         }
-        for epoch in history.len() + 1..=self.epochs {
+        let first_epoch = history.len() + 1;
+        for epoch in first_epoch..=self.epochs {
             if history.last().is_some_and(|loss| !loss.is_finite()) {
                 break;
             }
@@ -106,6 +115,9 @@ impl Schedule {
                 let (loss, of_batch) = differentiate(|| loss(&network, batch, pass));
                 gradients.accumulate(&network, GradientsParams::from_grads(of_batch, &network));
                 unread.push(loss);
+                if epoch < first_epoch + EPOCHS_TO_SETTLE {
+                    B::memory_cleanup(&device);
+                }
             }
             network = adam.step(self.learning_rate, network, gradients.grads());
 
@@ -129,8 +141,8 @@ impl Schedule {
             }
         }
         B::release_memory(&device);
-        let (last, lowest) =
-            (history[history.len() - 1], history.iter().copied().fold(f32::INFINITY, f32::min));
+        let last = history[history.len() - 1];
+        let lowest = history.iter().copied().fold(f32::INFINITY, f32::min);
         let diverged = !last.is_finite() || last - lowest > (DIVERGED_RATIO - 1.0) * lowest.abs();
         Ok(Trained { network: network.no_grad(), diverged })
     }

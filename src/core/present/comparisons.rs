@@ -1,65 +1,99 @@
 //! The paired table, and the windows behind one of its rows.
 
 use super::figures::{p_value, step_range};
-use super::{Precision, Sheet, counted, shown_if};
-use crate::core::analysis::{Comparison, Metric, Needs, Pair, Scores, Step};
-use crate::core::experiment::CRASHES;
+use super::{Column, DisplayTable, Precision, counted, shown_if};
+use crate::core::analysis::{Comparison, Pair, Question, SampleNeeded, Scope, Scores, pairs};
+use crate::core::metrics::Metric;
 
 /// With fewer pairs than this, a two-sided Wilcoxon test cannot reach 0.05.
 const FEWEST_PAIRS_FOR_WILCOXON: usize = 6;
 
-fn step(row: &Comparison) -> Option<Step> {
-    Some(Step { min: row.step?, max: row.step_max? })
+/// A column of the paired table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PairedColumn {
+    Arm,
+    Mean,
+    Baseline,
+    Difference,
+    Interval,
+    TTest,
+    Wilcoxon,
+    Wins,
+    Verdict,
+    Failed,
+}
+
+impl PairedColumn {
+    /// Those that have something to say of these rows.
+    pub fn for_rows(rows: &[Comparison]) -> Vec<Self> {
+        use PairedColumn::*;
+        let mut columns = vec![Arm, Mean, Baseline, Difference, Interval, TTest, Wilcoxon, Wins, Verdict];
+        if rows.iter().any(|row| row.failed > 0) {
+            columns.push(Failed);
+        }
+        columns
+    }
+
+    pub fn column(self, metric: &Metric) -> Column {
+        match self {
+            Self::Arm => Column::text("arm"),
+            Self::Mean => Column::number(metric),
+            Self::Baseline => Column::number("baseline"),
+            Self::Difference => Column::number("difference"),
+            Self::Interval => Column::number("95% interval"),
+            Self::TTest => Column::number("t p"),
+            Self::Wilcoxon => Column::number("Wilcoxon p"),
+            Self::Wins => Column::number("wins"),
+            Self::Verdict => Column::text("verdict"),
+            Self::Failed => Column::number("failed"),
+        }
+    }
+
+    pub fn entry(self, row: &Comparison) -> String {
+        let precision = Precision::new(&row.metric, row.step);
+        match self {
+            Self::Arm => row.arm.clone(),
+            Self::Mean => precision.plain(row.mean),
+            Self::Baseline => precision.plain(row.against_mean),
+            Self::Difference => precision.signed(row.difference),
+            Self::Interval if row.interval().is_none() => "-".to_owned(),
+            Self::Interval => {
+                format!("{} to {}", precision.signed(row.verdict_low), precision.signed(row.verdict_high))
+            }
+            Self::TTest => p_value(row.t_p),
+            Self::Wilcoxon => p_value(row.wilcoxon_p),
+            Self::Wins => format!("{}/{}", row.wins, row.pairs),
+            Self::Verdict => row.verdict.to_string(),
+            Self::Failed => shown_if(row.failed > 0, row.failed),
+        }
+    }
 }
 
 /// `rows` are those of one dataset, and there is at least one.
-pub fn comparison_sheet(rows: &[Comparison]) -> Sheet {
+pub fn comparison_title(rows: &[Comparison]) -> String {
     let fullest = rows.iter().max_by_key(|row| row.pairs).unwrap_or(&rows[0]);
-    let Comparison { against, dataset, metric, .. } = fullest;
-    let moves = step(fullest)
-        .map_or(String::new(), |step| format!(" · one crash moves the mean by {}", step_range(step)));
-    let line = |row: &Comparison| {
-        let precision = Precision::new(metric, row.step);
-        let interval = row.verdict_low.map(|_| {
-            format!("{} to {}", precision.signed(row.verdict_low), precision.signed(row.verdict_high))
-        });
-        vec![
-            row.arm.clone(),
-            precision.plain(row.mean),
-            precision.plain(row.against_mean),
-            precision.signed(row.difference),
-            interval.unwrap_or_else(|| "-".to_owned()),
-            p_value(row.t_p),
-            p_value(row.wilcoxon_p),
-            format!("{}/{}", row.wins, row.pairs),
-            row.verdict.to_string(),
-            shown_if(row.failed > 0, row.failed),
-        ]
-    };
-    let columns = [
-        "arm",
-        &format!(">{metric}"),
-        ">baseline",
-        ">difference",
-        ">95% interval",
-        ">t p",
-        ">Wilcoxon p",
-        ">wins",
-        "verdict",
-        ">failed",
-    ];
-    let mut sheet =
-        Sheet::new(format!("Against {against} · {dataset}{moves}"), &columns, rows.iter().map(line));
-    sheet.notes = rows
-        .iter()
-        .flat_map(|row| comparison_notes(row).into_iter().map(move |note| format!("{}: {note}", row.arm)))
-        .collect();
-    sheet.without_empty_columns()
+    let mut title = format!("Against {} · {}", fullest.against, fullest.dataset);
+    if let Some(step) = fullest.crash_step() {
+        title += &format!(" · one crash moves the mean by {}", step_range(step));
+    }
+    title
+}
+
+/// `rows` are those of one dataset, and there is at least one.
+pub fn comparison_table(rows: &[Comparison]) -> DisplayTable {
+    let shown = PairedColumn::for_rows(rows);
+    let columns = shown.iter().map(|one| one.column(&rows[0].metric));
+    let entries = rows.iter().map(|row| shown.iter().map(|one| one.entry(row)).collect());
+    let mut table = DisplayTable::new(comparison_title(rows), columns, entries);
+    for row in rows {
+        table.notes.extend(comparison_notes(row).into_iter().map(|note| format!("{}: {note}", row.arm)));
+    }
+    table
 }
 
 pub fn comparison_notes(row: &Comparison) -> Vec<String> {
     let mut notes = Vec::new();
-    let Needs { windows_needed, seeds_needed } = row.needs;
+    let SampleNeeded { windows_needed, seeds_needed } = row.needs;
     let needed = [
         windows_needed.map(|count| counted(count, "window")),
         seeds_needed.map(|count| counted(count, "seed")),
@@ -69,7 +103,7 @@ pub fn comparison_notes(row: &Comparison) -> Vec<String> {
         (true, _) => {}
         (false, None) => notes.push(format!("a verdict needs at least {needed}")),
         (false, Some(_)) => {
-            notes.push(format!("about {needed} would resolve a difference the size of the margin"))
+            notes.push(format!("about {needed} would resolve a difference the size of the margin"));
         }
     }
     if (2..FEWEST_PAIRS_FOR_WILCOXON).contains(&row.pairs) {
@@ -89,34 +123,43 @@ pub fn comparison_notes(row: &Comparison) -> Vec<String> {
         ));
     }
     if let Some(pairs) = row.seed_pairs {
-        let (t, wilcoxon) = (p_value(row.seed_t_p), p_value(row.seed_wilcoxon_p));
+        let t = p_value(row.seed_t_p);
+        let wilcoxon = p_value(row.seed_wilcoxon_p);
         notes.push(format!("pairing on seeds too, which overstates the evidence, gives {pairs} pairs, t p {t} and Wilcoxon p {wilcoxon}"));
     }
     notes
 }
 
-pub fn window_sheet(scores: &Scores, row: &Comparison, pairs: &[Pair]) -> Sheet {
+/// The windows behind one row of the paired table.
+pub fn window_table(scores: &Scores, question: &Question, row: &Comparison) -> DisplayTable {
     let line = |pair: &Pair| {
-        let step =
-            scores.step([(pair.dataset, pair.window)]).filter(|_| Metric::named(&row.metric).is_hit_rate);
+        let facts = scores.facts(pair.dataset, pair.window);
+        let step = facts.step.filter(|_| row.metric.is_hit_rate);
         let precision = Precision::new(&row.metric, step.map(|step| step.min));
-        let seeds = pair.sides[0]
-            .iter()
-            .filter(|(seed, _)| seed.is_some())
-            .map(|(_, &value)| precision.plain(Some(value)));
+        let seeds = pair.arm.seeds.iter().filter(|(seed, _)| seed.is_some());
+        let seeds: Vec<String> = seeds.map(|(_, &value)| precision.plain(Some(value))).collect();
         vec![
-            if pair.dataset == row.dataset { String::new() } else { pair.dataset.to_owned() },
+            shown_if(row.scope == Scope::Pooled, scores.dataset_name(pair.dataset)),
             pair.window.to_string(),
-            scores
-                .of_window(pair.dataset, pair.window, CRASHES)
-                .map_or(String::new(), |crashes| crashes.to_string()),
+            facts.crashes.map_or(String::new(), |crashes| crashes.to_string()),
             step.map_or(String::new(), step_range),
-            precision.plain(Some(pair.means[0])),
-            precision.plain(Some(pair.means[1])),
+            precision.plain(Some(pair.arm.mean)),
+            precision.plain(Some(pair.baseline.mean)),
             precision.signed(Some(pair.difference())),
-            seeds.collect::<Vec<_>>().join(" "),
+            seeds.join(" "),
         ]
     };
-    let columns = ["dataset", "window", ">crashes", ">step", ">arm", ">baseline", ">difference", "each seed"];
-    Sheet::new(format!("{} by window", row.arm), &columns, pairs.iter().map(line)).without_empty_columns()
+    let columns = [
+        Column::text("dataset"),
+        Column::text("window"),
+        Column::number("crashes"),
+        Column::number("step"),
+        Column::number("arm"),
+        Column::number("baseline"),
+        Column::number("difference"),
+        Column::text("each seed"),
+    ];
+    let pairs = pairs(scores, question, row.scope, row.arm_id);
+    DisplayTable::new(format!("{} by window", row.arm), columns, pairs.iter().map(line))
+        .without_empty_columns()
 }

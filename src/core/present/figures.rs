@@ -2,25 +2,29 @@
 
 use std::time::Duration;
 
-use crate::core::analysis::{Metric, Step};
+use crate::core::metrics::{CrashStep, Metric, MetricUnit};
 
 const UNKNOWN: &str = "-";
 
+/// How finely one metric's values are shown.
 #[derive(Clone, Copy, Debug)]
-pub struct Precision {
-    scale: f64,
-    decimals: usize,
+pub enum Precision {
+    Percent {
+        decimals: usize,
+    },
+    /// Five decimals, or as many more as give a small value two digits.
+    Number,
 }
 
 impl Precision {
-    /// Shares are shown in percent, and the last digit is never worth less than `step`, one crash.
-    pub fn new(metric: &str, step: Option<f64>) -> Self {
-        match (Metric::named(metric).is_share, step) {
-            (true, Some(step)) => {
-                Self { scale: 100.0, decimals: (-(100.0 * step).log10()).floor().clamp(0.0, 2.0) as usize }
+    /// A hit rate's last digit is never worth less than `step`, one crash.
+    pub fn new(metric: &Metric, step: Option<f64>) -> Self {
+        match (metric.unit, step) {
+            (MetricUnit::Percent, Some(step)) if metric.is_hit_rate => {
+                Self::Percent { decimals: (-(100.0 * step).log10()).floor().clamp(0.0, 2.0) as usize }
             }
-            (true, None) => Self { scale: 100.0, decimals: 2 },
-            (false, _) => Self { scale: 1.0, decimals: 5 },
+            (MetricUnit::Percent, _) => Self::Percent { decimals: 2 },
+            (MetricUnit::Number, _) => Self::Number,
         }
     }
 
@@ -31,7 +35,13 @@ impl Precision {
     /// What rounds to zero has no sign.
     pub fn signed(self, value: Option<f64>) -> String {
         let Some(value) = value else { return UNKNOWN.to_owned() };
-        let text = format!("{:+.*}", self.decimals, value * self.scale);
+        let text = match self {
+            Self::Percent { decimals } => format!("{:+.decimals$}", 100.0 * value),
+            Self::Number if value == 0.0 => format!("{value:+.5}"),
+            Self::Number => {
+                format!("{value:+.*}", (1.0 - value.abs().log10().floor()).clamp(5.0, 12.0) as usize)
+            }
+        };
         if text.parse() == Ok(0.0) { text[1..].to_owned() } else { text }
     }
 }
@@ -45,7 +55,7 @@ pub fn p_value(p: Option<f64>) -> String {
 }
 
 /// In points, to two significant digits.
-pub fn step_range(step: Step) -> String {
+pub fn step_range(step: CrashStep) -> String {
     let [min, max] = [step.min, step.max]
         .map(|step| format!("{:.*}", (1.0 - (100.0 * step).log10().floor()).max(0.0) as usize, 100.0 * step));
     if min == max { min } else { format!("{min}-{max}") }
@@ -80,10 +90,17 @@ mod tests {
 
     #[test]
     fn digits_follow_the_step() {
-        let shown = |min| Precision::new("acchr@20", Some(min)).plain(Some(0.634_56));
+        let shown = |min| Precision::new(&Metric::default(), Some(min)).plain(Some(0.634_56));
         assert_eq!([0.02, 0.002, 0.0002, 0.000_02].map(shown), ["63", "63", "63.5", "63.46"]);
-        let whole = Precision::new("acchr@20", Some(0.002));
+        let whole = Precision::new(&Metric::default(), Some(0.002));
         assert_eq!([-0.002, 0.018, -0.11].map(|value| whole.signed(Some(value))), ["0", "+2", "-11"]);
-        assert_eq!(step_range(Step { min: 0.002, max: 0.014 }), "0.20-1.4");
+        assert_eq!(step_range(CrashStep { min: 0.002, max: 0.014 }), "0.20-1.4");
+    }
+
+    #[test]
+    fn a_small_error_keeps_two_digits() {
+        let precision = Precision::new(&Metric::named("mae").unwrap(), None);
+        let shown = [0.002_55, -0.000_001_24, 0.0].map(|value| precision.signed(Some(value)));
+        assert_eq!(shown, ["+0.00255", "-0.0000012", "0.00000"]);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Sheet;
+use super::{Column, DisplayTable};
 use crate::core::import::{Report, Tally};
 
 pub fn report_lines(report: &Report) -> Vec<(String, String)> {
@@ -62,15 +62,19 @@ pub fn report_lines(report: &Report) -> Vec<(String, String)> {
 }
 
 /// By year, and by severity where that is recorded.
-pub fn tally_sheets(report: &Report) -> Vec<Sheet> {
-    let sheet = |name: &str, tallies: &BTreeMap<String, Tally>| {
+pub fn tally_tables(report: &Report) -> Vec<DisplayTable> {
+    let table = |name: &str, tallies: &BTreeMap<String, Tally>| {
         let rows = tallies
             .iter()
             .map(|(key, tally)| vec![key.clone(), tally.crashes.to_string(), tally.rejected.to_string()]);
-        Sheet::new("", &[name, ">crashes", ">rejected"], rows)
+        DisplayTable::new(
+            "",
+            [Column::text(name), Column::number("crashes"), Column::number("rejected")],
+            rows,
+        )
     };
-    [sheet("year", &report.by_year)]
+    [table("year", &report.by_year)]
         .into_iter()
-        .chain(report.recorded.severity.then(|| sheet("worst injury", &report.by_severity)))
+        .chain(report.recorded.severity.then(|| table("worst injury", &report.by_severity)))
         .collect()
 }

@@ -1,10 +1,11 @@
 //! A ranking as sentences and a table.
 
-use super::{Sheet, shown_if};
+use super::{Column, DisplayTable, shown_if};
 use crate::core::ranking::{LEVEL, Ranking, Row, Unit};
 
 pub fn headline(ranking: &Ranking) -> [String; 2] {
-    let (figures, counted) = (&ranking.headline, ranking.options.counted());
+    let figures = &ranking.headline;
+    let counted = ranking.options.counted();
     let whole = if ranking.options.unit == Unit::Junctions { "junctions hold" } else { "length holds" };
     let held_out = figures.held_out.map_or(
         "There are too few records to check that on later crashes.".to_owned(),
@@ -48,7 +49,7 @@ pub fn cross_streets(row: &Row) -> String {
     streets.join(" - ")
 }
 
-pub fn ranking_sheet(ranking: &Ranking, limit: usize) -> Sheet {
+pub fn ranking_table(ranking: &Ranking, limit: usize) -> DisplayTable {
     let line = |(index, row): (usize, &Row)| {
         let is_tied =
             row.rank != index + 1 || ranking.rows.get(index + 1).is_some_and(|next| next.rank == row.rank);
@@ -67,22 +68,22 @@ pub fn ranking_sheet(ranking: &Ranking, limit: usize) -> Sheet {
         cells
     };
     let columns = [
-        ">rank",
-        "name",
-        "between",
-        ">metres",
-        ">crashes",
-        ">KSI",
-        ">observed",
-        ">predicted",
-        ">expected",
-        ">excess",
-        ">next year",
-        ">per km",
+        Column::number("rank"),
+        Column::text("name"),
+        Column::text("between"),
+        Column::number("metres"),
+        Column::number("crashes"),
+        Column::number("KSI"),
+        Column::number("observed"),
+        Column::number("predicted"),
+        Column::number("expected"),
+        Column::number("excess"),
+        Column::number("next year"),
+        Column::number("per km"),
     ];
-    let mut sheet = Sheet::new("", &columns, ranking.rows.iter().enumerate().take(limit).map(line))
+    let mut table = DisplayTable::new("", columns, ranking.rows.iter().enumerate().take(limit).map(line))
         .without_empty_columns();
-    sheet.notes = vec![
+    table.notes = vec![
         format!(
             "observed, predicted, expected and excess are {} a year; next year is a {:.0}% interval",
             ranking.options.counted(),
@@ -90,7 +91,7 @@ pub fn ranking_sheet(ranking: &Ranking, limit: usize) -> Sheet {
         ),
         ranking.options.method(),
     ];
-    sheet
+    table
 }
 
 /// The shares of the ranking at which a map's colour changes, and what the bands are called.
@@ -103,7 +104,9 @@ pub fn risk_bands(ranking: &Ranking) -> Vec<u8> {
     for tied in ranking.rows.chunk_by(|a, b| a.rank == b.rank).rev() {
         let middle = (tied[0].rank - 1 + tied.len() / 2) as f64 / ranking.rows.len() as f64;
         let band = RISK_BANDS.iter().filter(|(end, _)| *end <= middle).count() as u8;
-        tied.iter().flat_map(|row| &row.site.links).for_each(|&link| bands[link as usize] = band);
+        for &link in tied.iter().flat_map(|row| &row.site.links) {
+            bands[link as usize] = band;
+        }
     }
     bands
 }

@@ -1,45 +1,40 @@
 //! Scores for each fit.
 
-use std::collections::BTreeSet;
-
 use super::figures::step_range;
-use super::{Precision, Sheet};
+use super::{Column, DisplayTable, Precision, shown_if};
 use crate::core::analysis::Scores;
-use crate::core::experiment::{CRASHES, HIT_RATES};
+use crate::core::metrics::{Metric, Section};
 
 /// The hit rates of each seed and window.
-pub fn score_sheet(scores: &Scores) -> Sheet {
+pub fn score_table(scores: &Scores) -> DisplayTable {
+    let mut hit_rates = Metric::all_in(Section::Ranking);
+    hit_rates.retain(|metric| metric.is_hit_rate);
     let mut rows = Vec::new();
-    for (dataset, arm) in
-        scores.datasets.iter().flat_map(|dataset| scores.arms.iter().map(move |arm| (dataset, arm)))
-    {
-        let failures: BTreeSet<_> = scores.failures(dataset, arm).collect();
-        for (&window, seeds) in scores.grid(dataset, arm, CRASHES) {
-            let step = scores.step([(dataset.as_str(), window)]);
-            for (seed, crashes) in seeds {
+    for dataset in scores.datasets() {
+        for arm in scores.arms() {
+            for (window, seed, has_failed) in scores.trials(dataset, arm) {
+                let facts = scores.facts(dataset, window);
                 let mut row = vec![
-                    dataset.clone(),
-                    arm.clone(),
+                    scores.dataset_name(dataset).to_owned(),
+                    scores.label(arm).to_owned(),
                     seed.map_or(String::new(), |seed| seed.to_string()),
                     window.to_string(),
                 ];
-                row.extend(HIT_RATES.map(|metric| {
+                for metric in &hit_rates {
                     let value =
-                        scores.grid(dataset, arm, metric).get(&window).and_then(|seeds| seeds.get(seed));
-                    Precision::new(metric, step.map(|step| step.min)).plain(value.copied())
-                }));
-                let fit = if failures.contains(&(*seed, window)) { "failed" } else { "" };
-                row.extend([crashes.to_string(), step.map_or(String::new(), step_range), fit.to_owned()]);
+                        scores.grid(dataset, arm, metric).get(&window).and_then(|seeds| seeds.get(&seed));
+                    row.push(Precision::new(metric, facts.step.map(|step| step.min)).plain(value.copied()));
+                }
+                row.push(facts.crashes.map_or(String::new(), |crashes| crashes.to_string()));
+                row.push(facts.step.map_or(String::new(), step_range));
+                row.push(shown_if(has_failed, "failed"));
                 rows.push(row);
             }
         }
     }
-    let metrics = HIT_RATES.map(|metric| format!(">{metric}"));
-    let columns = [
-        &["dataset", "arm", ">seed", "window"][..],
-        &metrics.each_ref().map(String::as_str),
-        &[">crashes", ">step", "fit"],
-    ]
-    .concat();
-    Sheet::new("", &columns, rows).without_empty_columns()
+    let mut columns =
+        vec![Column::text("dataset"), Column::text("arm"), Column::number("seed"), Column::text("window")];
+    columns.extend(hit_rates.iter().map(Column::number));
+    columns.extend([Column::number("crashes"), Column::number("step"), Column::text("fit")]);
+    DisplayTable::new("", columns, rows).without_empty_columns()
 }

@@ -1,11 +1,11 @@
 //! Lists of datasets and runs, and what a run consists of.
 
-use super::{Sheet, counted};
+use super::{Column, DisplayTable, counted};
 use crate::core::analysis::differing_settings;
 use crate::core::experiment::Spec;
 use crate::core::store::{DatasetEntry, Run, Status};
 
-pub fn dataset_sheet(datasets: &[DatasetEntry]) -> Sheet {
+pub fn dataset_table(datasets: &[DatasetEntry]) -> DisplayTable {
     let line = |DatasetEntry { name, report, .. }: &DatasetEntry| {
         vec![
             name.clone(),
@@ -15,46 +15,67 @@ pub fn dataset_sheet(datasets: &[DatasetEntry]) -> Sheet {
             report.coverage.period.to_string(),
         ]
     };
-    Sheet::new("", &["dataset", ">links", ">km", ">crashes", "covers"], datasets.iter().map(line))
+    DisplayTable::new(
+        "",
+        [
+            Column::text("dataset"),
+            Column::number("links"),
+            Column::number("km"),
+            Column::number("crashes"),
+            Column::text("covers"),
+        ],
+        datasets.iter().map(line),
+    )
 }
 
 fn joined<'a>(names: impl Iterator<Item = &'a String>) -> String {
     names.map(String::as_str).collect::<Vec<_>>().join("  ")
 }
 
-pub fn run_sheet(runs: &[(Run, Status)]) -> Sheet {
+pub fn run_table(runs: &[(Run, Status)]) -> DisplayTable {
     let line = |(Run { name, spec, .. }, status): &(Run, Status)| {
         vec![
             name.clone(),
             status.state.to_string(),
             format!("{}/{}", status.cells_done, status.cells),
             spec.created.with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M").to_string(),
-            joined(spec.areas.iter().map(|area| &area.name)),
+            joined(spec.datasets.iter().map(|dataset| &dataset.name)),
             counted(spec.arms.len(), "arm"),
         ]
     };
-    Sheet::new("", &["run", "state", ">cells", "started", "datasets", "arms"], runs.iter().map(line))
+    DisplayTable::new(
+        "",
+        [
+            Column::text("run"),
+            Column::text("state"),
+            Column::number("cells"),
+            Column::text("started"),
+            Column::text("datasets"),
+            Column::text("arms"),
+        ],
+        runs.iter().map(line),
+    )
 }
 
 /// For several runs, the settings in which they differ.
-pub fn settings_sheet(runs: &[Run]) -> Option<Sheet> {
+pub fn settings_table(runs: &[Run]) -> Option<DisplayTable> {
     let specs: Vec<&Spec> = runs.iter().map(|run| &*run.spec).collect();
     let rows = differing_settings(&specs).into_iter().map(|(name, values)| [vec![name], values].concat());
-    let columns: Vec<&str> =
-        ["setting"].into_iter().chain(runs.iter().map(|run| run.name.as_str())).collect();
-    Some(Sheet::new("Settings that differ", &columns, rows)).filter(|sheet| !sheet.rows.is_empty())
+    let columns = [Column::text("setting")].into_iter().chain(runs.iter().map(|run| Column::text(&run.name)));
+    Some(DisplayTable::new("Settings that differ", columns, rows)).filter(|table| !table.rows.is_empty())
 }
 
 /// A spec as labelled lines.
 pub fn plan_lines(spec: &Spec) -> Vec<(String, String)> {
     let mut lines = Vec::new();
-    for area in &spec.areas {
-        let windows: Vec<_> = area.windows().collect();
-        let (first, last) = (windows[0], spec.cadence.window(windows[windows.len() - 1]).last);
-        let units = counted(area.segments, if spec.twins { "twin" } else { "link" });
+    for dataset in &spec.datasets {
+        let windows: Vec<_> = dataset.windows().collect();
+        let first = windows[0];
+        let last = spec.cadence.window(windows[windows.len() - 1]).last;
+        let units = counted(dataset.segments, if spec.twins { "twin" } else { "link" });
         lines.push((
             "dataset",
-            format!("{}: {units}, {}, {first} to {last}", area.name, counted(windows.len(), "window")),
+            format!("{}: {units}, {}, {first} to {last}", dataset.name, counted(windows.len(), "window")),
         ));
     }
     lines.push(("arms", joined(spec.arms.iter().map(|arm| &arm.name))));

@@ -3,12 +3,10 @@
 use anyhow::{Result, ensure};
 
 use super::sites::{JUNCTION_REACH, Sites};
-use super::{Options, Order, Unit};
+use super::{RankBy, RankOptions, Unit};
 use crate::core::dataset::{Cadence, DAYS_IN_YEAR, Day, Past};
 use crate::core::models::{Model, Prior, Task};
 
-/// In kilometres, by unit. A shorter site is ranked as if it were this long, or slivers would lead the list.
-const SHORTEST: [f64; 3] = [0.05, 1.0, 0.4];
 /// Severity is mostly chance, so a site's own mix counts for half only at this many crashes.
 const SEVERITY_PRIOR: f64 = 30.0;
 /// Likewise for where along a link its crashes happen.
@@ -17,6 +15,7 @@ const TRAINING_INSTANCES: i32 = 8;
 /// A reason that moves the prediction by less is not worth giving.
 const LEAST_LOG_FACTOR: f64 = 0.15;
 
+/// What is expected at each site, and the score that ranks it.
 pub struct Estimates {
     pub predicted: Vec<f64>,
     pub expected: Vec<f64>,
@@ -26,11 +25,13 @@ pub struct Estimates {
 }
 
 impl Estimates {
-    pub fn new(past: Past, model: &dyn Model, sites: &Sites, options: &Options) -> Result<Self> {
+    pub fn new(past: Past, model: &dyn Model, sites: &Sites, options: &RankOptions) -> Result<Self> {
         let (prior, forecast) = rayon::join(|| model.prior(past), || yearly_forecast(past, model));
-        let (records, forecast, shares) =
-            (past.lookback(None), forecast?, end_shares(past, sites, options.unit));
-        let (mut predicted, mut expected) = (vec![0.0; sites.list.len()], vec![0.0; sites.list.len()]);
+        let records = past.lookback(None);
+        let forecast = forecast?;
+        let shares = end_shares(past, sites, options.unit);
+        let mut predicted = vec![0.0; sites.list.len()];
+        let mut expected = vec![0.0; sites.list.len()];
         for (link, end) in (0..forecast.len()).flat_map(|link| [(link, 0), (link, 1)]) {
             if let Some(site) = sites.at_end(past.network(), link, end) {
                 let [usual, own] = shares[2 * link + end];
@@ -38,8 +39,8 @@ impl Estimates {
                 expected[site] += own * forecast[link];
             }
         }
-        let ((weights, all_weight), (counts, all)) =
-            (sites.totals(past, records, |hurt| options.weight(hurt)), sites.totals(past, records, |_| 1.0));
+        let (weights, all_weight) = sites.totals(past, records, |hurt| options.weight(hurt));
+        let (counts, all) = sites.totals(past, records, |_| 1.0);
         ensure!(all > 0.0, "there are no crashes before {}", past.cutoff());
         for site in 0..sites.list.len() {
             predicted[site] *= all_weight / all;
@@ -47,11 +48,11 @@ impl Estimates {
                 (weights[site] + SEVERITY_PRIOR * all_weight / all) / (counts[site] + SEVERITY_PRIOR);
         }
         let score = |site: usize| match options.by {
-            Order::Density => {
-                expected[site] / (sites.list[site].length / 1000.0).max(SHORTEST[options.unit as usize])
+            RankBy::Density => {
+                expected[site] / (sites.list[site].length / 1000.0).max(shortest_km(options.unit))
             }
-            Order::Expected => expected[site],
-            Order::Excess => expected[site] - predicted[site],
+            RankBy::Expected => expected[site],
+            RankBy::Excess => expected[site] - predicted[site],
         };
         Ok(Self { scores: (0..sites.list.len()).map(score).collect(), predicted, expected, prior })
     }
@@ -66,6 +67,15 @@ impl Estimates {
             .collect();
         reasons.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
         reasons.into_iter().take(3).map(|(reason, log)| (reason, log.exp())).collect()
+    }
+}
+
+/// A shorter site is ranked as if it were this long, or slivers would lead the list.
+fn shortest_km(unit: Unit) -> f64 {
+    match unit {
+        Unit::Links => 0.05,
+        Unit::Junctions => 1.0,
+        Unit::Corridors => 0.4,
     }
 }
 
@@ -92,17 +102,18 @@ fn yearly_forecast(past: Past, model: &dyn Model) -> Result<Vec<f64>> {
 /// For each end of each link, the share of the link's crashes that go to the site there: usually, and
 /// given the link's own record.
 fn end_shares(past: Past, sites: &Sites, unit: Unit) -> Vec<[f64; 2]> {
-    let (network, links) = (past.network(), past.segments().len());
+    let network = past.network();
+    let links = past.segments().len();
     if unit != Unit::Junctions {
         return vec![[0.5; 2]; 2 * links];
     }
-    let (mut at_ends, mut on_links) = (vec![0.0; 2 * links], vec![0.0; links]);
+    let mut at_ends = vec![0.0; 2 * links];
+    let mut on_links = vec![0.0; links];
     for crash in past.all_crashes(past.lookback(None)) {
         on_links[crash.link as usize] += 1.0;
-        sites
-            .end_of(network, crash)
-            .into_iter()
-            .for_each(|end| at_ends[2 * crash.link as usize + end] += 1.0);
+        if let Some(end) = sites.end_of(network, crash) {
+            at_ends[2 * crash.link as usize + end] += 1.0;
+        }
     }
     let length = |link: usize| past.segments()[link].length;
     let zones: Vec<f64> = (0..2 * links)
@@ -112,12 +123,11 @@ fn end_shares(past: Past, sites: &Sites, unit: Unit) -> Vec<[f64; 2]> {
         .collect();
     let [near, all, zone_metres] = [&at_ends, &on_links, &zones].map(|values| values.iter().sum::<f64>());
     // Crashes for each metre at junctions, and elsewhere.
-    let (dense, sparse) = (
-        (near + 0.5) / zone_metres,
-        (all - near + 0.5) / ((0..links).map(length).sum::<f64>() - zone_metres).max(1.0),
-    );
+    let dense = (near + 0.5) / zone_metres;
+    let sparse = (all - near + 0.5) / ((0..links).map(length).sum::<f64>() - zone_metres).max(1.0);
     let share = |end: usize| {
-        let (link, both) = (end / 2, zones[end] + zones[end ^ 1]);
+        let link = end / 2;
+        let both = zones[end] + zones[end ^ 1];
         let usual = dense * zones[end] / (dense * both + sparse * (length(link) - both));
         [usual, (at_ends[end] + POSITION_PRIOR * usual) / (on_links[link] + POSITION_PRIOR)]
     };

@@ -31,7 +31,9 @@ impl Intervals {
             .into_iter()
             .map(|(site, scale)| (observed[site] - expected[site]) / scale)
             .collect();
-        let (mut bands, mut start, all) = (Vec::new(), 0, errors.len());
+        let mut bands = Vec::new();
+        let mut start = 0;
+        let all = errors.len();
         for end in BAND_ENDS
             .map(|share| (share * all as f64).round() as usize)
             .into_iter()

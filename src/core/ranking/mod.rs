@@ -15,12 +15,12 @@ use self::estimates::Estimates;
 pub use self::export::{check_export_path, csv, export, record};
 use self::intervals::Intervals;
 pub use self::intervals::LEVEL;
-pub use self::options::{Options, Order, Unit};
+pub use self::options::{RankBy, RankOptions, Unit};
 pub use self::sites::Site;
 use self::sites::Sites;
-use super::dataset::{Casualties, DAYS_IN_YEAR, Dataset, Period, Segments};
+use super::dataset::{Casualties, DAYS_IN_YEAR, Dataset, Period, Segments, Severity};
 use super::models::Arm;
-use super::stats::{Levels, Selection};
+use super::stats::{Histogram, TopK};
 
 /// The years that observed crashes are counted over.
 const OBSERVED_DAYS: i32 = 1826;
@@ -59,8 +59,9 @@ pub struct Headline {
     pub held_out_period: Period,
 }
 
+/// A dataset's sites, riskiest first.
 pub struct Ranking {
-    pub options: Options,
+    pub options: RankOptions,
     /// Best first.
     pub rows: Vec<Row>,
     pub headline: Headline,
@@ -68,18 +69,19 @@ pub struct Ranking {
     pub segments: Segments,
 }
 
-pub fn rank(mut dataset: Dataset, options: &Options) -> Result<Ranking> {
+pub fn rank(mut dataset: Dataset, options: &RankOptions) -> Result<Ranking> {
     options.check(dataset.recorded)?;
-    dataset
-        .crashes
-        .retain(|crash| options.road_user.iter().all(|&user| crash.casualties.0[user as usize] > 0));
+    if let Some(user) = options.road_user {
+        dataset.crashes.retain(|crash| crash.casualties.include(user));
+    }
     ensure!(
         dataset.crashes.iter().any(|crash| options.weight(crash.casualties) > 0.0),
         "no crash has that road user and severity"
     );
-    let (model, segments) = (Arm::parse(&options.arm)?.build()?, Segments::new(dataset, false));
-    let (sites, covered) =
-        (Sites::new(&segments.dataset.network, options.unit)?, segments.dataset.coverage.period);
+    let model = Arm::parse(&options.arm)?.build()?;
+    let segments = Segments::new(dataset, false);
+    let sites = Sites::new(&segments.dataset.network, options.unit)?;
+    let covered = segments.dataset.coverage.period;
     let held_out_period = Period::ending(covered.last, YEAR.min(covered.days() / 2));
     let at = |cutoff| Estimates::new(segments.before(cutoff), &*model, &sites, options);
     let (now, earlier) = rayon::join(|| at(covered.last + 1), || at(held_out_period.first).ok());
@@ -91,8 +93,8 @@ pub fn rank(mut dataset: Dataset, options: &Options) -> Result<Ranking> {
     let [(observed, observed_all), (later, later_all)] = [in_sample_period, held_out_period].map(weighted);
     let caught = |estimates: &Estimates, crashes: &[f64], all: f64| {
         let items =
-            estimates.scores.iter().copied().zip(sites.list.iter().map(|site| options.unit.cost(site)));
-        let top = Selection::new(&Levels::new(items.clone()), options.top / 100.0 * sites.whole_cost);
+            estimates.scores.iter().copied().zip(sites.list.iter().map(|site| site.cost(options.unit)));
+        let top = TopK::new(&Histogram::new(items.clone()), options.top / 100.0 * sites.whole_cost);
         Some(top.caught(items.zip(crashes.iter().copied())).fair / all).filter(|share| share.is_finite())
     };
     let headline = Headline {
@@ -110,14 +112,10 @@ pub fn rank(mut dataset: Dataset, options: &Options) -> Result<Ranking> {
     let count = |is_counted: fn(Casualties) -> bool| {
         sites.totals(past, in_sample_period, |casualties| is_counted(casualties).into()).0
     };
-    let (crashes, ksi) = (
-        count(|_| true),
-        count(|casualties| casualties.worst().is_some_and(|worst| worst <= Casualties::SERIOUS)),
-    );
-    let (years, levels) = (
-        f64::from(past.covered_days(in_sample_period)) / DAYS_IN_YEAR,
-        Levels::new(now.scores.iter().map(|&score| (score, 1.0))),
-    );
+    let crashes = count(|_| true);
+    let ksi = count(|casualties| casualties.worst().is_some_and(|worst| worst <= Severity::Serious));
+    let years = f64::from(past.covered_days(in_sample_period)) / DAYS_IN_YEAR;
+    let levels = Histogram::new(now.scores.iter().map(|&score| (score, 1.0)));
     let row = |(index, site): (usize, Site)| Row {
         rank: levels.place(now.scores[index]).0 as usize + 1,
         score: now.scores[index],

@@ -2,70 +2,69 @@
 
 use anyhow::{Result, ensure};
 
-use super::Site;
-use crate::core::dataset::{Casualties, Recorded};
-use crate::core::import::RoadUser;
+use crate::core::dataset::{Casualties, Recorded, RoadUser, Severity};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+/// The kind of site that is ranked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unit {
-    #[value(alias = "link")]
     Links,
-    #[value(alias = "junction")]
     Junctions,
-    /// Named streets, in pieces of about a kilometre
-    #[value(alias = "corridor")]
+    /// Named streets, in pieces of about a kilometre.
     Corridors,
 }
 
 impl Unit {
     pub fn name(self) -> &'static str {
-        ["links", "junctions", "corridors"][self as usize]
-    }
-
-    /// What choosing the site uses up.
-    pub(super) fn cost(self, site: &Site) -> f64 {
-        if self == Self::Junctions { 1.0 } else { site.length }
+        match self {
+            Self::Links => "links",
+            Self::Junctions => "junctions",
+            Self::Corridors => "corridors",
+        }
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Order {
-    /// Expected crashes for each kilometre, or at a junction
+/// What sites are sorted by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RankBy {
+    /// Expected crashes for each kilometre, or at a junction.
     Density,
     Expected,
-    /// Expected less predicted
+    /// Expected less predicted.
     Excess,
 }
 
-#[derive(Clone, Debug, PartialEq, clap::Parser)]
-pub struct Options {
-    #[arg(long, default_value = "graph-bayes")]
+/// What to rank, with which model, and which crashes count.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RankOptions {
+    /// As a user would type it.
     pub arm: String,
-    #[arg(long, value_enum, default_value = "links")]
     pub unit: Unit,
-    #[arg(long, value_enum, default_value = "density")]
-    pub by: Order,
-    /// What a crash counts for, by its worst injury. 1,1,0 counts those that killed or seriously injured
-    #[arg(long, value_name = "FATAL,SERIOUS,SLIGHT[,NONE]", value_delimiter = ',')]
+    pub by: RankBy,
+    /// What a fatal, serious and slight crash count for, and one that hurt nobody. Empty, all count once.
     pub weights: Vec<f64>,
-    /// Count only the crashes that hurt one
-    #[arg(long, ignore_case = true)]
+    /// Only the crashes that hurt one count.
     pub road_user: Option<RoadUser>,
-    /// The headline's share of the length, or of the junctions
-    #[arg(long, value_name = "PERCENT", default_value_t = 10.0)]
+    /// The headline's percentage of the length, or of the junctions.
     pub top: f64,
-    /// The data's licence or credit, to carry into what is written
-    #[arg(long, value_name = "TEXT")]
+    /// The data's licence or credit, to carry into what is written.
     pub credit: Option<String>,
 }
 
-impl Default for Options {
+impl Default for RankOptions {
     fn default() -> Self {
-        clap::Parser::parse_from(["rank"])
+        Self {
+            arm: "graph-bayes".to_owned(),
+            unit: Unit::Links,
+            by: RankBy::Density,
+            weights: Vec::new(),
+            road_user: None,
+            top: 10.0,
+            credit: None,
+        }
     }
 }
 
-impl Options {
+impl RankOptions {
     pub(super) fn check(&self, recorded: Recorded) -> Result<()> {
         ensure!(self.top > 0.0 && self.top <= 100.0, "--top must be above 0 and at most 100");
         let is_sound = [0, 3, 4].contains(&self.weights.len())
@@ -84,22 +83,24 @@ impl Options {
 
     /// With three weights, a crash that hurt nobody counts for nothing.
     pub(super) fn weight(&self, casualties: Casualties) -> f64 {
-        if self.weights.is_empty() {
-            1.0
-        } else {
-            self.weights.get(casualties.worst().unwrap_or(3)).copied().unwrap_or(0.0)
+        match (casualties.worst(), &self.weights[..]) {
+            (_, []) => 1.0,
+            (Some(Severity::Fatal), &[fatal, ..]) => fatal,
+            (Some(Severity::Serious), &[_, serious, ..]) => serious,
+            (Some(Severity::Slight), &[_, _, slight, ..]) => slight,
+            (None, &[_, _, _, unhurt]) => unhurt,
+            _ => 0.0,
         }
     }
 
     /// Such as "weighted cyclist crashes".
     pub fn counted(&self) -> String {
-        let user =
-            self.road_user.map_or(String::new(), |user| format!("{} ", Casualties::NAMES[user as usize]));
+        let user = self.road_user.map_or(String::new(), |user| format!("{} ", user.name()));
         format!("{}{user}crashes", if self.weights.is_empty() { "" } else { "weighted " })
     }
 
     pub fn is_per_km(&self) -> bool {
-        self.by == Order::Density && self.unit != Unit::Junctions
+        self.by == RankBy::Density && self.unit != Unit::Junctions
     }
 
     pub fn method(&self) -> String {
@@ -108,13 +109,14 @@ impl Options {
             if weights.is_empty() { String::new() } else { format!("; weights {}", weights.join("/")) };
         let order = if self.is_per_km() {
             "per-km expected"
-        } else if self.by == Order::Excess {
+        } else if self.by == RankBy::Excess {
             "excess"
         } else {
             "expected"
         };
         let credit = self.credit.as_ref().map_or(String::new(), |credit| format!("; {credit}"));
-        let (version, unit) = (env!("CARGO_PKG_VERSION"), self.unit.name());
+        let version = env!("CARGO_PKG_VERSION");
+        let unit = self.unit.name();
         format!(
             "roadrisk {version}; {}; {unit} by {order} {} a year{weights}{credit}",
             self.arm,

@@ -13,18 +13,30 @@ use crate::core::dataset::{Casualties, Crash, Network, Past, Period};
 pub const JUNCTION_REACH: f64 = 20.0;
 const CORRIDOR_METRES: f64 = 1000.0;
 
+/// A link, junction or corridor that can be ranked.
 #[derive(Clone, Debug)]
 pub struct Site {
     pub name: String,
     /// The cross streets at its ends.
     pub between: [String; 2],
-    /// A junction's are its arms.
+    /// A junction's are those that meet there.
     pub links: Vec<u32>,
     /// In metres; zero for a junction.
     pub length: f64,
     pub centre: Coord,
 }
 
+impl Site {
+    /// What choosing it uses up.
+    pub(super) fn cost(&self, unit: Unit) -> f64 {
+        match unit {
+            Unit::Junctions => 1.0,
+            Unit::Links | Unit::Corridors => self.length,
+        }
+    }
+}
+
+/// All of a network's sites of one unit.
 pub struct Sites {
     pub list: Vec<Site>,
     /// The network's length, or its number of junctions.
@@ -44,17 +56,19 @@ impl Sites {
             Unit::Corridors => (corridors(network), vec![None; network.link_count()]),
             Unit::Junctions => (Vec::new(), vec![None; network.junction_count()]),
         };
-        list.iter()
-            .zip(0..)
-            .for_each(|(site, index)| site.links.iter().for_each(|&link| homes[link as usize] = Some(index)));
+        for (site, index) in list.iter().zip(0..) {
+            for &link in &site.links {
+                homes[link as usize] = Some(index);
+            }
+        }
         let mut sites =
             Self { list, whole_cost: network.links().map(|link| link.length()).sum(), unit, homes };
         for junction in (0..network.junction_count() as u32)
             .filter(|&junction| unit == Unit::Junctions && network.degree(junction) > 2)
         {
             sites.homes[junction as usize] = Some(sites.list.len() as u32);
-            let (name, links) =
-                (streets_at(network, junction, "").join(" / "), network.links_at(junction).collect());
+            let name = streets_at(network, junction, "").join(" / ");
+            let links = network.links_at(junction).collect();
             sites.list.push(Site {
                 name,
                 between: Default::default(),
@@ -67,7 +81,7 @@ impl Sites {
         ensure!(
             !sites.list.is_empty(),
             "this network has no {}",
-            if unit == Unit::Corridors { "street names, so no corridors" } else { "junction of three arms" }
+            if unit == Unit::Corridors { "street names, so no corridors" } else { "junction of three legs" }
         );
         Ok(sites)
     }
@@ -90,7 +104,9 @@ impl Sites {
 
     /// The weight of the period's crashes at each site, and anywhere.
     pub fn totals(&self, past: Past, period: Period, weight: impl Fn(Casualties) -> f64) -> (Vec<f64>, f64) {
-        let (mut totals, mut all, network) = (vec![0.0; self.list.len()], 0.0, past.network());
+        let mut totals = vec![0.0; self.list.len()];
+        let mut all = 0.0;
+        let network = past.network();
         for crash in past.all_crashes(period) {
             all += weight(crash.casualties);
             if let Some(site) =
@@ -115,7 +131,8 @@ fn streets_at<'a>(network: &'a Network, junction: u32, except: &str) -> Vec<&'a 
 /// `links` are in order along it.
 fn stretch(network: &Network, links: Vec<u32>) -> Site {
     let link = |index: u32| network.link(index as usize);
-    let (name, centre) = (link(links[0]).name.clone(), link(links[links.len() / 2]).middle());
+    let name = link(links[0]).name.clone();
+    let centre = link(links[links.len() / 2]).middle();
     let mut junctions: Vec<u32> = links.iter().flat_map(|&link| network.ends(link as usize)).collect();
     if links.len() > 1 {
         let along = axis(network, &links);
@@ -139,17 +156,19 @@ fn axis(network: &Network, links: &[u32]) -> impl Fn(Coord) -> f64 + use<> {
 /// Links that share a name and touch, cut into pieces of about equal length.
 fn corridors(network: &Network) -> Vec<Site> {
     let name = |link: u32| network.link(link as usize).name.as_str();
-    let (named, mut joined) = (
-        (0..network.link_count() as u32).filter(|&link| !name(link).is_empty()),
-        UnionFind::new(network.link_count()),
-    );
+    let named = (0..network.link_count() as u32).filter(|&link| !name(link).is_empty());
+    let mut joined = UnionFind::new(network.link_count());
     for link in named.clone() {
         let touching =
             network.ends(link as usize).into_iter().flat_map(|junction| network.links_at(junction));
-        touching.filter(|&other| name(other) == name(link)).for_each(|other| _ = joined.union(link, other));
+        for other in touching.filter(|&other| name(other) == name(link)) {
+            joined.union(link, other);
+        }
     }
     let mut streets: BTreeMap<u32, Vec<u32>> = BTreeMap::new();
-    named.for_each(|link| streets.entry(joined.find_mut(link)).or_default().push(link));
+    for link in named {
+        streets.entry(joined.find_mut(link)).or_default().push(link);
+    }
     let mut sites = Vec::new();
     for links in streets.into_values() {
         let along = axis(network, &links);
@@ -157,10 +176,11 @@ fn corridors(network: &Network) -> Vec<Site> {
             links.iter().map(|&link| (along(network.link(link as usize).middle()), link)).collect();
         places.sort_by(|a, b| a.0.total_cmp(&b.0));
         let total: f64 = links.iter().map(|&link| network.link(link as usize).length()).sum();
-        let (mut pieces, mut so_far) =
-            (vec![Vec::new(); (total / CORRIDOR_METRES).round().max(1.0) as usize], 0.0);
+        let mut pieces = vec![Vec::new(); (total / CORRIDOR_METRES).round().max(1.0) as usize];
+        let mut so_far = 0.0;
         for (_, link) in places {
-            let (length, count) = (network.link(link as usize).length(), pieces.len());
+            let length = network.link(link as usize).length();
+            let count = pieces.len();
             pieces[(((so_far + length / 2.0) / total * count as f64) as usize).min(count - 1)].push(link);
             so_far += length;
         }

@@ -8,14 +8,14 @@ use crate::core::{import, simulate};
 fn town() -> (Dataset, Vec<f64>, Vec<f64>) {
     let folder = tempfile::tempdir().unwrap();
     simulate::simulate(folder.path(), 3000, 5, 2).unwrap();
-    let options = import::Options::of(folder.path().join("roads.geojson"), folder.path().join("crashes.csv"));
+    let options =
+        import::ImportOptions::of(folder.path().join("roads.geojson"), folder.path().join("crashes.csv"));
     let mut dataset = import::import(&options, &Default::default()).unwrap().dataset;
     dataset.coverage.period.last = Day::from_ymd(2023, 12, 31).unwrap();
     let mut later = vec![0.0; dataset.network.link_count()];
-    dataset
-        .crashes
-        .extract_if(.., |crash| crash.day.year() == 2024)
-        .for_each(|crash| later[crash.link as usize] += 1.0);
+    for crash in dataset.crashes.extract_if(.., |crash| crash.day.year() == 2024) {
+        later[crash.link as usize] += 1.0;
+    }
     let rates = std::fs::read_to_string(folder.path().join("true-rates.csv")).unwrap();
     (
         dataset,
@@ -27,8 +27,9 @@ fn town() -> (Dataset, Vec<f64>, Vec<f64>) {
 #[test]
 fn graph_bayes_is_nearest_the_truth_and_its_intervals_hold_in_the_next_year() {
     let (dataset, later, truth) = town();
-    let ranked =
-        |arm: &str| rank(dataset.clone(), &Options { arm: arm.to_owned(), ..Options::default() }).unwrap();
+    let ranked = |arm: &str| {
+        rank(dataset.clone(), &RankOptions { arm: arm.to_owned(), ..RankOptions::default() }).unwrap()
+    };
     let true_rate = |row: &Row| {
         truth[dataset.network.link(row.site.links[0] as usize).source_id.parse::<usize>().unwrap()]
     };
@@ -49,14 +50,14 @@ fn graph_bayes_is_nearest_the_truth_and_its_intervals_hold_in_the_next_year() {
 #[test]
 fn every_unit_and_weighting_expects_about_what_it_observes() {
     let (dataset, ..) = town();
-    let weighted = Options {
+    let weighted = RankOptions {
         weights: vec![10.0, 3.0, 1.0],
-        road_user: Some(import::RoadUser::Cyclist),
-        ..Options::default()
+        road_user: Some(crate::core::dataset::RoadUser::Cyclist),
+        ..RankOptions::default()
     };
     for unit in [Unit::Links, Unit::Junctions, Unit::Corridors] {
-        for options in [Options::default(), weighted.clone()] {
-            let rows = rank(dataset.clone(), &Options { unit, ..options }).unwrap().rows;
+        for options in [RankOptions::default(), weighted.clone()] {
+            let rows = rank(dataset.clone(), &RankOptions { unit, ..options }).unwrap().rows;
             let total = |part: fn(&Row) -> f64| rows.iter().map(part).sum::<f64>();
             assert!((total(|row| row.expected) / total(|row| row.observed) - 1.0).abs() < 0.06, "{unit:?}");
             assert!(rows.iter().all(|row| row.site.length < 2000.0), "{unit:?}");

@@ -28,6 +28,7 @@ const YEARS: std::ops::RangeInclusive<u32> = 1900..=2100;
 const SPREADSHEET_EPOCH: Day = Day(-25_569);
 const SPREADSHEET_DAYS: std::ops::RangeInclusive<u32> = 20_000..=73_000;
 
+/// Which comes first in a date such as 03/04/2024.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 pub enum DateOrder {
     #[serde(rename = "dmy")]
@@ -77,7 +78,11 @@ pub fn read_dates(
             _ => usual.unwrap_or(DateOrder::DayFirst),
         },
     };
-    Ok(all.iter().map(|readings| readings.0[order as usize]).collect())
+    let chosen = |&Readings([day_first, month_first]): &Readings| match order {
+        DateOrder::DayFirst => day_first,
+        DateOrder::MonthFirst => month_first,
+    };
+    Ok(all.iter().map(chosen).collect())
 }
 
 /// Whether it could be nothing but a date. A bare number could be a code or a coordinate.
@@ -126,7 +131,8 @@ fn readings(text: &str) -> Option<Readings> {
     let mut numbers =
         without_time.flat_map(|part| part.split(|c: char| !c.is_ascii_digit())).filter(|n| !n.is_empty());
     let first = numbers.next()?;
-    let (a, digits) = (first.parse::<u32>().ok()?, first.len());
+    let a = first.parse::<u32>().ok()?;
+    let digits = first.len();
     if digits == 8 {
         return certain(day(a / 10_000, a / 100 % 100, a % 100));
     }
@@ -139,7 +145,8 @@ fn readings(text: &str) -> Option<Readings> {
         (Some(month), _) => certain(day(full_year(next()?), month, a)),
         (None, 4) => certain(day(a, next()?, next()?)),
         (None, _) => {
-            let (b, year) = (next()?, full_year(next()?));
+            let b = next()?;
+            let year = full_year(next()?);
             Some(Readings([day(year, b, a), day(year, a, b)]))
         }
     }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use polars::prelude::{CsvParseOptions, CsvReadOptions, DataFrame, SerReader};
 use rayon::prelude::*;
 
-use super::table::{Columns, MOST_COLUMNS, Texts, Wanted};
+use super::columns::{Columns, MOST_COLUMNS, Texts, Wanted};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 /// How many lines of title may stand above the header.
@@ -40,15 +40,15 @@ pub(super) fn parse(text: String, wanted: &Wanted) -> Result<Columns> {
         let frame = frame(bytes, separator, positions.clone())?.slice(1, usize::MAX);
         let texts = frame.columns().par_iter().map(|column| {
             let mut texts = Texts::default();
-            column
-                .str()?
-                .iter()
-                .enumerate()
-                .for_each(|(row, value)| texts.set(row, value.unwrap_or_default()));
+            for (row, value) in column.str()?.iter().enumerate() {
+                texts.set(row, value.unwrap_or_default());
+            }
             Ok(texts)
         });
         let texts = texts.collect::<Result<Vec<_>>>()?;
-        positions.into_iter().zip(texts).for_each(|(position, texts)| columns.values[position] = texts);
+        for (position, texts) in positions.into_iter().zip(texts) {
+            columns.values[position] = texts;
+        }
         columns.rows = frame.height();
     }
     Ok(columns)
@@ -57,7 +57,8 @@ pub(super) fn parse(text: String, wanted: &Wanted) -> Result<Columns> {
 /// Spreadsheets save an empty row as a line of separators. Every line that stays ends in `\n`.
 fn drop_blank_lines(bytes: &mut Vec<u8>) {
     bytes.push(b'\n');
-    let (mut start, mut kept) = (0, 0);
+    let mut start = 0;
+    let mut kept = 0;
     while let Some(length) = bytes[start..].iter().position(|byte| matches!(byte, b'\n' | b'\r')) {
         let is_blank = |cell: &[u8]| matches!(cell.trim_ascii(), b"" | b"\"\"");
         if !bytes[start..start + length].split(|byte| SEPARATORS.contains(byte)).all(is_blank) {

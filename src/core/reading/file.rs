@@ -48,17 +48,17 @@ impl<R: Read> Read for Limited<R> {
 pub fn open_text(path: &Path) -> Result<impl Read + use<>> {
     let file = File::open(path)?;
     let limit = expansion_limit(&file)?;
-    let source: Box<dyn Read> = match path.extension().is_some_and(|end| end.eq_ignore_ascii_case("gz")) {
-        true => Box::new(Limited(MultiGzDecoder::new(file).take(limit), limit)),
-        false => Box::new(file),
+    let source: Box<dyn Read> = if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("gz")) {
+        Box::new(Limited(MultiGzDecoder::new(file).take(limit), limit))
+    } else {
+        Box::new(file)
     };
     Ok(DecodeReaderBytesBuilder::new().strip_bom(true).build(source))
 }
 
 pub fn read_text(path: &Path) -> Result<String> {
-    let (size, over) = (path.metadata()?.len(), || {
-        format!("it holds more than the limit of {} GiB; split it", MOST_TEXT >> 30)
-    });
+    let size = path.metadata()?.len();
+    let over = || format!("it holds more than the limit of {} GiB; split it", MOST_TEXT >> 30);
     ensure!(size <= MOST_TEXT, over());
     let mut bytes = Vec::with_capacity(size as usize + 1);
     open_text(path)?.take(MOST_TEXT + 1).read_to_end(&mut bytes)?;
@@ -112,7 +112,8 @@ fn is_wanted(path: &Path, extensions: &[&str]) -> bool {
 }
 
 fn unpack(path: &Path, folder: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>> {
-    let (mut archive, mut files) = (open_zip(path)?, Vec::new());
+    let mut archive = open_zip(path)?;
+    let mut files = Vec::new();
     let with_companions = [extensions, &["shx", "dbf", "prj", "cpg"]].concat();
     for index in 0..archive.len() {
         let member = archive.by_index(index)?;
@@ -121,7 +122,8 @@ fn unpack(path: &Path, folder: &Path, extensions: &[&str]) -> Result<Vec<PathBuf
         else {
             continue;
         };
-        let (target, size) = (folder.join(name), member.size());
+        let target = folder.join(name);
+        let size = member.size();
         std::fs::create_dir_all(target.parent().unwrap_or(folder))?;
         io::copy(&mut Limited(member.take(size + 1), size), &mut File::create(&target)?)?;
         files.push(target);

@@ -1,7 +1,7 @@
 //! Matching column headers to their usual names.
 
 /// Lower-case letters and digits only, so that `Crash Date` equals `crash_date`.
-pub fn plain(name: &str) -> String {
+pub fn normalise_header(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 

@@ -41,9 +41,10 @@ pub fn degrees(text: &str) -> Option<f64> {
     } else {
         number(seconds.trim()).or(seconds.is_empty().then_some(0.0))?
     };
-    let value = match minute_part < 60.0 && second_part < 60.0 {
-        true => whole_part + minute_part / 60.0 + second_part / 3600.0,
-        false => number(&format!("{whole_part}.{minutes}{seconds}")).filter(|_| is_sewik)?,
+    let value = if minute_part < 60.0 && second_part < 60.0 {
+        whole_part + minute_part / 60.0 + second_part / 3600.0
+    } else {
+        number(&format!("{whole_part}.{minutes}{seconds}")).filter(|_| is_sewik)?
     };
     Some(if text.starts_with('-') || text.ends_with(['S', 'W']) { -value } else { value })
 }

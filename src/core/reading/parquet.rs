@@ -16,8 +16,8 @@ use polars_parquet::read::{
     BasicDecompressor, PageReader, column_iter_to_arrays, infer_schema, read_metadata,
 };
 
+use super::columns::{Columns, Wanted};
 use super::layers::wkb_shape;
-use super::table::{Columns, Wanted};
 
 const MOST_ROWS: usize = 50_000_000;
 
@@ -25,12 +25,15 @@ pub(super) fn read(path: &Path, wanted: &Wanted) -> Result<Columns> {
     let mut file = File::open(path)?;
     let metadata = read_metadata(&mut file).context("it is not a Parquet file")?;
     ensure!(metadata.num_rows <= MOST_ROWS, "it has more than the limit of {MOST_ROWS} rows");
-    let (schema, size) = (infer_schema(&metadata)?, file.metadata()?.len());
+    let schema = infer_schema(&metadata)?;
+    let size = file.metadata()?.len();
     let mut columns = Columns::named(schema.iter_names().map(ToString::to_string).collect());
     columns.rows = metadata.num_rows;
     let positions = (wanted.columns)(&columns.headers);
     for (position, field) in schema.iter_values().enumerate().filter(|(at, _)| positions.contains(at)) {
-        let (mut row, mut text, mut field) = (0, String::new(), field.clone());
+        let mut row = 0;
+        let mut text = String::new();
+        let mut field = field.clone();
         // Categories and GeoArrow's shapes are read as the values that they wrap.
         field.dtype = match field.dtype {
             ArrowDataType::Dictionary(_, values, _) => *values,

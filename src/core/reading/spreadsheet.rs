@@ -7,9 +7,9 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use calamine::{Data, DataType, Reader, Xlsx};
 
+use super::columns::{MOST_COLUMNS, Wanted};
 use super::delimited::find_header;
 use super::file::open_zip;
-use super::table::{MOST_COLUMNS, Wanted};
 use crate::core::names::unknown;
 
 /// The named sheet; else the one with the most known column names; else the largest.
@@ -49,9 +49,12 @@ pub(super) fn as_csv(path: &Path, wanted: &Wanted) -> Result<String> {
 fn sheet(workbook: &mut Xlsx<BufReader<File>>, name: &str) -> Result<String> {
     let mut writer =
         csv::WriterBuilder::new().flexible(true).quote_style(csv::QuoteStyle::Always).from_writer(Vec::new());
-    let (mut cells, mut row, mut current) = (workbook.worksheet_cells_reader(name)?, Vec::new(), 0);
+    let mut cells = workbook.worksheet_cells_reader(name)?;
+    let mut row = Vec::new();
+    let mut current = 0;
     while let Some(cell) = cells.next_cell()? {
-        let ((line, column), value) = (cell.get_position(), Data::from(cell.get_value().clone()));
+        let (line, column) = cell.get_position();
+        let value = Data::from(cell.get_value().clone());
         if std::mem::replace(&mut current, line) != line && !row.is_empty() {
             writer.write_record(row.drain(..))?;
         }

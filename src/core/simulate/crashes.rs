@@ -19,6 +19,7 @@ const SEASON_SWING: f64 = 0.2;
 /// The standard deviation of a reported position, in metres.
 const POSITION_ERROR: f64 = 2.5;
 
+/// One row of the simulated crash file.
 pub struct SimulatedCrash {
     pub day: Day,
     pub position: Coord,
@@ -48,14 +49,16 @@ pub fn draw(
         let count: f64 = random.sample(Poisson::new(daily * season * WEEKDAYS[day.weekday() as usize])?);
         for _ in 0..count as usize {
             let place = random.sample(&places);
-            let (anywhere, near_end) = (random.random::<f64>(), random.random_range(0.04..0.14));
+            let anywhere = random.random::<f64>();
+            let near_end = random.random_range(0.04..0.14);
             let fraction = [anywhere, near_end, 1.0 - near_end][place % 3];
             let point = Euclidean
                 .point_at_ratio_from_start(&streets[place / 3].geometry, fraction)
                 .context("a street has no length")?;
             let error =
                 Coord { x: random.sample(StandardNormal), y: random.sample(StandardNormal) } * POSITION_ERROR;
-            let (harm, user) = (random.random::<f64>(), random.random::<f64>());
+            let harm = random.random::<f64>();
+            let user = random.random::<f64>();
             crashes.push(SimulatedCrash {
                 day,
                 position: point.0 + error,

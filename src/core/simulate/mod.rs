@@ -23,6 +23,7 @@ const FILES: [&str; 3] = ["roads.geojson", "crashes.csv", "true-rates.csv"];
 const MOST_LINKS: usize = 2_000_000;
 const MOST_LINK_YEARS: usize = 30_000_000;
 
+/// What was written for a simulated town.
 #[derive(Debug, Serialize)]
 pub struct Simulated {
     pub links: usize,
@@ -42,7 +43,8 @@ pub fn simulate(folder: &Path, links: usize, years: usize, seed: u64) -> Result<
     let rates = risk::rates(&streets, &mut random);
     let crashes = crashes::draw(&streets, &rates, LAST_YEAR + 1 - years as i32..=LAST_YEAR, &mut random)?;
 
-    let (metres, degrees) = (Crs::metres_around(CENTRE)?, Crs::degrees());
+    let metres = Crs::metres_around(CENTRE)?;
+    let degrees = Crs::degrees();
     let place = |point: Coord| {
         let point = metres.convert(point, &degrees).context("the town is too large for its map")?;
         anyhow::Ok([point.x, point.y].map(|value| (value * 1e6).round() / 1e6))

@@ -11,8 +11,6 @@ use super::streets::{Corner, Street};
 /// Crashes a year on the mean link, between Westminster's and Barcelona's.
 const MEAN_RATE: f64 = 0.45;
 const JUNCTION_SHARE: f64 = 0.55;
-/// By class, from residential up.
-const TRAFFIC: [f64; 4] = [1.0, 3.0, 6.0, 11.0];
 /// Centres of activity lie about this many metres apart.
 const DISTRICT: f64 = 1400.0;
 
@@ -37,7 +35,8 @@ fn factor(spread: f64, random: &mut impl Rng) -> f64 {
 pub fn rates(streets: &[Street], random: &mut impl Rng) -> Vec<Rate> {
     let middle = |street: &Street| street.geometry.0[1];
     let radius = streets.iter().map(|street| middle(street).x.hypot(middle(street).y)).fold(1.0, f64::max);
-    let (mut routes, mut districts) = (BTreeMap::new(), BTreeMap::new());
+    let mut routes = BTreeMap::new();
+    let mut districts = BTreeMap::new();
     let mut traffic = |street: &Street| {
         let at = middle(street);
         let district = [at.x, at.y].map(|metres| (metres / DISTRICT).round() as i32);
@@ -48,9 +47,7 @@ pub fn rates(streets: &[Street], random: &mut impl Rng) -> Vec<Rate> {
         });
         let activity = (-at.x.hypot(at.y) / radius).exp()
             * (1.0 + 1.5 * (-(Euclidean.distance(at, hub) / 250.0).powi(2)).exp());
-        TRAFFIC[street.class as usize]
-            * activity
-            * *routes.entry(street.route).or_insert_with(|| factor(0.4, random))
+        street.class.traffic() * activity * *routes.entry(street.route).or_insert_with(|| factor(0.4, random))
     };
     let traffic: Vec<f64> = streets.iter().map(&mut traffic).collect();
 
@@ -59,19 +56,19 @@ pub fn rates(streets: &[Street], random: &mut impl Rng) -> Vec<Rate> {
     for (index, street) in streets.iter().enumerate() {
         rates[index].along =
             traffic[index] * Euclidean.length(&street.geometry).powf(0.8) * factor(0.6, random);
-        street
-            .ends
-            .iter()
-            .enumerate()
-            .for_each(|(end, &corner)| junctions.entry(corner).or_default().push((index, end)));
+        for (end, &corner) in street.ends.iter().enumerate() {
+            junctions.entry(corner).or_default().push((index, end));
+        }
     }
-    for arms in junctions.values().filter(|arms| arms.len() > 2) {
-        let flows = || arms.iter().map(|&(street, _)| traffic[street]);
-        let (total, least) = (flows().sum::<f64>(), flows().fold(f64::INFINITY, f64::min));
+    for legs in junctions.values().filter(|legs| legs.len() > 2) {
+        let flows = || legs.iter().map(|&(street, _)| traffic[street]);
+        let total = flows().sum::<f64>();
+        let least = flows().fold(f64::INFINITY, f64::min);
         // Conflicts need both a main flow and one that crosses it.
         let conflicts = total.powf(0.8) * least.powf(0.4) * factor(0.7, random);
-        arms.iter()
-            .for_each(|&(street, end)| rates[street].at_ends[end] = conflicts * traffic[street] / total);
+        for &(street, end) in legs {
+            rates[street].at_ends[end] = conflicts * traffic[street] / total;
+        }
     }
 
     let along: f64 = rates.iter().map(|rate| rate.along).sum();

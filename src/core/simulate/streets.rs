@@ -17,6 +17,7 @@ const NAMES: [&str; 23] = [
 /// A junction's column and row.
 pub type Corner = [i32; 2];
 
+/// The size of a simulated street.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Class {
     Residential,
@@ -27,10 +28,26 @@ pub enum Class {
 
 impl Class {
     pub fn name(self) -> &'static str {
-        ["residential", "tertiary", "secondary", "primary"][self as usize]
+        match self {
+            Self::Residential => "residential",
+            Self::Tertiary => "tertiary",
+            Self::Secondary => "secondary",
+            Self::Primary => "primary",
+        }
+    }
+
+    /// As a multiple of a residential street's.
+    pub fn traffic(self) -> f64 {
+        match self {
+            Self::Residential => 1.0,
+            Self::Tertiary => 3.0,
+            Self::Secondary => 6.0,
+            Self::Primary => 11.0,
+        }
     }
 }
 
+/// One link of a simulated town.
 pub struct Street {
     pub ends: [Corner; 2],
     pub geometry: LineString,
@@ -40,7 +57,7 @@ pub struct Street {
     pub route: usize,
 }
 
-struct Plan {
+struct StreetPlan {
     phases: [f64; 8],
     /// Each junction's place, fixed when it is first reached.
     places: HashMap<Corner, Coord>,
@@ -51,8 +68,10 @@ struct Plan {
 /// Exactly `links` streets, all connected.
 pub fn lay_out(links: usize, random: &mut impl Rng) -> Vec<Street> {
     let phases = std::array::from_fn(|_| random.random_range(0.0..std::f64::consts::TAU));
-    let mut plan = Plan { phases, places: HashMap::new(), routes: HashMap::new() };
-    let (mut streets, mut finished, mut reached) = (Vec::new(), HashSet::new(), HashSet::from([[0, 0]]));
+    let mut plan = StreetPlan { phases, places: HashMap::new(), routes: HashMap::new() };
+    let mut streets = Vec::new();
+    let mut finished = HashSet::new();
+    let mut reached = HashSet::from([[0, 0]]);
     let mut frontier = BinaryHeap::from([Reverse((0, [0, 0]))]);
     // The main roads through the centre never end, so there is always a frontier.
     while let Some(Reverse((_, from))) = frontier.pop().filter(|_| streets.len() < links) {
@@ -75,7 +94,7 @@ pub fn lay_out(links: usize, random: &mut impl Rng) -> Vec<Street> {
     streets
 }
 
-impl Plan {
+impl StreetPlan {
     fn street(
         &mut self,
         from: Corner,
@@ -104,10 +123,13 @@ impl Plan {
         let [start, end] = [from, to].map(|corner| self.place(corner, random));
         let bend = random.random_range(-1.0..1.0) * if class == Class::Residential { 0.12 } else { 0.03 };
         let middle = (start + end) / 2.0 + Coord { x: start.y - end.y, y: end.x - start.x } * bend;
-        let kind = if is_diagonal {
-            "Avenue"
-        } else {
-            [["Lane", "Street"], ["Way", "Road"]][class as usize / 2][direction[0] as usize]
+        let runs_east = direction[0] == 1;
+        let kind = match class {
+            _ if is_diagonal => "Avenue",
+            Class::Residential | Class::Tertiary if runs_east => "Street",
+            Class::Residential | Class::Tertiary => "Lane",
+            Class::Secondary | Class::Primary if runs_east => "Road",
+            Class::Secondary | Class::Primary => "Way",
         };
         let round = route / NAMES.len();
         let name = format!(
@@ -119,7 +141,8 @@ impl Plan {
     }
 
     fn place(&mut self, corner: Corner, random: &mut impl Rng) -> Coord {
-        let ([column, row], phase) = (corner.map(f64::from), self.phases);
+        let [column, row] = corner.map(f64::from);
+        let phase = self.phases;
         // Uneven spacing along an axis, and a slow sway across it.
         let mut warp = |along: f64, across: f64, phase: &[f64]| {
             let spacing = 0.45 * (0.9 * along + phase[0]).sin() + 0.9 * (0.23 * along + phase[1]).sin();

@@ -50,6 +50,7 @@ struct Setting {
     value: Option<String>,
 }
 
+/// Options for `sbatch`, parsed so that one can overrule another.
 #[derive(Clone, Debug, Default)]
 pub struct SbatchOptions(Vec<Setting>);
 

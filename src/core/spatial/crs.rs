@@ -6,6 +6,7 @@ use proj4rs::Proj;
 
 const DEGREES: &str = "+proj=longlat +datum=WGS84 +no_defs";
 
+/// A coordinate reference system.
 #[derive(Clone, Debug)]
 pub struct Crs {
     definition: String,
@@ -93,9 +94,10 @@ impl Crs {
             moving = (point.x.to_radians(), point.y.to_radians(), 0.0);
         }
         proj4rs::transform::transform(&self.proj, &target.proj, &mut moving).ok()?;
-        let (x, y) = match target.is_degrees() {
-            true => (moving.0.to_degrees(), moving.1.to_degrees()),
-            false => (moving.0, moving.1),
+        let (x, y) = if target.is_degrees() {
+            (moving.0.to_degrees(), moving.1.to_degrees())
+        } else {
+            (moving.0, moving.1)
         };
         (x.is_finite() && y.is_finite()).then_some(Coord { x, y })
     }

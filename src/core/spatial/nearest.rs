@@ -10,8 +10,10 @@ use rstar::{AABB, PointDistance, RTree};
 const TIE: f64 = 1e-6;
 const FIRST_REACH: f64 = 25.0;
 
+/// Finds the line nearest to a point.
 pub struct LineIndex(RTree<GeomWithData<Line<[f64; 2]>, u32>>);
 
+/// The line that a point is nearest to.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Nearest {
     pub line: u32,
@@ -37,7 +39,8 @@ impl LineIndex {
                 [point.x + reach + TIE, point.y + reach + TIE],
             );
             let _ = self.0.locate_in_envelope_intersecting_int(area, |piece| {
-                let (line, distance) = (piece.data, piece.distance_2(&point.into()).sqrt());
+                let line = piece.data;
+                let distance = piece.distance_2(&point.into()).sqrt();
                 let is_better = |best: Nearest| {
                     distance < best.distance - TIE || distance <= best.distance + TIE && line < best.line
                 };

@@ -1,6 +1,6 @@
 //! Choosing the top of a ranking, with fair ties.
 
-use super::Levels;
+use super::Histogram;
 
 /// A share of the segments, rounded half to even, and at least one.
 pub fn top_count(share: f64, segments: usize) -> f64 {
@@ -9,23 +9,23 @@ pub fn top_count(share: f64, segments: usize) -> f64 {
 
 /// A segment's chance of being chosen when ties are drawn at random, and its bounds.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Credit {
+pub struct Caught {
     pub fair: f64,
     pub best: f64,
     pub worst: f64,
 }
 
 /// The top of a ranking: all above a threshold, and a share of those tied on it.
-pub struct Selection {
+pub struct TopK {
     threshold: f64,
     /// The budget left for the tied segments, and what they would cost together.
     left: f64,
     tied: f64,
 }
 
-impl Selection {
+impl TopK {
     /// The ranking's weights are what each segment costs.
-    pub fn new(ranking: &Levels, budget: f64) -> Self {
+    pub fn new(ranking: &Histogram, budget: f64) -> Self {
         let threshold = ranking.value_at(budget);
         let (above, tied) = ranking.place(threshold);
         Self { threshold, left: (budget - above).min(tied), tied }
@@ -34,15 +34,16 @@ impl Selection {
     /// The crashes caught, from `((score, cost), crashes)` with each segment listed once. The best case
     /// spends what is left of the budget on the tied segments with the most crashes for their cost;
     /// the worst case spends it on them last.
-    pub fn caught(&self, crashes: impl IntoIterator<Item = ((f64, f64), f64)>) -> Credit {
-        let (mut sure, mut tied) = (0.0, Vec::new());
+    pub fn caught(&self, crashes: impl IntoIterator<Item = ((f64, f64), f64)>) -> Caught {
+        let mut sure = 0.0;
+        let mut tied = Vec::new();
         for ((score, cost), count) in crashes {
             sure += if score > self.threshold { count } else { 0.0 };
             tied.extend((score == self.threshold).then_some((count, cost)));
         }
         tied.sort_by(|a, b| (b.0 / b.1).total_cmp(&(a.0 / a.1)));
         let at_stake: f64 = tied.iter().map(|item| item.0).sum();
-        Credit {
+        Caught {
             fair: sure + at_stake * self.left / self.tied,
             best: sure + fill(&tied, self.left),
             worst: sure + at_stake - fill(&tied, self.tied - self.left),
@@ -67,14 +68,14 @@ mod tests {
 
     use super::*;
 
-    fn top(scores: &[f64], share: f64) -> Selection {
-        Selection::new(&Levels::new(scores.iter().map(|&score| (score, 1.0))), top_count(share, scores.len()))
+    fn top(scores: &[f64], share: f64) -> TopK {
+        TopK::new(&Histogram::new(scores.iter().map(|&score| (score, 1.0))), top_count(share, scores.len()))
     }
 
     #[test]
     fn a_constant_earns_the_budget() {
         let crashes = [1.0, 3.0, 1.0].map(|count| ((7.0, 1.0), count));
-        assert_eq!(top(&[7.0; 10], 0.2).caught(crashes), Credit { fair: 1.0, best: 4.0, worst: 0.0 });
+        assert_eq!(top(&[7.0; 10], 0.2).caught(crashes), Caught { fair: 1.0, best: 4.0, worst: 0.0 });
     }
 
     #[test]
@@ -88,7 +89,7 @@ mod tests {
     #[test]
     fn a_length_budget_splits_the_last_link() {
         let links = [(1.0, 70.0), (3.0, 10.0), (2.0, 20.0)];
-        let top = Selection::new(&Levels::new(links), 20.0);
+        let top = TopK::new(&Histogram::new(links), 20.0);
         assert_eq!(links.map(|link| top.caught([(link, 1.0)]).fair), [0.0, 1.0, 0.5]);
     }
 

@@ -3,10 +3,14 @@
 /// The level at which each of `count` hypotheses is finally judged. `rejects` tests one at a level.
 /// Those left standing share the level at which the procedure stopped.
 pub fn holm_levels(count: usize, alpha: f64, rejects: impl Fn(usize, f64) -> bool) -> Vec<f64> {
-    let (mut levels, mut standing) = (vec![alpha; count], Vec::from_iter(0..count));
+    let mut levels = vec![alpha; count];
+    let mut standing = Vec::from_iter(0..count);
     loop {
-        let (level, before) = (alpha / standing.len() as f64, standing.len());
-        standing.iter().for_each(|&index| levels[index] = level);
+        let level = alpha / standing.len() as f64;
+        let before = standing.len();
+        for &index in &standing {
+            levels[index] = level;
+        }
         standing.retain(|&index| !rejects(index, level));
         if standing.len() == before {
             return levels;

@@ -1,8 +1,8 @@
 //! Tests, intervals and metrics, as pure functions over arrays.
 
+mod histogram;
 mod hit_rate;
 mod holm;
-mod levels;
 mod moments;
 mod negative_binomial;
 #[cfg(test)]
@@ -13,13 +13,13 @@ mod student;
 mod tweedie;
 mod wilcoxon;
 
-pub use hit_rate::{Credit, Selection, top_count};
+pub use histogram::Histogram;
+pub use hit_rate::{Caught, TopK, top_count};
 pub use holm::holm_levels;
-pub use levels::Levels;
 pub use moments::{mean, quantile, range, variance};
 pub use negative_binomial::{Design, NegativeBinomial};
 pub use ranks::average_ranks;
-pub use sample::Sample;
+pub use sample::{Confusion, Sample};
 pub use student::{Estimate, Interval};
 pub use tweedie::{LATEST_PEAK, SERIES_REACH, tweedie_normaliser};
 pub use wilcoxon::wilcoxon_p;

@@ -13,6 +13,7 @@ const LOG_THETA_RANGE: (f64, f64) = (-7.0, 9.0);
 const TOLERANCE: f64 = 1e-6;
 const MOST_ITERATIONS: usize = 100;
 
+/// The counts of a regression, and what may explain them.
 pub struct Design<'a> {
     /// They need not be whole.
     pub counts: &'a [f64],
@@ -22,6 +23,7 @@ pub struct Design<'a> {
     pub ridge: f64,
 }
 
+/// A fitted NB2 regression.
 #[derive(Clone, Debug)]
 pub struct NegativeBinomial {
     /// Each covariate's, the intercept, and then each group's.
@@ -33,20 +35,19 @@ pub struct NegativeBinomial {
 impl NegativeBinomial {
     /// Maximises the posterior by alternating Newton steps on the coefficients and on `ln θ`.
     pub fn fit(design: &Design) -> Self {
-        let (slopes, groups) =
-            (design.covariates.len(), design.groups.iter().max().map_or(0, |last| last + 1));
+        let slopes = design.covariates.len();
+        let groups = design.groups.iter().max().map_or(0, |last| last + 1);
         let mut model = Self { coefficients: vec![0.0; slopes + 1 + groups], means: Vec::new(), theta: 1.0 };
         model.coefficients[slopes] =
             (design.counts.iter().sum::<f64>().max(JITTER) / design.counts.len() as f64).ln();
         model.update_means(design);
         for _ in 0..MOST_ITERATIONS {
-            let (step, log_theta) = (model.coefficient_step(design), model.next_log_theta(design.counts));
+            let step = model.coefficient_step(design);
+            let log_theta = model.next_log_theta(design.counts);
             let change = step.amax().max((log_theta - model.theta.ln()).abs());
-            model
-                .coefficients
-                .iter_mut()
-                .zip(&step)
-                .for_each(|(value, by)| *value += by / step.amax().max(1.0));
+            for (value, by) in model.coefficients.iter_mut().zip(&step) {
+                *value += by / step.amax().max(1.0);
+            }
             model.theta = log_theta.exp();
             model.update_means(design);
             if change < TOLERANCE {
@@ -69,30 +70,40 @@ impl NegativeBinomial {
         let (slopes, levels) = self.coefficients.split_at(design.covariates.len());
         self.means = design.groups.iter().map(|group| levels[0] + levels[1 + group]).collect();
         for (slope, column) in slopes.iter().zip(design.covariates) {
-            self.means.iter_mut().zip(*column).for_each(|(sum, value)| *sum += slope * value);
+            for (sum, value) in self.means.iter_mut().zip(*column) {
+                *sum += slope * value;
+            }
         }
-        self.means.iter_mut().for_each(|mean| *mean = mean.exp());
+        for mean in &mut self.means {
+            *mean = mean.exp();
+        }
     }
 
     fn coefficient_step(&self, design: &Design) -> DVector<f64> {
-        let (size, slopes) = (self.coefficients.len(), design.covariates.len());
-        let precision = |index: usize| {
-            if index > slopes { GROUP_PRECISION } else { JITTER + design.ridge * f64::from(index < slopes) }
+        let size = self.coefficients.len();
+        let slopes = design.covariates.len();
+        let precision = |index: usize| match index.cmp(&slopes) {
+            std::cmp::Ordering::Less => JITTER + design.ridge,
+            std::cmp::Ordering::Equal => JITTER,
+            std::cmp::Ordering::Greater => GROUP_PRECISION,
         };
         let mut gradient = DVector::from_fn(size, |index, _| -precision(index) * self.coefficients[index]);
         // Only the upper triangle is summed, a column at a time.
         let mut curvature = DMatrix::from_diagonal(&DVector::from_fn(size, |index, _| precision(index)));
-        let (mut row, cells) = (vec![1.0; slopes + 1], curvature.as_mut_slice());
+        let mut row = vec![1.0; slopes + 1];
+        let cells = curvature.as_mut_slice();
         for (site, (&count, &mean)) in design.counts.iter().zip(&self.means).enumerate() {
-            row.iter_mut().zip(design.covariates).for_each(|(value, column)| *value = column[site]);
-            let (shrink, group) = (self.theta / (self.theta + mean), slopes + 1 + design.groups[site]);
+            for (value, column) in row.iter_mut().zip(design.covariates) {
+                *value = column[site];
+            }
+            let shrink = self.theta / (self.theta + mean);
+            let group = slopes + 1 + design.groups[site];
             let weight = mean * shrink * (self.theta + count) / (self.theta + mean);
             for (column, value) in row.iter().copied().enumerate().chain([(group, 1.0)]) {
                 gradient[column] += value * (count - mean) * shrink;
-                cells[column * size..][..=column]
-                    .iter_mut()
-                    .zip(&row)
-                    .for_each(|(sum, other)| *sum += weight * value * other);
+                for (sum, other) in cells[column * size..][..=column].iter_mut().zip(&row) {
+                    *sum += weight * value * other;
+                }
             }
             cells[group * size + group] += weight;
         }
@@ -103,8 +114,10 @@ impl NegativeBinomial {
     }
 
     fn next_log_theta(&self, counts: &[f64]) -> f64 {
-        let (theta, at_zero) = (self.theta, (digamma(self.theta), trigamma(self.theta)));
-        let (mut first, mut second) = (0.0, 0.0);
+        let theta = self.theta;
+        let at_zero = (digamma(self.theta), trigamma(self.theta));
+        let mut first = 0.0;
+        let mut second = 0.0;
         for (&count, &mean) in counts.iter().zip(&self.means) {
             if count > 0.0 {
                 first += digamma(theta + count) - at_zero.0;
@@ -114,7 +127,8 @@ impl NegativeBinomial {
             first += excess - (mean / theta).ln_1p();
             second += (mean / theta - excess) / (theta + mean);
         }
-        let (slope, bend) = (theta * first, theta * first + theta * theta * second);
+        let slope = theta * first;
+        let bend = theta * first + theta * theta * second;
         let step = if bend < 0.0 { -slope / bend } else { slope.signum() };
         (theta.ln() + step.clamp(-1.0, 1.0)).clamp(LOG_THETA_RANGE.0, LOG_THETA_RANGE.1)
     }

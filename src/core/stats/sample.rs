@@ -1,18 +1,18 @@
 //! Errors, classification and conformal intervals, for counts that are nearly all zero.
 
-use super::Levels;
+use super::Histogram;
 
 /// A prediction below this counts as a zero.
 const ROUNDS_TO_ZERO: f64 = 0.5;
 
+/// Predictions, one for each segment on each step, beside what was observed.
 pub struct Sample {
-    /// Every cell's prediction.
-    pub cells: Levels,
-    /// `(predicted, observed)` for the cells with a count above zero.
+    pub predictions: Histogram,
+    /// `(predicted, observed)` where the count is above zero.
     pub events: Vec<(f64, f64)>,
 }
 
-/// The rates of calling every cell at or above a threshold positive.
+/// The rates of calling every prediction at or above a threshold positive.
 #[derive(Clone, Copy, Debug)]
 pub struct Confusion {
     pub precision: f64,
@@ -34,18 +34,22 @@ impl Confusion {
 impl Sample {
     pub fn joined(samples: &[Self]) -> Self {
         let events = samples.iter().flat_map(|sample| sample.events.iter().copied()).collect();
-        Self { cells: Levels::new(samples.iter().flat_map(|sample| sample.cells.iter())), events }
+        Self {
+            predictions: Histogram::new(samples.iter().flat_map(|sample| sample.predictions.iter())),
+            events,
+        }
     }
 
-    /// The mean over all cells of a function of the prediction and the observation.
+    /// The mean over all observations of a function of the prediction and the observation.
     pub fn mean(&self, of: impl Fn(f64, f64) -> f64) -> f64 {
-        let as_zeros: f64 = self.cells.iter().map(|(predicted, cells)| cells * of(predicted, 0.0)).sum();
+        let as_zeros: f64 =
+            self.predictions.iter().map(|(predicted, count)| count * of(predicted, 0.0)).sum();
         let correction: f64 = self
             .events
             .iter()
             .map(|&(predicted, observed)| of(predicted, observed) - of(predicted, 0.0))
             .sum();
-        (as_zeros + correction) / self.cells.total()
+        (as_zeros + correction) / self.predictions.total()
     }
 
     pub fn mean_of_events(&self, of: impl Fn(f64, f64) -> f64) -> f64 {
@@ -53,29 +57,36 @@ impl Sample {
             / self.events.len() as f64
     }
 
-    /// MAE, RMSE, MAPE over the events, and the share of cells that are zero and predicted so, after
-    /// the predictions are multiplied by `factor`.
-    pub fn errors(&self, factor: f64) -> [f64; 4] {
-        [
-            self.mean(|predicted, observed| (factor * predicted - observed).abs()),
-            self.mean(|predicted, observed| (factor * predicted - observed).powi(2)).sqrt(),
-            self.mean_of_events(|predicted, observed| (factor * predicted - observed).abs() / observed),
-            self.mean(|predicted, observed| {
-                f64::from(observed == 0.0 && factor * predicted < ROUNDS_TO_ZERO)
-            }),
-        ]
+    /// This and the next three are of the predictions times `factor`.
+    pub fn mean_absolute_error(&self, factor: f64) -> f64 {
+        self.mean(|predicted, observed| (factor * predicted - observed).abs())
     }
 
-    fn positives(&self) -> Levels {
-        Levels::new(self.events.iter().map(|&(predicted, _)| (predicted, 1.0)))
+    pub fn root_mean_squared_error(&self, factor: f64) -> f64 {
+        self.mean(|predicted, observed| (factor * predicted - observed).powi(2)).sqrt()
+    }
+
+    /// Over the events.
+    pub fn mean_relative_error(&self, factor: f64) -> f64 {
+        self.mean_of_events(|predicted, observed| (factor * predicted - observed).abs() / observed)
+    }
+
+    /// The share of the observations that are zero and predicted so.
+    pub fn true_zero_rate(&self, factor: f64) -> f64 {
+        self.mean(|predicted, observed| f64::from(observed == 0.0 && factor * predicted < ROUNDS_TO_ZERO))
+    }
+
+    fn positives(&self) -> Histogram {
+        Histogram::new(self.events.iter().map(|&(predicted, _)| (predicted, 1.0)))
     }
 
     pub fn auroc(&self) -> f64 {
-        let (all, positives) = (self.cells.total(), self.events.len() as f64);
+        let all = self.predictions.total();
+        let positives = self.events.len() as f64;
         let beaten = self
             .events
             .iter()
-            .map(|event| self.cells.place(event.0))
+            .map(|event| self.predictions.place(event.0))
             .map(|(above, tied)| all - above - tied / 2.0);
         (beaten.sum::<f64>() - positives * positives / 2.0) / (positives * (all - positives))
     }
@@ -91,13 +102,14 @@ impl Sample {
         self.confusion_of(&self.positives(), threshold)
     }
 
-    fn confusion_of(&self, positives: &Levels, threshold: f64) -> Confusion {
-        let [called, caught] =
-            [&self.cells, positives].map(|levels| levels.place(threshold)).map(|(above, tied)| above + tied);
+    fn confusion_of(&self, positives: &Histogram, threshold: f64) -> Confusion {
+        let [called, caught] = [&self.predictions, positives]
+            .map(|levels| levels.place(threshold))
+            .map(|(above, tied)| above + tied);
         Confusion {
             precision: caught / called.max(1.0),
             recall: caught / positives.total(),
-            specificity: 1.0 - (called - caught) / (self.cells.total() - positives.total()),
+            specificity: 1.0 - (called - caught) / (self.predictions.total() - positives.total()),
         }
     }
 
@@ -115,8 +127,9 @@ impl Sample {
         let moved = self.events.iter().flat_map(|&(predicted, observed)| {
             [(predicted.abs(), -1.0), ((observed - predicted).abs(), 1.0)]
         });
-        let errors =
-            Levels::new(self.cells.iter().map(|(predicted, cells)| (predicted.abs(), cells)).chain(moved));
+        let errors = Histogram::new(
+            self.predictions.iter().map(|(predicted, count)| (predicted.abs(), count)).chain(moved),
+        );
         let from_top = errors.total() + 1.0 - ((errors.total() + 1.0) * level).ceil();
         (from_top >= 1.0).then(|| errors.value_at(from_top))
     }
@@ -128,12 +141,12 @@ mod tests {
 
     #[test]
     fn a_small_tied_sample_by_hand() {
-        let cells = Levels::new([0.9, 0.4, 0.4, 0.4, 0.0].map(|value| (value, 1.0)));
-        let sample = Sample { cells, events: vec![(0.9, 2.0), (0.4, 1.0)] };
+        let predictions = Histogram::new([0.9, 0.4, 0.4, 0.4, 0.0].map(|value| (value, 1.0)));
+        let sample = Sample { predictions, events: vec![(0.9, 2.0), (0.4, 1.0)] };
         let confusion = sample.confusion(0.4);
         let figures = [
-            sample.errors(1.0)[0],
-            sample.errors(0.0)[0],
+            sample.mean_absolute_error(1.0),
+            sample.mean_absolute_error(0.0),
             sample.auroc(),
             sample.average_precision(),
             confusion.f1(),

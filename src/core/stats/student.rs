@@ -5,6 +5,7 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::{mean, variance};
 
+/// A confidence interval.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Interval {
     pub low: f64,
@@ -45,7 +46,8 @@ impl Estimate {
 
     /// The least-squares slope of `y` on `x`.
     pub fn of_slope(x: &[f64], y: &[f64]) -> Option<Self> {
-        let (centre, freedom) = ((mean(x), mean(y)), x.len() as f64 - 2.0);
+        let centre = (mean(x), mean(y));
+        let freedom = x.len() as f64 - 2.0;
         let points = || x.iter().zip(y).map(|(x, y)| (x - centre.0, y - centre.1));
         let squares: f64 = points().map(|(x, _)| x * x).sum();
         let slope = points().map(|(x, y)| x * y).sum::<f64>() / squares;

@@ -17,15 +17,20 @@ pub const LATEST_PEAK: f32 = 1e6;
 
 /// `a = (1/y) Σ t^m / (m! Γ(mγ))`, with `γ = (2-ρ)/(ρ-1)` and `t = y^γ (ρ-1)^-γ φ^-(1+γ) / (2-ρ)`.
 pub fn tweedie_normaliser(y: f64, dispersion: f64, power: f64) -> Normaliser {
-    let (above, below) = (power - 1.0, 2.0 - power);
-    let (shape, shape_slope) = (below / above, -1.0 / (above * above));
+    let above = power - 1.0;
+    let below = 2.0 - power;
+    let shape = below / above;
+    let shape_slope = -1.0 / (above * above);
     let log_ratio = (y / (above * dispersion)).ln();
     let log_t = shape * log_ratio - (dispersion * below).ln();
     let log_term = |m: f64| m * log_t - ln_gamma(m + 1.0) - ln_gamma(m * shape);
 
     let peak = (y.powf(below) / (dispersion * below)).min(LATEST_PEAK.into()).max(1.0).round();
     let reach = (f64::from(SERIES_REACH) * peak.sqrt()).ceil();
-    let (top, mut total, mut count, mut weighted) = (log_term(peak), 0.0, 0.0, 0.0);
+    let top = log_term(peak);
+    let mut total = 0.0;
+    let mut count = 0.0;
+    let mut weighted = 0.0;
     for m in ((peak - reach).max(1.0) as u32..=(peak + reach) as u32).map(f64::from) {
         let term = (log_term(m) - top).exp();
         total += term;

@@ -22,9 +22,10 @@ pub fn wilcoxon_p(differences: &[f64]) -> Option<f64> {
     let squares: f64 = ranks.iter().map(|rank| rank * rank).sum();
     let untied_squares: usize = (1..=differences.len()).map(|rank| rank * rank).sum();
     let limit = if squares == untied_squares as f64 { EXACT_UP_TO } else { EXACT_WITH_TIES_UP_TO };
-    let tail = match differences.len() <= limit {
-        true => exact_tail(&ranks, smaller),
-        false => Normal::standard().cdf((smaller - total / 2.0) / (squares / 4.0).sqrt()),
+    let tail = if differences.len() <= limit {
+        exact_tail(&ranks, smaller)
+    } else {
+        Normal::standard().cdf((smaller - total / 2.0) / (squares / 4.0).sqrt())
     };
     Some((2.0 * tail).min(1.0))
 }

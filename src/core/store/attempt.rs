@@ -10,6 +10,7 @@ use super::heartbeat::{self, Activity, BEAT, Heartbeat, Life};
 use super::process::ProcessId;
 use super::{CardInUse, Event, EventLog, Run, json, names_in};
 
+/// One worker process's files in a run.
 pub struct Attempt {
     pub name: String,
     pub(super) log: PathBuf,

@@ -36,6 +36,8 @@ impl Run {
     }
 
     pub fn discard_checkpoints(&self, cell: usize, networks: usize) {
-        (0..networks).for_each(|network| drop(fs::remove_file(self.checkpoint_file(cell, network))));
+        for network in 0..networks {
+            drop(fs::remove_file(self.checkpoint_file(cell, network)));
+        }
     }
 }

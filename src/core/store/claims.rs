@@ -19,6 +19,7 @@ impl Drop for Claim {
     }
 }
 
+/// Whether a worker may take a cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Availability {
     Free,

@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 
 use super::json;
 use crate::core::dataset::{
-    Casualties, Covariate, Coverage, Crash, Dataset, Day, Edition, Link, Network, Recorded, Source,
+    Casualties, CasualtyKind, Covariate, Coverage, Crash, Dataset, Day, Edition, Link, Network, Recorded,
+    Source,
 };
 use crate::core::writing::{column, write_file, write_parquet};
 
@@ -56,7 +57,10 @@ pub fn hash(dataset: &Dataset) -> Result<String> {
         geometry.coords().try_for_each(|point| hasher.write_all(bits(point).as_flattened()))?;
     }
     for Crash { day, link, position, casualties, source_id } in &dataset.crashes {
-        serde_json::to_writer(&mut hasher, &(day.0, link, casualties.0, source_id))?;
+        serde_json::to_writer(
+            &mut hasher,
+            &(day.0, link, CasualtyKind::ALL.map(|kind| casualties.count(kind)), source_id),
+        )?;
         hasher.write_all(bits(position).as_flattened())?;
     }
     let mut values =
@@ -103,8 +107,9 @@ fn write_crashes(folder: &Path, crashes: &[Crash]) -> Result<()> {
         column("y", crashes.iter().map(|crash| crash.position.y)),
         column("source_id", crashes.iter().map(|crash| crash.source_id.as_str())),
     ];
-    for (kind, name) in Casualties::NAMES.into_iter().enumerate() {
-        columns.push(column(name, crashes.iter().map(|crash| u32::from(crash.casualties.0[kind]))));
+    for kind in CasualtyKind::ALL {
+        columns
+            .push(column(kind.name(), crashes.iter().map(|crash| u32::from(crash.casualties.count(kind)))));
     }
     write_parquet(&folder.join("crashes.parquet"), columns)
 }
@@ -114,7 +119,8 @@ pub fn read(folder: &Path) -> Result<Dataset> {
     let read = || {
         let frame = |name| anyhow::Ok(ParquetReader::new(File::open(folder.join(name))?).finish()?);
         let links = frame("links.parquet")?;
-        let (network, crashes) = (read_links(&links, crs)?, read_crashes(&frame("crashes.parquet")?)?);
+        let network = read_links(&links, crs)?;
+        let crashes = read_crashes(&frame("crashes.parquet")?)?;
         ensure!(
             crashes.iter().all(|crash| (crash.link as usize) < network.link_count()),
             "a crash is on no link"
@@ -145,8 +151,11 @@ fn texts<'a>(frame: &'a DataFrame, name: &str) -> Result<Vec<&'a str>> {
 }
 
 fn read_links(frame: &DataFrame, crs: String) -> Result<Network> {
-    let (from, to) = (numbers::<UInt32Type>(frame, "from")?, numbers::<UInt32Type>(frame, "to")?);
-    let (class, name, id) = (texts(frame, "class")?, texts(frame, "name")?, texts(frame, "source_id")?);
+    let from = numbers::<UInt32Type>(frame, "from")?;
+    let to = numbers::<UInt32Type>(frame, "to")?;
+    let class = texts(frame, "class")?;
+    let name = texts(frame, "name")?;
+    let id = texts(frame, "source_id")?;
     let links = frame.column("geometry")?.binary()?.iter().enumerate().map(|(row, shape)| {
         let geometry = LineString::try_from(Wkb(shape.unwrap_or_default()).to_geo()?)?;
         Ok((
@@ -158,21 +167,22 @@ fn read_links(frame: &DataFrame, crs: String) -> Result<Network> {
 }
 
 fn read_crashes(frame: &DataFrame) -> Result<Vec<Crash>> {
-    let (day, link) = (numbers::<Int32Type>(frame, "day")?, numbers::<UInt32Type>(frame, "link")?);
-    let (x, y, id) = (
-        numbers::<Float64Type>(frame, "x")?,
-        numbers::<Float64Type>(frame, "y")?,
-        texts(frame, "source_id")?,
-    );
-    let hurt = Casualties::NAMES
-        .iter()
-        .map(|name| numbers::<UInt32Type>(frame, name))
-        .collect::<Result<Vec<_>>>()?;
+    let day = numbers::<Int32Type>(frame, "day")?;
+    let link = numbers::<UInt32Type>(frame, "link")?;
+    let x = numbers::<Float64Type>(frame, "x")?;
+    let y = numbers::<Float64Type>(frame, "y")?;
+    let id = texts(frame, "source_id")?;
+    let mut casualties = vec![Casualties::default(); frame.height()];
+    for kind in CasualtyKind::ALL {
+        for (hurt, &count) in casualties.iter_mut().zip(numbers::<UInt32Type>(frame, kind.name())?.iter()) {
+            hurt.add(kind, count as u16);
+        }
+    }
     let crash = |row: usize| Crash {
         day: Day(day[row]),
         link: link[row],
         position: (x[row], y[row]).into(),
-        casualties: Casualties(std::array::from_fn(|kind| hurt[kind][row] as u16)),
+        casualties: casualties[row],
         source_id: id[row].into(),
     };
     Ok((0..frame.height()).map(crash).collect())
@@ -185,7 +195,8 @@ mod tests {
 
     #[test]
     fn a_dataset_comes_back_whole() {
-        let (folder, mut dataset) = (tempfile::tempdir().unwrap(), fixtures::awkward(30, 200));
+        let folder = tempfile::tempdir().unwrap();
+        let mut dataset = fixtures::awkward(30, 200);
         write(folder.path(), &dataset).unwrap();
         let stored = read(folder.path()).unwrap();
         assert!(stored.crashes == dataset.crashes && stored.network.links().eq(dataset.network.links()));

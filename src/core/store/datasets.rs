@@ -8,11 +8,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{Kind, Workspace, dataset_files, json, names_in};
 use crate::core::dataset::Dataset;
-use crate::core::experiment::AreaFacts;
+use crate::core::experiment::DatasetFacts;
 use crate::core::import::{Imported, Report};
 use crate::core::names::check_name;
 use crate::core::writing::{write_file, write_folder};
 
+/// A dataset's name, the hash of its contents, and its import report.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DatasetEntry {
     pub name: String,
@@ -22,9 +23,9 @@ pub struct DatasetEntry {
 }
 
 impl DatasetEntry {
-    pub fn facts(&self) -> AreaFacts {
+    pub fn facts(&self) -> DatasetFacts {
         let Report { links, coverage, recorded, .. } = &self.report;
-        AreaFacts {
+        DatasetFacts {
             name: self.name.clone(),
             hash: self.hash.clone(),
             links: *links,
@@ -75,7 +76,8 @@ impl Workspace {
 
     /// Copies a user's file to where it will never change.
     pub fn keep_copy(&self, path: &Path) -> Result<PathBuf> {
-        let (bytes, name) = (std::fs::read(path)?, path.file_name().unwrap_or_default());
+        let bytes = std::fs::read(path)?;
+        let name = path.file_name().unwrap_or_default();
         let folder = self.root.join("data").join(
             &blake3::Hasher::new().update(name.as_encoded_bytes()).update(&bytes).finalize().to_hex()[..20],
         );

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::core::writing::printable;
 
+/// One line of a worker's event log.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Event {
@@ -21,6 +22,7 @@ pub enum Event {
     Log(LogLine),
 }
 
+/// Something that a worker said.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LogLine {
     /// None for stray output.
@@ -29,6 +31,7 @@ pub struct LogLine {
     pub text: String,
 }
 
+/// A worker's event log, open for appending.
 pub struct EventLog(pub(super) File);
 
 impl EventLog {
@@ -51,7 +54,8 @@ impl EventLog {
 
 /// Hands over the complete lines from `offset` on, which moves past them.
 pub(super) fn read_new(path: &Path, offset: &mut u64, mut take: impl FnMut(Event)) -> std::io::Result<()> {
-    let (mut file, mut bytes) = (BufReader::new(File::open(path)?), Vec::new());
+    let mut file = BufReader::new(File::open(path)?);
+    let mut bytes = Vec::new();
     file.seek(SeekFrom::Start(*offset))?;
     while file.read_until(b'\n', &mut bytes)? > 0 && bytes.ends_with(b"\n") {
         *offset += bytes.len() as u64;
@@ -83,7 +87,8 @@ mod tests {
 
     #[test]
     fn a_torn_line_is_passed_a_half_written_one_waits_and_stray_text_is_kept_printable() {
-        let (mut file, mut offset) = (tempfile::NamedTempFile::new().unwrap(), 0);
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        let mut offset = 0;
         let path = file.path().to_owned();
         let mut read = || {
             let mut events = Vec::new();

@@ -27,6 +27,7 @@ pub struct Activity {
     pub card: Option<CardInUse>,
 }
 
+/// The card that a worker is on.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct CardInUse {
     /// The worker's own number for it.

@@ -16,7 +16,7 @@ struct Versioned<'a, T> {
 }
 
 #[derive(Deserialize)]
-struct Version {
+struct FormatVersion {
     format: u32,
 }
 
@@ -27,7 +27,7 @@ pub fn encode(content: &impl Serialize) -> Result<String> {
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
     let read = || {
         let bytes = std::fs::read(path)?;
-        let Version { format } = serde_json::from_slice(&bytes)?;
+        let FormatVersion { format } = serde_json::from_slice(&bytes)?;
         ensure!(format <= FORMAT, "it has format {format}, from a newer roadrisk");
         Ok(serde_json::from_slice(&bytes)?)
     };

@@ -27,10 +27,10 @@ pub use claims::{Availability, Claim};
 pub use datasets::DatasetEntry;
 pub use events::{Event, EventLog, LogLine};
 pub use heartbeat::{Activity, BEAT, CardInUse};
-pub use queue::Ticket;
+pub use queue::QueueEntry;
 pub use run::{Run, scores_of};
 pub use slurm_job::{JobState, SlurmJob};
-pub use status::{State, Status};
+pub use status::{RunState, Status};
 pub use trash::Kind;
 pub use watcher::{CellProgress, Watcher};
 

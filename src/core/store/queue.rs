@@ -1,5 +1,5 @@
-//! Turns at this host's cores and GPUs, across all runs. Each waiting or working process has a ticket,
-//! and the oldest tickets work.
+//! The queues for this host's cores and GPUs, across all runs. Each waiting or working process has an entry,
+//! and the oldest entries work.
 
 use std::fs::{self, File};
 use std::path::PathBuf;
@@ -10,34 +10,37 @@ use super::process::ProcessId;
 use super::{Workspace, names_in, this_host};
 
 /// A file named by when it was taken, and by whom. It counts for as long as that process runs.
-pub struct Ticket {
+pub struct QueueEntry {
     folder: PathBuf,
     name: String,
 }
 
+/// Where a run stands among those that wait for a host.
 #[derive(Clone, Copy)]
 pub struct PlaceInQueue {
     pub ahead: usize,
-    /// With this ticket.
+    /// With this entry.
     pub all: usize,
 }
 
 impl Workspace {
     /// `resource` names what is shared.
-    pub fn take_ticket(&self, resource: &str) -> Ticket {
+    pub fn join_queue(&self, resource: &str) -> QueueEntry {
         // Unlike the time of day, this is never set back.
         let now = clock_gettime(ClockId::Monotonic);
         let folder = self.root.join("queue").join(this_host()).join(resource);
         // The queue only saves time, so without its files the work goes ahead.
         let _ = fs::create_dir_all(&folder);
-        let ticket =
-            Ticket { folder, name: format!("{:012}{:09}@{}", now.tv_sec, now.tv_nsec, ProcessId::current()) };
-        ticket.renew();
-        ticket
+        let entry = QueueEntry {
+            folder,
+            name: format!("{:012}{:09}@{}", now.tv_sec, now.tv_nsec, ProcessId::current()),
+        };
+        entry.renew();
+        entry
     }
 }
 
-impl Ticket {
+impl QueueEntry {
     /// Puts it back, if it was cleared away while its process was stopped.
     pub fn renew(&self) {
         let _ = File::create_new(self.folder.join(&self.name));
@@ -49,7 +52,9 @@ impl Ticket {
             let holder = name.split_once('@').and_then(|(_, holder)| ProcessId::parse(holder));
             if holder.and_then(|holder| holder.is_running()) == Some(true) {
                 place.all += 1;
-                place.ahead += usize::from(name < self.name);
+                if name < self.name {
+                    place.ahead += 1;
+                }
             } else {
                 let _ = fs::remove_file(self.folder.join(name));
             }
@@ -58,7 +63,7 @@ impl Ticket {
     }
 }
 
-impl Drop for Ticket {
+impl Drop for QueueEntry {
     fn drop(&mut self) {
         let _ = fs::remove_file(self.folder.join(&self.name));
     }

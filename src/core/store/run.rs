@@ -11,11 +11,12 @@ use anyhow::{Result, ensure};
 
 use super::heartbeat::Life;
 use super::{Workspace, json, names_in};
-use crate::core::analysis::Scores;
+use crate::core::analysis::{RunResults, Scores};
 use crate::core::experiment::{Cell, CellResult, Spec};
 use crate::core::names::{check_name, unknown};
 use crate::core::writing::{write_file, write_file_once, write_folder};
 
+/// A stored experiment.
 #[derive(Clone, Debug)]
 pub struct Run {
     pub name: String,
@@ -74,16 +75,16 @@ impl Workspace {
 /// Over complete windows. Several runs must be on the same data.
 pub fn scores_of(runs: &[Run]) -> Result<Scores> {
     let results = runs.iter().map(Run::results).collect::<Result<Vec<_>>>()?;
-    Scores::of_runs(
-        &runs
-            .iter()
-            .zip(&results)
-            .map(|(run, results)| (run.name.as_str(), &*run.spec, &results[..]))
-            .collect::<Vec<_>>(),
-    )
+    let runs: Vec<RunResults> = runs.iter().zip(&results).map(|(run, results)| run.with(results)).collect();
+    Scores::of_runs(&runs)
 }
 
 impl Run {
+    /// `results` are in the order of its cells.
+    pub fn with<'a>(&'a self, results: &'a [Option<CellResult>]) -> RunResults<'a> {
+        RunResults { name: &self.name, spec: &self.spec, results }
+    }
+
     fn cell_file(&self, cell: usize, ending: &str) -> PathBuf {
         self.folder.join("cells").join(format!("{cell}.{ending}"))
     }

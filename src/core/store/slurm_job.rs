@@ -16,6 +16,7 @@ use crate::core::writing::write_file;
 const SHORTEST_WAIT: Duration = Duration::from_secs(5);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
+/// The array job that a run was submitted as.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SlurmJob {
     #[serde(flatten)]
@@ -30,6 +31,7 @@ pub struct SlurmJob {
     pub has_moved: bool,
 }
 
+/// What Slurm says of a job.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum JobState {
     /// Some task is pending or running.
@@ -39,12 +41,13 @@ pub enum JobState {
     Unknown,
 }
 
+/// Why a job stopped.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct JobEnd {
     pub cause: Option<String>,
 }
 
-struct Answer {
+struct SlurmAnswer {
     state: JobState,
     given: Instant,
     holds_for: Duration,
@@ -85,7 +88,7 @@ impl Run {
 
     /// `None` if the run is not on Slurm. The answer may be a minute old.
     pub fn job_state(&self) -> Option<JobState> {
-        static ANSWERS: Mutex<BTreeMap<JobId, Answer>> = Mutex::new(BTreeMap::new());
+        static ANSWERS: Mutex<BTreeMap<JobId, SlurmAnswer>> = Mutex::new(BTreeMap::new());
         let job = self.slurm_job()?.id;
         if let Some(end) = self.job_end() {
             return Some(JobState::Ended(end));
@@ -97,7 +100,7 @@ impl Run {
             None => SHORTEST_WAIT,
         };
         let state = self.ask_scheduler(&job);
-        answers.insert(job, Answer { state: state.clone(), given: Instant::now(), holds_for });
+        answers.insert(job, SlurmAnswer { state: state.clone(), given: Instant::now(), holds_for });
         Some(state)
     }
 

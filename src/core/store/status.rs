@@ -7,9 +7,10 @@ use serde::Serialize;
 use super::heartbeat::{Heartbeat, Life, SILENCE};
 use super::{JobState, Run};
 
+/// What a run is doing, as its files and workers show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum State {
+pub enum RunState {
     Queued,
     Running,
     Done,
@@ -22,21 +23,22 @@ pub enum State {
     Silent,
 }
 
-impl State {
+impl RunState {
     pub fn is_active(self) -> bool {
         matches!(self, Self::Queued | Self::Running)
     }
 }
 
-impl fmt::Display for State {
+impl fmt::Display for RunState {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.pad(&format!("{self:?}").to_lowercase())
     }
 }
 
+/// A run's state, and how far it has got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Status {
-    pub state: State,
+    pub state: RunState,
     pub cells_done: usize,
     pub cells: usize,
 }
@@ -60,37 +62,39 @@ impl Run {
     pub fn status(&self) -> Status {
         let cells = self.spec.cells.len();
         let mut cells_done = self.finished_cells().len();
-        let mut state = State::Done;
+        let mut state = RunState::Done;
         if cells_done < cells {
             state = self.unfinished_state();
         }
-        if state != State::Done && state != State::Running {
+        if state != RunState::Done && state != RunState::Running {
             // A worker may have published its last result, and ended, meanwhile.
             cells_done = self.finished_cells().len();
         }
-        Status { state: if cells_done == cells { State::Done } else { state }, cells_done, cells }
+        Status { state: if cells_done == cells { RunState::Done } else { state }, cells_done, cells }
     }
 
-    fn unfinished_state(&self) -> State {
+    fn unfinished_state(&self) -> RunState {
         if self.is_cancelled() {
-            return State::Cancelled;
+            return RunState::Cancelled;
         }
         let beats = if self.job_end().is_some() { self.heartbeats() } else { self.listen() };
         let (alive, dead): (Vec<Heartbeat>, Vec<Heartbeat>) =
             beats.into_iter().map(|(_, beat)| beat).partition(|beat| beat.life == Life::Alive);
         if alive.iter().any(|beat| beat.activity.is_working) {
-            return State::Running;
+            return RunState::Running;
         }
         if !alive.is_empty() {
-            return State::Queued;
+            return RunState::Queued;
         }
         match self.job_state() {
-            Some(JobState::Listed) => State::Queued,
-            Some(JobState::Unknown) => State::Silent,
-            None if self.is_starting() => State::Queued,
-            None if dead.iter().any(|beat| beat.is_elsewhere) => State::Silent,
-            _ if dead.is_empty() && !(self.errors().is_empty() && self.faults().is_empty()) => State::Failed,
-            _ => State::Interrupted,
+            Some(JobState::Listed) => RunState::Queued,
+            Some(JobState::Unknown) => RunState::Silent,
+            None if self.is_starting() => RunState::Queued,
+            None if dead.iter().any(|beat| beat.is_elsewhere) => RunState::Silent,
+            _ if dead.is_empty() && !(self.errors().is_empty() && self.faults().is_empty()) => {
+                RunState::Failed
+            }
+            _ => RunState::Interrupted,
         }
     }
 

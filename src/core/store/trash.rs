@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use super::{Workspace, names_in};
 use crate::core::names::unknown;
 
+/// What can be removed and restored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Run,

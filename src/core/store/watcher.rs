@@ -10,6 +10,7 @@ use super::heartbeat::Life;
 use super::{Event, LogLine, Run, Status};
 use crate::core::experiment::CellResult;
 
+/// What the workers' logs say of one cell.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CellProgress {
     /// One for each epoch so far; NaN where the loss was not finite.
@@ -63,9 +64,9 @@ impl Watcher {
                             .cells
                             .get_mut(cell)
                             .filter(|progress| progress.attempt.as_ref() == Some(&attempt));
-                        progress.into_iter().for_each(|progress| {
-                            Arc::make_mut(&mut progress.losses).push(loss.unwrap_or(f32::NAN))
-                        });
+                        if let Some(progress) = progress {
+                            Arc::make_mut(&mut progress.losses).push(loss.unwrap_or(f32::NAN));
+                        }
                     }
                     Event::Log(line) => {
                         time = line.time.or(time);
@@ -80,7 +81,8 @@ impl Watcher {
                 Arc::make_mut(&mut self.results)[cell] = Some(self.run.result(cell)?);
             }
         }
-        let (beats, errors) = (self.run.heartbeats(), self.run.errors());
+        let beats = self.run.heartbeats();
+        let errors = self.run.errors();
         for (cell, progress) in self.cells.iter_mut().enumerate() {
             let is_alive = beats
                 .iter()
@@ -95,7 +97,8 @@ impl Watcher {
     /// The share of the work that is done, with each cell weighted by its training.
     pub fn progress(&self) -> f64 {
         let spec = &self.run.spec;
-        let (mut done, mut total) = (0.0, 0.0);
+        let mut done = 0.0;
+        let mut total = 0.0;
         for ((&cell, progress), result) in spec.cells.iter().zip(&self.cells).zip(self.results.iter()) {
             let work = spec.work(cell);
             let epochs = if progress.is_running { progress.losses.len() } else { 0 };

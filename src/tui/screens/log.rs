@@ -1,20 +1,21 @@
 //! The log of the workbench, and of the workers of each run that has been viewed.
 
-use crossterm::event::{KeyCode, KeyEvent};
+use crossterm::event::KeyCode;
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use tui_logger::{TuiLoggerWidget, TuiWidgetEvent, TuiWidgetState};
 
-use super::{Hint, Screen};
-use crate::tui::state::Shared;
+use super::Screen;
+use crate::tui::keymap::{Keymap, Keys};
+use crate::tui::state::State;
 use crate::tui::widgets::{draw_notice, panel};
 
 #[derive(Default)]
 pub struct Log(TuiWidgetState);
 
 impl Screen for Log {
-    fn draw(&mut self, frame: &mut Frame, area: Rect, shared: &Shared) {
-        let theme = shared.theme;
+    fn draw(&mut self, frame: &mut Frame, area: Rect, state: &State) {
+        let theme = state.theme;
         let inner = panel(frame, area, "Log", theme);
         tui_logger::move_events();
         let lines = TuiLoggerWidget::default()
@@ -37,16 +38,23 @@ impl Screen for Log {
         }
     }
 
-    fn press(&mut self, key: KeyEvent, _: &mut Shared) {
-        match key.code {
-            KeyCode::Up | KeyCode::PageUp => self.0.transition(TuiWidgetEvent::PrevPageKey),
-            KeyCode::Down | KeyCode::PageDown => self.0.transition(TuiWidgetEvent::NextPageKey),
-            KeyCode::Esc => self.0.transition(TuiWidgetEvent::EscapeKey),
-            _ => {}
-        }
-    }
-
-    fn hints(&self, _: &Shared) -> Vec<Hint> {
-        vec![("↑↓", "scroll"), ("esc", "back to the end")]
+    fn keys<'a>(&self, _state: &'a State) -> Keymap<'a, Self> {
+        let mut keys = Keymap::<Self>::new();
+        keys.change(
+            Keys::new("↑↓", [KeyCode::Up, KeyCode::Down]).and(Keys::pages()),
+            "scroll",
+            |screen, key| {
+                let is_back = matches!(key, KeyCode::Up | KeyCode::PageUp);
+                screen.0.transition(if is_back {
+                    TuiWidgetEvent::PrevPageKey
+                } else {
+                    TuiWidgetEvent::NextPageKey
+                });
+            },
+        );
+        keys.change(Keys::escape(), "back to the end", |screen, _| {
+            screen.0.transition(TuiWidgetEvent::EscapeKey);
+        });
+        keys
     }
 }

@@ -1,91 +1,66 @@
 //! The screens, one to a tab.
 
 mod datasets;
-mod import_form;
 mod launch;
 mod log;
 mod map;
 mod results;
 mod runs;
 
-use std::path::PathBuf;
-
 use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::Frame;
 use ratatui::layout::{Position, Rect};
 
-use super::state::Shared;
+use super::action::Action;
+use super::keymap::{Hint, Keymap};
+use super::operation::Done;
+use super::state::State;
+use super::tab::Tab;
+use super::typed::Typed;
 
-/// Keys, and what they do.
-pub type Hint = (&'static str, &'static str);
-
-/// A screen that gives this hint is asked to [`Screen::find`].
-pub const SEARCH: Hint = ("/", "search");
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tab {
-    Datasets,
-    Launch,
-    Runs,
-    Results,
-    Map,
-    Log,
-}
-
-type Constructor = fn() -> Box<dyn Screen>;
-
-/// In the order of [`Tab`].
-pub const TABS: [(Tab, &str, Constructor); 6] = [
-    (Tab::Datasets, "Datasets", boxed::<datasets::Datasets>),
-    (Tab::Launch, "Launch", boxed::<launch::Launch>),
-    (Tab::Runs, "Runs", boxed::<runs::Runs>),
-    (Tab::Results, "Results", boxed::<results::Results>),
-    (Tab::Map, "Map", boxed::<map::Map>),
-    (Tab::Log, "Log", boxed::<log::Log>),
-];
-
-fn boxed<S: Screen + Default + 'static>() -> Box<dyn Screen> {
-    Box::<S>::default()
-}
-
-pub fn all() -> Vec<Box<dyn Screen>> {
-    TABS.iter().map(|(_, _, new)| new()).collect()
-}
-
+/// A screen may change what only it shows. For anything else it returns an action.
 pub trait Screen {
-    fn draw(&mut self, frame: &mut Frame, area: Rect, shared: &Shared);
+    fn draw(&mut self, frame: &mut Frame, area: Rect, state: &State);
 
-    fn press(&mut self, key: KeyEvent, shared: &mut Shared);
-
-    /// The keys that work now, most useful first.
-    fn hints(&self, shared: &Shared) -> Vec<Hint>;
+    /// The keys that work now.
+    fn keys<'a>(&self, state: &'a State) -> Keymap<'a, Self>
+    where
+        Self: Sized;
 
     /// Terms and marks, for the help.
-    fn explanation(&self) -> &'static [Hint] {
+    fn explanation(&self) -> &'static [(&'static str, &'static str)] {
         &[]
     }
 
-    fn click(&mut self, _at: Position, _shared: &mut Shared) {}
-
-    fn scroll(&mut self, is_up: bool, shared: &mut Shared) {
-        self.press(if is_up { KeyCode::Up } else { KeyCode::Down }.into(), shared);
+    fn click(&mut self, _at: Position, _state: &State) -> Action {
+        Action::Nothing
     }
 
-    /// The answer to the question that `key` asked. A yes is empty, and a no never arrives.
-    fn answer(&mut self, _key: char, _text: &str, _shared: &mut Shared) {}
-
-    /// Selects the next item whose name matches, and returns whether there was one.
-    fn find(&mut self, _matches: &dyn Fn(&str) -> bool, _shared: &mut Shared) -> bool {
-        false
+    fn wheel_keys(&self) -> WheelKeys {
+        WheelKeys { up: KeyCode::Up, down: KeyCode::Down }
     }
 
-    /// While true, the screen gets every key.
+    /// Selects the next item whose name matches. `None` if there is none.
+    fn find(&mut self, _matches: &dyn Fn(&str) -> bool, _state: &State) -> Option<Action> {
+        None
+    }
+
+    /// While true, the keys that are not in its table are text.
     fn is_typing(&self) -> bool {
         false
     }
 
-    /// Starts and collects its jobs. Returns whether it needs drawing again.
-    fn tick(&mut self, _shared: &mut Shared, _is_shown: bool) -> bool {
+    /// Gets those keys, and anything that is pasted.
+    fn take_text(&mut self, _text: Typed, _state: &State) {}
+
+    /// Sees every action, whichever screen it came from.
+    fn observe(&mut self, _action: &Action, _state: &State) {}
+
+    /// Sees every operation that succeeds.
+    fn observe_done(&mut self, _done: &Done) {}
+
+    /// Starts and collects the jobs that work out what it shows. Returns whether it needs drawing again.
+    fn tick(&mut self, _state: &State, _is_shown: bool) -> bool {
         false
     }
 
@@ -94,21 +69,62 @@ pub trait Screen {
     }
 }
 
-/// The first match after `current`, going round.
-fn next_match(current: usize, count: usize, matches: impl Fn(usize) -> bool) -> Option<usize> {
-    (1..=count).map(|step| (current + step) % count).find(|&index| matches(index))
+/// The keys that the mouse's wheel stands for.
+pub struct WheelKeys {
+    pub up: KeyCode,
+    pub down: KeyCode,
 }
 
-/// A path as a shell would take it.
-fn typed_path(text: &str) -> PathBuf {
-    text.strip_prefix("~/")
-        .zip(std::env::home_dir())
-        .map_or_else(|| text.into(), |(rest, home)| home.join(rest))
+/// A screen's table of keys, for callers that do not know its type.
+pub trait AnyScreen: Screen {
+    fn hints(&self, state: &State) -> Vec<Hint>;
+
+    /// `None` if the key does nothing now.
+    fn press(&mut self, key: KeyEvent, state: &State) -> Option<Action>;
 }
 
-/// A path to save to. An answer to a prompt never replaces a file.
-fn new_file(text: &str) -> anyhow::Result<PathBuf> {
-    let path = std::path::absolute(typed_path(text))?;
-    anyhow::ensure!(!path.exists(), "{} already exists; choose another name", path.display());
-    Ok(path)
+impl<S: Screen> AnyScreen for S {
+    fn hints(&self, state: &State) -> Vec<Hint> {
+        self.keys(state).hints()
+    }
+
+    fn press(&mut self, key: KeyEvent, state: &State) -> Option<Action> {
+        self.keys(state).press(self, key)
+    }
+}
+
+pub struct Screens(Vec<(Tab, Box<dyn AnyScreen>)>);
+
+fn screen_of(tab: Tab) -> Box<dyn AnyScreen> {
+    match tab {
+        Tab::Datasets => Box::<datasets::Datasets>::default(),
+        Tab::Launch => Box::<launch::LaunchScreen>::default(),
+        Tab::Runs => Box::<runs::Runs>::default(),
+        Tab::Results => Box::<results::Results>::default(),
+        Tab::Map => Box::<map::Map>::default(),
+        Tab::Log => Box::<log::Log>::default(),
+    }
+}
+
+impl Screens {
+    pub fn new() -> Self {
+        Self(Tab::ALL.into_iter().map(|tab| (tab, screen_of(tab))).collect())
+    }
+
+    pub fn get_mut(&mut self, tab: Tab) -> &mut (dyn AnyScreen + 'static) {
+        self.iter_mut().find(|(known, _)| *known == tab).expect("every tab has a screen").1
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (Tab, &mut (dyn AnyScreen + 'static))> {
+        self.0.iter_mut().map(|(tab, screen)| (*tab, screen.as_mut()))
+    }
+
+    pub fn are_busy(&self) -> bool {
+        self.0.iter().any(|(_, screen)| screen.is_busy())
+    }
+}
+
+/// The place of the first match after `current`, going round.
+fn next_match<T>(items: &[T], current: usize, matches: impl Fn(&T) -> bool) -> Option<usize> {
+    (1..=items.len()).map(|step| (current + step) % items.len()).find(|&index| matches(&items[index]))
 }

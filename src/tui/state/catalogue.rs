@@ -3,16 +3,16 @@
 use std::collections::HashMap;
 use std::time::SystemTime;
 
-use chrono::{DateTime, Utc};
+use anyhow::Result;
 use rayon::prelude::*;
 
-use crate::core::store::{DatasetEntry, State, Status, Workspace};
+use crate::core::store::{DatasetEntry, RunState, Status, Workspace};
+use crate::tui::operation::RunIdentity;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Listed {
-    pub name: String,
+    pub identity: RunIdentity,
     pub status: Status,
-    created: DateTime<Utc>,
     changed: Option<SystemTime>,
 }
 
@@ -25,42 +25,47 @@ pub struct Catalogue {
     pub problems: Vec<String>,
 }
 
-impl Catalogue {
+impl Listed {
     /// A run that is at rest is read again only if its folder has changed.
+    fn read(workspace: &Workspace, name: &str, known: Option<&Self>) -> Result<Self> {
+        let changed = workspace.run_changed(name);
+        if let Some(known) = known
+            && known.changed == changed
+            && !known.status.state.is_active()
+            && known.status.state != RunState::Silent
+        {
+            return Ok(known.clone());
+        }
+        let run = workspace.run(name)?;
+        Ok(Self { identity: RunIdentity::of(&run), status: run.status(), changed })
+    }
+}
+
+impl Catalogue {
     pub fn reread(&self, workspace: &Workspace) -> Self {
-        let known: HashMap<&str, &Listed> = self.runs.iter().map(|run| (run.name.as_str(), run)).collect();
-        let read = |name: String| {
-            let changed = workspace.run_changed(&name);
-            let is_at_rest = |run: &&&Listed| {
-                run.changed == changed && !run.status.state.is_active() && run.status.state != State::Silent
-            };
-            match known.get(name.as_str()).filter(is_at_rest) {
-                Some(&run) => Ok(run.clone()),
-                None => workspace.run(&name).map(|run| Listed {
-                    status: run.status(),
-                    created: run.spec.created,
-                    name,
-                    changed,
-                }),
-            }
-        };
+        let known: HashMap<&str, &Listed> =
+            self.runs.iter().map(|run| (run.identity.name.as_str(), run)).collect();
+        let read = |name: String| Listed::read(workspace, &name, known.get(name.as_str()).copied());
         let runs: Vec<_> = workspace.run_names().into_par_iter().with_min_len(100).map(read).collect();
         let mut next = Self::default();
         for run in runs {
-            run.map_or_else(|error| next.problems.push(format!("{error:#}")), |run| next.runs.push(run));
+            match run {
+                Ok(run) => next.runs.push(run),
+                Err(error) => next.problems.push(format!("{error:#}")),
+            }
         }
-        for dataset in workspace.dataset_names().iter().map(|name| workspace.dataset(name)) {
-            dataset.map_or_else(
-                |error| next.problems.push(format!("{error:#}")),
-                |dataset| next.datasets.push(dataset),
-            );
+        for name in workspace.dataset_names() {
+            match workspace.dataset(&name) {
+                Ok(dataset) => next.datasets.push(dataset),
+                Err(error) => next.problems.push(format!("{error:#}")),
+            }
         }
-        next.runs.sort_by_key(|run| std::cmp::Reverse(run.created));
+        next.runs.sort_by_key(|run| std::cmp::Reverse(run.identity.created));
         next
     }
 
     pub fn position(&self, run: &str) -> Option<usize> {
-        self.runs.iter().position(|listed| listed.name == run)
+        self.runs.iter().position(|listed| listed.identity.name == run)
     }
 
     pub fn active(&self) -> impl Iterator<Item = &Listed> {

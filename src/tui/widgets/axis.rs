@@ -22,7 +22,10 @@ impl Axis {
     }
 
     pub fn span(&mut self, from: f64, to: f64, mark: char) {
-        let (from, to) = (self.position(from), self.position(to));
-        self.marks.iter_mut().take(to + 1).skip(from).for_each(|place| *place = mark);
+        let from = self.position(from);
+        let to = self.position(to);
+        for place in self.marks.iter_mut().take(to + 1).skip(from) {
+            *place = mark;
+        }
     }
 }

@@ -19,10 +19,9 @@ pub fn buckets(losses: &[f32], epochs: Range<usize>, size: usize, smoothing: f32
         *average.insert(average.map_or(loss, |earlier: f32| smoothing * earlier + (1.0 - smoothing) * loss))
     };
     let [start, end] = [epochs.start, epochs.end].map(|epoch| epoch.min(losses.len()));
-    losses[..start]
-        .iter()
-        .filter(|loss| smoothing > 0.0 && loss.is_finite())
-        .for_each(|loss| _ = smooth(loss));
+    for loss in losses[..start].iter().filter(|loss| smoothing > 0.0 && loss.is_finite()) {
+        smooth(loss);
+    }
     let bucket = |losses: &[f32]| {
         let each = losses
             .iter()

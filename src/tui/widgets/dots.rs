@@ -40,7 +40,9 @@ impl Dots {
 
     /// Points are in dots from the top left, and may lie outside.
     pub fn line(&mut self, from: [f32; 2], to: [f32; 2]) {
-        let (span, mut first, mut last) = ([to[0] - from[0], to[1] - from[1]], 0.0f32, 1.0f32);
+        let span = [to[0] - from[0], to[1] - from[1]];
+        let mut first = 0.0f32;
+        let mut last = 1.0f32;
         if (0..2).any(|axis| from[axis].max(to[axis]) < 0.0 || from[axis].min(to[axis]) >= self.size[axis]) {
             return;
         }
@@ -60,7 +62,8 @@ impl Dots {
 
     fn set(&mut self, point: [f32; 2]) {
         if self.holds(point) {
-            let ([x, y], layer) = (point.map(|dots| dots as usize), self.styles.len() as u8);
+            let [x, y] = point.map(|dots| dots as usize);
+            let layer = self.styles.len() as u8;
             let cell = &mut self.cells[y / 4 * usize::from(self.area.width) + x / 2];
             *cell = (layer, BITS[y % 4][x % 2] | if cell.0 == layer { cell.1 } else { 0 });
         }

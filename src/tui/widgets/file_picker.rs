@@ -1,22 +1,23 @@
 //! Choosing a file by walking the folders.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crossterm::event::{KeyCode, KeyEvent};
+use crossterm::event::KeyCode;
 use ratatui::Frame;
 use ratatui::layout::{Position, Rect};
 use ratatui::text::Line;
 use ratatui::widgets::Clear;
 
-use super::{List, moved, panel};
+use super::{ListView, moved, panel};
 use crate::core::reading::file_name;
 use crate::tui::Theme;
+use crate::tui::typed::Typed;
 
-const UP: &str = "..";
-
-pub enum Picked {
-    NotYet,
-    Nothing,
+/// In the order in which they are listed.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Entry {
+    Parent,
+    Folder(PathBuf),
     File(PathBuf),
 }
 
@@ -24,11 +25,23 @@ pub enum Picked {
 #[derive(Default)]
 pub struct FilePicker {
     folder: PathBuf,
-    /// Folders first: whether it is a file, and its path.
-    entries: Vec<(bool, PathBuf)>,
+    entries: Vec<Entry>,
     filter: String,
     selected: usize,
-    list: List,
+    list: ListView,
+}
+
+fn entries_of(folder: &Path) -> Vec<Entry> {
+    let mut entries = vec![Entry::Parent];
+    for entry in folder.read_dir().into_iter().flatten().flatten() {
+        if entry.file_name().as_encoded_bytes().starts_with(b".") {
+            continue;
+        }
+        let is_file = entry.file_type().is_ok_and(|kind| kind.is_file()) || !entry.path().is_dir();
+        entries.push(if is_file { Entry::File(entry.path()) } else { Entry::Folder(entry.path()) });
+    }
+    entries.sort();
+    entries
 }
 
 impl FilePicker {
@@ -36,79 +49,74 @@ impl FilePicker {
         self.enter(self.folder.join("."));
     }
 
+    pub fn go_up(&mut self) {
+        self.enter(self.folder.join(".."));
+    }
+
     fn enter(&mut self, folder: PathBuf) {
-        (self.folder, self.filter, self.selected) =
-            (folder.canonicalize().unwrap_or(folder), String::new(), 0);
-        let entries = self
-            .folder
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-        let is_file = |entry: &std::fs::DirEntry| {
-            entry.file_type().is_ok_and(|kind| kind.is_file()) || !entry.path().is_dir()
+        self.folder = folder.canonicalize().unwrap_or(folder);
+        self.entries = entries_of(&self.folder);
+        self.filter.clear();
+        self.selected = 0;
+    }
+
+    fn shown(&self) -> Vec<Entry> {
+        let passes = |entry: &&Entry| match entry {
+            Entry::Parent => self.filter.is_empty(),
+            Entry::Folder(path) | Entry::File(path) => file_name(path).to_lowercase().contains(&self.filter),
         };
-        self.entries = entries.map(|entry| (is_file(&entry), entry.path())).collect();
-        self.entries.sort();
-        self.entries.insert(0, (false, self.folder.join(UP)));
+        self.entries.iter().filter(passes).cloned().collect()
     }
 
-    fn shown(&self) -> Vec<&(bool, PathBuf)> {
-        self.entries
-            .iter()
-            .filter(|(_, path)| {
-                self.filter.is_empty() || file_name(path).to_lowercase().contains(&self.filter)
-            })
-            .collect()
-    }
-
-    fn choose(&mut self) -> Picked {
-        match self.shown().get(self.selected).map(|entry| (*entry).clone()) {
-            Some((true, path)) => {
-                return Picked::File(
-                    std::env::current_dir()
-                        .ok()
-                        .and_then(|here| Some(path.strip_prefix(here).ok()?.to_owned()))
-                        .unwrap_or(path),
-                );
+    /// Enters the selected folder, or gives the selected file.
+    pub fn choose(&mut self) -> Option<PathBuf> {
+        match self.shown().into_iter().nth(self.selected)? {
+            Entry::Parent => self.go_up(),
+            Entry::Folder(path) => self.enter(path),
+            Entry::File(path) => {
+                let here = std::env::current_dir().unwrap_or_default();
+                return Some(path.strip_prefix(here).unwrap_or(&path).to_owned());
             }
-            Some((false, path)) => self.enter(path),
-            None => {}
         }
-        Picked::NotYet
+        None
     }
 
-    pub fn press(&mut self, key: KeyEvent) -> Picked {
-        match key.code {
-            KeyCode::Esc => return Picked::Nothing,
-            KeyCode::Enter | KeyCode::Right => return self.choose(),
-            KeyCode::Backspace if self.filter.pop().is_some() => self.selected = 0,
-            KeyCode::Left | KeyCode::Backspace => self.enter(self.folder.join(UP)),
-            KeyCode::Char(letter) => {
-                (self.filter, self.selected) = (format!("{}{}", self.filter, letter.to_lowercase()), 0)
-            }
-            code => self.selected = moved(self.selected, code, self.shown().len()).unwrap_or(self.selected),
-        }
-        Picked::NotYet
+    pub fn move_selection(&mut self, key: KeyCode) {
+        self.selected = moved(self.selected, key, self.shown().len()).unwrap_or(0);
     }
 
-    pub fn click(&mut self, at: Position) -> Picked {
-        self.list.hit(at).map(|index| self.selected = index).map_or(Picked::NotYet, |()| self.choose())
+    /// Text filters the entries.
+    pub fn take_text(&mut self, text: Typed) {
+        match text {
+            Typed::Paste(text) => self.filter += &text.to_lowercase(),
+            Typed::Key(key) => match key.code {
+                KeyCode::Char(letter) => self.filter.extend(letter.to_lowercase()),
+                KeyCode::Backspace if self.filter.is_empty() => self.go_up(),
+                KeyCode::Backspace => {
+                    self.filter.pop();
+                }
+                _ => return,
+            },
+        }
+        self.selected = 0;
+    }
+
+    /// Selects the entry there, and returns whether there was one.
+    pub fn click(&mut self, at: Position) -> bool {
+        let Some(index) = self.list.hit(at, self.shown().len()) else { return false };
+        self.selected = index;
+        true
     }
 
     pub fn draw(&mut self, frame: &mut Frame, area: Rect, theme: Theme) {
         frame.render_widget(Clear, area);
-        let inner = panel(frame, area, &self.folder.join(&self.filter).to_string_lossy(), theme);
-        let mut list = std::mem::take(&mut self.list);
+        let title = format!("{} · type to filter", self.folder.join(&self.filter).display());
+        let inner = panel(frame, area, &title, theme);
         let shown = self.shown();
-        list.draw(frame, inner, (Some(self.selected), shown.len()), theme, |index| match shown[index] {
-            (true, path) => Line::raw(file_name(path)),
-            (false, path) => Line::styled(
-                format!("{}/", if path.ends_with(UP) { UP.to_owned() } else { file_name(path) }),
-                theme.accent,
-            ),
+        self.list.draw(frame, inner, &shown, Some(self.selected), theme, |entry| match entry {
+            Entry::Parent => Line::styled("../", theme.accent),
+            Entry::Folder(path) => Line::styled(format!("{}/", file_name(path)), theme.accent),
+            Entry::File(path) => Line::raw(file_name(path)),
         });
-        self.list = list;
     }
 }

@@ -1,19 +1,20 @@
-//! A form of text fields and choices, with one button below them.
+//! A form of text fields and choices, with one button below them. `Id` names its fields.
 
 use std::fmt::Display;
 use std::str::FromStr;
 
 use anyhow::{Result, anyhow};
-use crossterm::event::{Event, KeyCode, KeyEvent};
+use crossterm::event::KeyCode;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Position, Rect};
 use ratatui::text::Line;
 use ratatui::widgets::Paragraph;
 use tui_input::Input;
-use tui_input::backend::crossterm::EventHandler;
 
 use crate::tui::Theme;
-use crate::tui::screens::Hint;
+use crate::tui::action::Action;
+use crate::tui::keymap::{Keymap, Keys};
+use crate::tui::typed::Typed;
 
 pub fn draw_input(frame: &mut Frame, area: Rect, input: &Input, has_cursor: bool) {
     let scroll = input.visual_scroll(usize::from(area.width.saturating_sub(1)));
@@ -23,12 +24,13 @@ pub fn draw_input(frame: &mut Frame, area: Rect, input: &Input, has_cursor: bool
     }
 }
 
-pub struct Field {
+pub struct FormField<Id> {
+    id: Id,
     label: &'static str,
-    value: Value,
+    content: Content,
 }
 
-enum Value {
+enum Content {
     /// The placeholder shows what an empty field means.
     Text {
         input: Input,
@@ -40,166 +42,233 @@ enum Value {
     },
 }
 
-impl Field {
-    pub fn text(label: &'static str, placeholder: &str) -> Self {
-        Self { label, value: Value::Text { input: Input::default(), placeholder: placeholder.to_owned() } }
+impl Content {
+    fn choice(choices: &[&str]) -> Self {
+        Self::Choice { choices: choices.iter().map(|&choice| choice.to_owned()).collect(), chosen: 0 }
     }
 
-    pub fn choice(label: &'static str, choices: &[&str]) -> Self {
-        Self {
-            label,
-            value: Value::Choice {
-                choices: choices.iter().map(|&choice| choice.to_owned()).collect(),
-                chosen: 0,
-            },
+    fn text(&self) -> &str {
+        match self {
+            Self::Text { input, .. } => input.value().trim(),
+            Self::Choice { choices, chosen } => choices.get(*chosen).map_or("", String::as_str),
         }
     }
 }
 
-pub struct Form {
-    fields: Vec<Field>,
+impl<Id> FormField<Id> {
+    pub fn text(id: Id, label: &'static str, placeholder: &str) -> Self {
+        Self {
+            id,
+            label,
+            content: Content::Text { input: Input::default(), placeholder: placeholder.to_owned() },
+        }
+    }
+
+    pub fn choice(id: Id, label: &'static str, choices: &[&str]) -> Self {
+        Self { id, label, content: Content::choice(choices) }
+    }
+}
+
+pub struct Form<Id> {
+    fields: Vec<FormField<Id>>,
     button: &'static str,
     /// One past the last field is the button.
     selected: usize,
     is_typing: bool,
-    area: Rect,
+    /// The first field in view.
+    first: usize,
+    /// As last drawn: each row's place, with its field's number or the button's.
+    drawn: Vec<(Rect, usize)>,
 }
 
-impl Form {
-    pub fn new(fields: Vec<Field>, button: &'static str) -> Self {
-        Self { fields, button, selected: 0, is_typing: false, area: Rect::ZERO }
+/// Its values.
+impl<Id: Copy + PartialEq> Form<Id> {
+    pub fn new(fields: Vec<FormField<Id>>, button: &'static str) -> Self {
+        Self { fields, button, selected: 0, is_typing: false, first: 0, drawn: Vec::new() }
     }
 
-    pub fn is_typing(&self) -> bool {
-        self.is_typing
+    fn field(&self, id: Id) -> Option<&FormField<Id>> {
+        self.fields.iter().find(|field| field.id == id)
     }
 
-    pub fn height(&self) -> u16 {
-        self.fields.len() as u16 + 2
+    fn content_mut(&mut self, id: Id) -> Option<&mut Content> {
+        self.fields.iter_mut().find(|field| field.id == id).map(|field| &mut field.content)
     }
 
-    pub fn text(&self, label: &str) -> &str {
-        match self.fields.iter().find(|field| field.label == label).map(|field| &field.value) {
-            Some(Value::Text { input, .. }) => input.value().trim(),
-            Some(Value::Choice { choices, chosen }) => choices.get(*chosen).map_or("", String::as_str),
-            None => "",
-        }
+    pub fn label(&self, id: Id) -> &'static str {
+        self.field(id).map_or("", |field| field.label)
+    }
+
+    pub fn text(&self, id: Id) -> &str {
+        self.field(id).map_or("", |field| field.content.text())
     }
 
     /// `None` for an empty field.
-    pub fn parsed<T: FromStr<Err: Display>>(&self, label: &str) -> Result<Option<T>> {
-        let text = Some(self.text(label)).filter(|text| !text.is_empty());
-        text.map(|text| text.parse().map_err(|error| anyhow!("{label}: {error}"))).transpose()
+    pub fn parsed<T: FromStr<Err: Display>>(&self, id: Id) -> Result<Option<T>> {
+        match self.text(id) {
+            "" => Ok(None),
+            text => text.parse().map(Some).map_err(|error| anyhow!("{}: {error}", self.label(id))),
+        }
     }
 
-    fn value_mut(&mut self, label: &str) -> Option<&mut Value> {
-        self.fields.iter_mut().find(|field| field.label == label).map(|field| &mut field.value)
-    }
-
-    /// The label of the field that the keys go to.
-    pub fn selected(&self) -> Option<&'static str> {
-        self.fields.get(self.selected).map(|field| field.label)
+    /// As a shell would split them.
+    pub fn words(&self, id: Id) -> Result<Vec<String>> {
+        shell_words::split(self.text(id)).map_err(|error| anyhow!("{}: {error}", self.label(id)))
     }
 
     /// A choice that the field does not have changes nothing.
-    pub fn set(&mut self, label: &str, text: &str) {
-        match self.value_mut(label) {
-            Some(Value::Text { input, .. }) => *input = Input::new(text.to_owned()),
-            Some(Value::Choice { choices, chosen }) => {
-                *chosen = choices.iter().position(|choice| choice == text).unwrap_or(*chosen)
+    pub fn set(&mut self, id: Id, text: &str) {
+        match self.content_mut(id) {
+            Some(Content::Text { input, .. }) => *input = Input::new(text.to_owned()),
+            Some(Content::Choice { choices, chosen }) => {
+                *chosen = choices.iter().position(|choice| choice == text).unwrap_or(*chosen);
             }
             None => {}
         }
     }
 
     /// Keeps the current choice if it can.
-    pub fn set_choices(&mut self, label: &'static str, choices: &[&str]) {
-        let current = self.text(label).to_owned();
-        self.value_mut(label).into_iter().for_each(|value| *value = Field::choice(label, choices).value);
-        self.set(label, &current);
+    pub fn set_choices(&mut self, id: Id, choices: &[&str]) {
+        let current = self.text(id).to_owned();
+        if let Some(content) = self.content_mut(id) {
+            *content = Content::choice(choices);
+        }
+        self.set(id, &current);
     }
 
-    /// Acts as enter on the row that was clicked.
-    pub fn click(&mut self, at: Position) -> bool {
-        let row = self
-            .area
-            .contains(at)
-            .then(|| usize::from(at.y - self.area.y))
-            .filter(|&row| row != self.fields.len());
-        row.is_some_and(|row| {
-            (self.selected, self.is_typing) = (row.min(self.fields.len()), false);
-            self.press(KeyCode::Enter.into())
-        })
-    }
-
-    pub fn set_placeholder(&mut self, label: &str, text: String) {
-        if let Some(Value::Text { placeholder, .. }) = self.value_mut(label) {
+    pub fn set_placeholder(&mut self, id: Id, text: String) {
+        if let Some(Content::Text { placeholder, .. }) = self.content_mut(id) {
             *placeholder = text;
         }
     }
+}
 
-    /// Returns whether the form was submitted.
-    pub fn press(&mut self, key: KeyEvent) -> bool {
-        let (last, is_typing) = (self.fields.len(), self.is_typing);
-        match (self.fields.get_mut(self.selected).map(|field| &mut field.value), key.code) {
-            (_, KeyCode::Esc) => self.is_typing = false,
-            (_, KeyCode::Up | KeyCode::BackTab) => {
-                (self.selected, self.is_typing) = ((self.selected + last) % (last + 1), false)
+/// Its keys, and drawing it.
+impl<Id: Copy + PartialEq + 'static> Form<Id> {
+    pub fn is_typing(&self) -> bool {
+        self.is_typing
+    }
+
+    /// The field that the keys go to. `None` on the button.
+    pub fn selected(&self) -> Option<Id> {
+        self.fields.get(self.selected).map(|field| field.id)
+    }
+
+    /// `this` finds the form within its screen.
+    pub fn add_keys<'a, S>(
+        &self,
+        keys: &mut Keymap<'a, S>,
+        this: impl Fn(&mut S) -> &mut Self + Copy + 'a,
+        submit: impl Fn(&mut S) -> Action + Copy + 'a,
+    ) {
+        let between_fields = Keys::new("↑↓", [KeyCode::Up, KeyCode::Down, KeyCode::Tab, KeyCode::BackTab]);
+        keys.change(between_fields, "field", move |screen, key| this(screen).move_selection(key));
+        if self.is_typing {
+            keys.change(Keys::enter(), "next field", move |screen, _| {
+                this(screen).move_selection(KeyCode::Down);
+            });
+            keys.change(Keys::escape(), "stop typing", move |screen, _| this(screen).is_typing = false);
+            return;
+        }
+        match self.fields.get(self.selected).map(|field| &field.content) {
+            Some(Content::Text { .. }) => {
+                keys.change(Keys::enter(), "type", move |screen, key| this(screen).operate(key));
             }
-            (_, KeyCode::Down | KeyCode::Tab) => {
-                (self.selected, self.is_typing) = ((self.selected + 1) % (last + 1), false)
+            Some(Content::Choice { .. }) => {
+                keys.change(Keys::sideways().and(Keys::enter()).and(' '), "change", move |screen, key| {
+                    this(screen).operate(key);
+                });
             }
-            (_, KeyCode::Enter) if is_typing => (self.selected, self.is_typing) = (self.selected + 1, false),
-            (Some(Value::Text { input, .. }), _) if is_typing => drop(input.handle_event(&Event::Key(key))),
-            (Some(Value::Text { .. }), KeyCode::Enter) => self.is_typing = true,
-            (
-                Some(Value::Choice { choices, chosen }),
-                KeyCode::Left | KeyCode::Right | KeyCode::Enter | KeyCode::Char(' '),
-            ) => {
-                let count = choices.len().max(1);
-                *chosen = (*chosen + if key.code == KeyCode::Left { count - 1 } else { 1 }) % count;
+            None => return keys.on(Keys::enter().and('s'), "start", move |screen, _| submit(screen)),
+        }
+        keys.on('s', "start", move |screen, _| submit(screen));
+    }
+
+    fn move_selection(&mut self, key: KeyCode) {
+        let rows = self.fields.len() + 1;
+        let step = if matches!(key, KeyCode::Up | KeyCode::BackTab) { rows - 1 } else { 1 };
+        self.selected = (self.selected + step) % rows;
+        self.is_typing = false;
+    }
+
+    /// Starts typing in the selected field, or changes its choice.
+    fn operate(&mut self, key: KeyCode) {
+        match self.fields.get_mut(self.selected).map(|field| &mut field.content) {
+            Some(Content::Text { .. }) => self.is_typing = true,
+            Some(Content::Choice { choices, chosen }) if !choices.is_empty() => {
+                let step = if key == KeyCode::Left { choices.len() - 1 } else { 1 };
+                *chosen = (*chosen + step) % choices.len();
             }
-            (None, KeyCode::Enter) | (_, KeyCode::Char('s')) => return true,
             _ => {}
         }
-        false
     }
 
-    pub fn hints(&self) -> Vec<Hint> {
-        match self.fields.get(self.selected).map(|field| &field.value) {
-            _ if self.is_typing => vec![("enter", "next field"), ("esc", "stop typing")],
-            Some(Value::Text { .. }) => vec![("↑↓", "field"), ("enter", "type"), ("s", "start")],
-            Some(Value::Choice { .. }) => vec![("↑↓", "field"), ("←→", "change"), ("s", "start")],
-            None => vec![("↑↓", "field"), ("enter", "start")],
+    pub fn take_text(&mut self, text: Typed) {
+        if let Some(Content::Text { input, .. }) =
+            self.fields.get_mut(self.selected).map(|field| &mut field.content)
+        {
+            self.is_typing = true;
+            text.edit(input);
         }
     }
 
+    /// Acts as enter on the row that was clicked. Returns whether that was the button.
+    pub fn click(&mut self, at: Position) -> bool {
+        let Some(&(_, row)) = self.drawn.iter().find(|(place, _)| place.contains(at)) else { return false };
+        self.selected = row;
+        self.is_typing = false;
+        self.operate(KeyCode::Enter);
+        row == self.fields.len()
+    }
+
+    pub fn height(&self) -> u16 {
+        self.fields.len() as u16 + 2
+    }
+
+    /// The fields scroll if they must, above the button.
     pub fn draw(&mut self, frame: &mut Frame, area: Rect, theme: Theme) {
-        self.area = Rect { height: area.height.min(self.height()), ..area };
+        let count = self.fields.len();
+        let in_view = usize::from(area.height.saturating_sub(2)).clamp(1, count);
+        self.first = self.first.min(count - in_view);
+        if self.selected < count {
+            self.first = self.first.clamp((self.selected + 1).saturating_sub(in_view), self.selected);
+        }
         let label_width = self.fields.iter().map(|field| field.label.len() as u16).max().unwrap_or(0) + 4;
         let columns = Layout::horizontal([Constraint::Length(label_width), Constraint::Fill(1)]);
-        let marked = |index: usize, text: &str| match index == self.selected {
-            true => Line::styled(format!("▸ {text}"), theme.accent.bold()),
-            false => Line::styled(format!("  {text}"), theme.dim),
+        let selected = self.selected;
+        let marked = |index: usize, text: &str| {
+            if index == selected {
+                Line::styled(format!("▸ {text}"), theme.accent.bold())
+            } else {
+                Line::styled(format!("  {text}"), theme.dim)
+            }
         };
+        self.drawn.clear();
         let mut rows = area.rows();
-        for ((index, field), row) in self.fields.iter().enumerate().zip(&mut rows) {
+        for (index, row) in (self.first..self.first + in_view).zip(&mut rows) {
+            let field = &self.fields[index];
             let [label, value] = columns.areas(row);
             frame.render_widget(marked(index, field.label), label);
-            let is_edited = self.is_typing && index == self.selected;
-            match &field.value {
-                Value::Choice { .. } => frame.render_widget(format!("‹ {} ›", self.text(field.label)), value),
-                Value::Text { input, placeholder } => {
-                    frame.render_widget(
-                        Line::styled(if input.value().is_empty() { placeholder } else { "" }, theme.dim),
-                        value,
-                    );
-                    draw_input(frame, value, input, is_edited);
+            match &field.content {
+                Content::Choice { .. } => frame.render_widget(format!("‹ {} ›", field.content.text()), value),
+                Content::Text { input, placeholder } => {
+                    if input.value().is_empty() {
+                        frame.render_widget(Line::styled(placeholder, theme.dim), value);
+                    }
+                    draw_input(frame, value, input, self.is_typing && index == selected);
                 }
             }
+            self.drawn.push((row, index));
         }
-        rows.nth(1).into_iter().for_each(|row| {
-            frame.render_widget(marked(self.fields.len(), &format!("[ {} ]", self.button)), row)
-        });
+        let below = count - self.first - in_view;
+        if let Some(row) = rows.next()
+            && below > 0
+        {
+            frame.render_widget(Line::styled(format!("  ↓ {below} more"), theme.dim), row);
+        }
+        if let Some(row) = rows.next() {
+            frame.render_widget(marked(count, &format!("[ {} ]", self.button)), row);
+            self.drawn.push((row, count));
+        }
     }
 }

@@ -22,21 +22,20 @@ pub fn draw_chart(buffer: &mut Buffer, area: Rect, chart: &Chart, theme: Theme) 
         .map_or(100.0, |(_, high)| (high / 20.0).ceil().max(1.0) * 20.0);
     let (left, right) = range(chart.ticks.iter().map(|(x, _)| x.ln())).unwrap_or_default();
     let marks = || ('a'..='z').cycle().zip(theme.series().into_iter().cycle());
-    let curves = lines.iter().zip(marks()).map(|(points, (_, ink))| {
-        Dataset::default().marker(Marker::Braille).graph_type(GraphType::Line).style(ink).data(points)
+    let curves = lines.iter().zip(marks()).map(|(points, (_, colour))| {
+        Dataset::default().marker(Marker::Braille).graph_type(GraphType::Line).style(colour).data(points)
     });
     let letters = lines.iter().zip(marks()).enumerate().filter(|(_, (points, _))| !points.is_empty()).map(
-        |(index, (points, (letter, ink)))| {
+        |(index, (points, (letter, colour)))| {
             Dataset::default()
                 .marker(Marker::Custom(letter))
-                .style(ink)
+                .style(colour)
                 .data(&points[(3 + index % 8).min(points.len() - 1)..][..1])
         },
     );
-    let names =
-        chart.lines.iter().zip(marks()).map(|((name, _), (letter, ink))| {
-            Span::styled(format!("{letter}\u{a0}{}  ", printable(name)), ink)
-        });
+    let names = chart.lines.iter().zip(marks()).map(|((name, _), (letter, colour))| {
+        Span::styled(format!("{letter}\u{a0}{}  ", printable(name)), colour)
+    });
     let legend: Line = names.collect();
     let legend_height = (legend.width() as u16).div_ceil(area.width.max(1)).min(area.height / 3);
     let [plot, below] =

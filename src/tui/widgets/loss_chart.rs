@@ -13,6 +13,7 @@ use super::text::draw_notice;
 use crate::core::present::counted;
 use crate::core::stats::{quantile, range};
 use crate::tui::Theme;
+use crate::tui::keymap::{Keymap, Keys};
 
 const SMOOTHING: [f32; 4] = [0.0, 0.6, 0.9, 0.99];
 const FEWEST_EPOCHS_IN_VIEW: usize = 8;
@@ -26,8 +27,10 @@ pub struct LossChart {
     zoom: u32,
     /// An epoch, counted from zero.
     cursor: Option<usize>,
-    /// As last drawn: the plot, the epochs in view, and the latest epoch.
-    drawn: (Rect, Range<usize>, usize),
+    /// These three are as last drawn.
+    plot: Rect,
+    epochs_in_view: Range<usize>,
+    latest_epoch: usize,
 }
 
 fn median(mut values: Vec<f64>) -> Option<f64> {
@@ -36,40 +39,55 @@ fn median(mut values: Vec<f64>) -> Option<f64> {
 }
 
 impl LossChart {
-    pub fn press(&mut self, key: KeyCode) {
-        let (plot, epochs, latest) = &self.drawn;
-        let step = (epochs.len() / usize::from(plot.width.max(1))).max(1);
-        match key {
-            KeyCode::Char('y') => self.is_linear ^= true,
-            KeyCode::Char('b') => self.shows_each_seed ^= true,
-            KeyCode::Char('s') => self.smoothing = (self.smoothing + 1) % SMOOTHING.len(),
-            KeyCode::Char('+' | '=') if epochs.len() >= 2 * FEWEST_EPOCHS_IN_VIEW => self.zoom += 1,
-            KeyCode::Char('-') => self.zoom = self.zoom.saturating_sub(1),
-            KeyCode::Left => {
-                self.cursor = Some(self.cursor.map_or(*latest, |cursor| cursor.saturating_sub(step)))
-            }
-            KeyCode::Right => {
-                self.cursor = Some(self.cursor.map_or(epochs.start, |cursor| (cursor + step).min(*latest)))
-            }
-            KeyCode::Esc => (self.cursor, self.zoom) = (None, 0),
-            _ => {}
+    /// `this` finds the chart within its screen.
+    pub fn add_keys<'a, S: 'a>(&self, keys: &mut Keymap<'a, S>, this: fn(&mut S) -> &mut Self) {
+        keys.change(Keys::sideways(), "cursor", move |screen, key| this(screen).move_cursor(key));
+        keys.change(Keys::chars("+ -", "+=-"), "zoom", move |screen, key| this(screen).zoom(key));
+        keys.change('s', "smooth", move |screen, _| {
+            let chart = this(screen);
+            chart.smoothing = (chart.smoothing + 1) % SMOOTHING.len();
+        });
+        keys.change('b', "band or lines", move |screen, _| this(screen).shows_each_seed ^= true);
+        keys.change('y', "log axis", move |screen, _| this(screen).is_linear ^= true);
+        if self.cursor.is_some() || self.zoom > 0 {
+            keys.change(Keys::escape(), "whole chart", move |screen, _| {
+                this(screen).cursor = None;
+                this(screen).zoom = 0;
+            });
+        }
+    }
+
+    fn move_cursor(&mut self, key: KeyCode) {
+        let step = (self.epochs_in_view.len() / usize::from(self.plot.width.max(1))).max(1);
+        self.cursor = Some(match (key, self.cursor) {
+            (KeyCode::Left, Some(cursor)) => cursor.saturating_sub(step),
+            (KeyCode::Left, None) => self.latest_epoch,
+            (_, Some(cursor)) => (cursor + step).min(self.latest_epoch),
+            (_, None) => self.epochs_in_view.start,
+        });
+    }
+
+    fn zoom(&mut self, key: KeyCode) {
+        if key == KeyCode::Char('-') {
+            self.zoom = self.zoom.saturating_sub(1);
+        } else if self.epochs_in_view.len() >= 2 * FEWEST_EPOCHS_IN_VIEW {
+            self.zoom += 1;
         }
     }
 
     pub fn click(&mut self, at: Position) {
-        let (plot, epochs, latest) = &self.drawn;
-        if plot.contains(at) {
-            self.cursor = Some(
-                (epochs.start + epochs.len() * usize::from(at.x - plot.x) / usize::from(plot.width))
-                    .min(*latest),
-            );
+        if self.plot.contains(at) {
+            let along =
+                self.epochs_in_view.len() * usize::from(at.x - self.plot.x) / usize::from(self.plot.width);
+            self.cursor = Some((self.epochs_in_view.start + along).min(self.latest_epoch));
         }
     }
 
     /// Zoomed in, the view moves by half its width, and only when the cursor or the training leaves it.
     fn in_view(&self, epochs: usize, latest: usize) -> Range<usize> {
         let length = (epochs >> self.zoom.min(20)).max(FEWEST_EPOCHS_IN_VIEW).min(epochs);
-        let (focus, half) = (self.cursor.unwrap_or(latest), (length / 2).max(1));
+        let focus = self.cursor.unwrap_or(latest);
+        let half = (length / 2).max(1);
         let start = (focus.saturating_sub(half / 2) / half * half).min(epochs - length);
         start..start + length
     }
@@ -87,13 +105,16 @@ impl LossChart {
         let [labels, plot] = Layout::horizontal([Constraint::Length(8), Constraint::Fill(1)]).areas(body);
         let latest = series.iter().map(|losses| losses.len()).max().unwrap_or(0).saturating_sub(1);
         self.cursor = self.cursor.map(|cursor| cursor.min(latest));
-        let (shown, across) = (self.in_view(epochs, latest), 2 * usize::from(plot.width.max(1)));
+        let shown = self.in_view(epochs, latest);
+        let across = 2 * usize::from(plot.width.max(1));
         let size = shown.len().div_ceil(across).max(1);
         let seeds: Vec<_> = series
             .iter()
             .map(|losses| buckets(losses, shown.clone(), size, SMOOTHING[self.smoothing]))
             .collect();
-        self.drawn = (plot, shown.clone(), latest);
+        self.plot = plot;
+        self.epochs_in_view = shown.clone();
+        self.latest_epoch = latest;
 
         // A likelihood's density can pass one, and its loss fall below zero.
         let extremes = || seeds.iter().flatten().flatten().flat_map(|bucket| [bucket.low, bucket.high]);
@@ -131,17 +152,15 @@ impl LossChart {
                         .checked_sub(1)
                         .and_then(|before| Some((before, buckets[before]?)))
                         .unwrap_or((column, bucket));
-                    joined(&before.1)
-                        .into_iter()
-                        .zip(joined(&bucket))
-                        .for_each(|(from, to)| dots.line(point(before.0, from), point(column, to)));
+                    for (from, to) in joined(&before.1).into_iter().zip(joined(&bucket)) {
+                        dots.line(point(before.0, from), point(column, to));
+                    }
                 }
             };
         if self.shows_each_seed || seeds.len() == 1 {
-            seeds
-                .iter()
-                .zip(theme.series().into_iter().cycle())
-                .for_each(|(seed, ink)| trace(seed, ink.into(), |bucket| vec![bucket.last], true));
+            for (seed, colour) in seeds.iter().zip(theme.series().into_iter().cycle()) {
+                trace(seed, colour.into(), |bucket| vec![bucket.last], true);
+            }
         } else {
             let band = |column: usize| {
                 let here = || seeds.iter().filter_map(move |seed| *seed.get(column)?);
@@ -207,9 +226,15 @@ impl LossChart {
             return format!("epoch {}: {:.3e}{ends}", epoch + 1, median(values).unwrap_or(f64::NAN));
         }
         let mut parts = vec![counted(series.len(), "seed")];
-        parts.extend((!self.shows_each_seed && series.len() > 1).then(|| "range, median".to_owned()));
-        parts.extend((self.smoothing > 0).then(|| format!("smooth {}", SMOOTHING[self.smoothing])));
-        parts.extend(is_log.then(|| "log".to_owned()));
+        if !self.shows_each_seed && series.len() > 1 {
+            parts.push("range, median".to_owned());
+        }
+        if self.smoothing > 0 {
+            parts.push(format!("smooth {}", SMOOTHING[self.smoothing]));
+        }
+        if is_log {
+            parts.push("log".to_owned());
+        }
         parts.extend(series.last().map(|losses| format!("epoch {}", losses.len())));
         parts.join(" · ")
     }

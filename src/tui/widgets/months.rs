@@ -12,7 +12,8 @@ use crate::core::present::counted;
 use crate::tui::Theme;
 
 pub fn draw_months(frame: &mut Frame, area: Rect, report: &Report, theme: Theme) {
-    let (coverage, months) = (&report.coverage, &report.by_month);
+    let coverage = &report.coverage;
+    let months = &report.by_month;
     let gaps = if coverage.gaps.is_empty() {
         "no gaps".to_owned()
     } else {
@@ -30,7 +31,9 @@ pub fn draw_months(frame: &mut Frame, area: Rect, report: &Report, theme: Theme)
         .map(|column| column * months.len() / width)
         .map(|first| first..(first + (months.len() / width).max(1)).min(months.len()));
     let month = |index: usize| Cadence::Monthly.step(coverage.period.first, index as i32);
-    let (mut heights, mut marks, mut year) = (Vec::new(), Vec::new(), None);
+    let mut heights = Vec::new();
+    let mut marks = Vec::new();
+    let mut year = None;
     for (column, span) in spans.enumerate() {
         let period = Period { first: month(span.start).first, last: month(span.end - 1).last };
         heights.push((100 * months[span.clone()].iter().sum::<usize>() / span.len()) as u64);

@@ -3,80 +3,136 @@
 use ratatui::Frame;
 use ratatui::layout::Rect;
 
-use super::List;
+use super::ListView;
 use super::axis::Axis;
-use super::sheet::{draw_styled, full_width};
+use super::table_text::{SPACING, column_widths};
 use super::text::clipped;
 use crate::core::analysis::{Comparison, Verdict};
-use crate::core::present::{Column, Sheet};
-use crate::core::stats::range;
-use crate::tui::Theme;
+use crate::core::present::{Column, DisplayTable, PairedColumn};
+use crate::core::stats::{Interval, range};
+use crate::tui::theme::{Colour, Theme};
 
-const NARROWEST_PLOT: u16 = 11;
-const WIDEST_PLOT: u16 = 51;
+const NARROWEST_PLOT: isize = 11;
+const WIDEST_PLOT: isize = 51;
 const NARROWEST_ARM: usize = 9;
+/// In the order in which they are used, as room runs short.
+const SHORT_HEADERS: [(PairedColumn, &str); 3] = [
+    (PairedColumn::Difference, "diff"),
+    (PairedColumn::Wilcoxon, "Wilc p"),
+    (PairedColumn::Interval, "interval"),
+];
 
+#[derive(Clone, Copy, PartialEq)]
+enum Shown {
+    Figure(PairedColumn),
+    Plot,
+}
+
+/// The table, and what each of its columns is.
+struct Fitted {
+    table: DisplayTable,
+    shown: Vec<Shown>,
+}
+
+impl Fitted {
+    fn new(rows: &[Comparison], columns: &[PairedColumn]) -> Self {
+        let headers = columns.iter().map(|column| column.column(&rows[0].metric));
+        let entries = rows.iter().map(|row| columns.iter().map(|column| column.entry(row)).collect());
+        Self {
+            table: DisplayTable::new("", headers, entries),
+            shown: columns.iter().copied().map(Shown::Figure).collect(),
+        }
+    }
+
+    fn place_of(&self, column: PairedColumn) -> Option<usize> {
+        self.shown.iter().position(|&shown| shown == Shown::Figure(column))
+    }
+
+    /// What is left of the width, which may be less than nothing.
+    fn room(&self, width: u16) -> isize {
+        width as isize
+            - column_widths(&self.table).iter().map(|width| (width + SPACING) as isize).sum::<isize>()
+    }
+
+    fn plot_width(&self, width: u16) -> Option<usize> {
+        let room = (self.room(width) - SPACING as isize).min(WIDEST_PLOT);
+        (room >= NARROWEST_PLOT).then_some(room as usize)
+    }
+
+    fn within(rows: &[Comparison], width: u16) -> Self {
+        let mut columns = PairedColumn::for_rows(rows);
+        let mut fitted = Self::new(rows, &columns);
+        if fitted.plot_width(width).is_none() {
+            columns.retain(|&column| column != PairedColumn::Baseline);
+            fitted = Self::new(rows, &columns);
+        }
+        for (column, short) in SHORT_HEADERS {
+            if let (None, Some(place)) = (fitted.plot_width(width), fitted.place_of(column)) {
+                fitted.table.columns[place].header = short.to_owned();
+            }
+        }
+        if let Some(place) = fitted.place_of(PairedColumn::Arm) {
+            let longest = rows.iter().map(|row| row.arm.chars().count()).max().unwrap_or(0);
+            let arm_width = longest.saturating_add_signed(fitted.room(width).min(0)).max(NARROWEST_ARM);
+            for entries in &mut fitted.table.rows {
+                entries[place] = clipped(&entries[place], arm_width);
+            }
+        }
+        if let (Some(plot_width), Some(place)) =
+            (fitted.plot_width(width), fitted.place_of(PairedColumn::TTest))
+        {
+            let values =
+                rows.iter().flat_map(|row| [row.verdict_low, row.verdict_high, row.difference, Some(0.0)]);
+            let bounds = range(values.flatten()).unwrap_or_default();
+            fitted.shown.insert(place, Shown::Plot);
+            fitted.table.columns.insert(place, Column::text(""));
+            for (entries, row) in fitted.table.rows.iter_mut().zip(rows) {
+                entries.insert(place, plot(row, Axis::new(bounds, plot_width)));
+            }
+        }
+        fitted
+    }
+}
+
+/// There is at least one row.
 pub fn draw_paired_table(
     frame: &mut Frame,
     area: Rect,
-    mut sheet: Sheet,
     rows: &[Comparison],
-    (list, selected): (&mut List, usize),
+    list: &mut ListView,
+    selected: usize,
     theme: Theme,
 ) {
-    let room = |sheet: &Sheet| i32::from(area.width) - full_width(sheet) as i32;
-    if room(&sheet) < i32::from(NARROWEST_PLOT) + 2 {
-        sheet.remove_column("baseline");
-    }
-    for (long, short) in [("difference", "diff"), ("Wilcoxon p", "Wilc p"), ("95% interval", "interval")] {
-        if room(&sheet) < i32::from(NARROWEST_PLOT) + 2 {
-            sheet
-                .columns
-                .iter_mut()
-                .filter(|column| column.name == long)
-                .for_each(|column| column.name = short.to_owned());
-        }
-    }
-    let longest = rows.iter().map(|row| row.arm.chars().count()).max().unwrap_or(0);
-    let arm_width = longest.saturating_add_signed(room(&sheet).min(0) as isize).max(NARROWEST_ARM);
-    sheet.rows.iter_mut().for_each(|row| row[0] = clipped(&row[0], arm_width));
-
-    let plot_width = (room(&sheet) - 2).min(WIDEST_PLOT.into());
-    if plot_width >= i32::from(NARROWEST_PLOT) {
-        let values = rows
-            .iter()
-            .flat_map(|row| [row.verdict_low, row.verdict_high, row.difference, Some(0.0)])
-            .flatten();
-        let bounds = range(values).unwrap_or_default();
-        let at = sheet.columns.iter().position(|column| column.name == "t p").unwrap_or(0);
-        sheet.columns.insert(at, Column { name: String::new(), is_numeric: false });
-        sheet
-            .rows
-            .iter_mut()
-            .zip(rows)
-            .for_each(|(cells, row)| cells.insert(at, plot(row, Axis::new(bounds, plot_width as usize))));
-    }
-    draw_styled(frame, area, &sheet, (list, Some(selected)), theme, |row, column| {
-        let ink = match (column, rows[row].verdict) {
-            ("failed", _) | ("" | "verdict", Verdict::Worse) => theme.bad,
-            ("" | "verdict", Verdict::Better) => theme.good,
-            ("" | "verdict", Verdict::Equivalent) => theme.accent,
-            ("" | "verdict", Verdict::Undecided) => theme.warning,
-            _ => theme.text,
-        };
-        ink.into()
+    let Fitted { table, shown } = Fitted::within(rows, area.width);
+    list.draw_table(frame, area, &table, Some(selected), theme, |row, column| match shown[column] {
+        Shown::Plot | Shown::Figure(PairedColumn::Verdict) => colour_of(rows[row].verdict, theme),
+        Shown::Figure(PairedColumn::Failed) => theme.bad,
+        Shown::Figure(_) => theme.text,
     });
+}
+
+fn colour_of(verdict: Verdict, theme: Theme) -> Colour {
+    match verdict {
+        Verdict::Better => theme.good,
+        Verdict::Worse => theme.bad,
+        Verdict::Equivalent => theme.accent,
+        Verdict::Undecided => theme.warning,
+    }
 }
 
 fn plot(row: &Comparison, mut axis: Axis) -> String {
     let mut zero = '│';
-    if let (Some(low), Some(high)) = (row.verdict_low, row.verdict_high) {
+    if let Some(Interval { low, high }) = row.interval() {
         axis.span(low, high, '─');
         axis.mark(low, '├');
         axis.mark(high, '┤');
-        zero = if low <= 0.0 && high >= 0.0 { '┼' } else { zero };
+        if low <= 0.0 && high >= 0.0 {
+            zero = '┼';
+        }
     }
     axis.mark(0.0, zero);
-    row.difference.into_iter().for_each(|difference| axis.mark(difference, '●'));
+    if let Some(difference) = row.difference {
+        axis.mark(difference, '●');
+    }
     axis.marks.into_iter().collect()
 }

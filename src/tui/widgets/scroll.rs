@@ -21,17 +21,15 @@ impl Scroll {
     pub fn press(&mut self, key: KeyCode) {
         match key {
             KeyCode::Char('<') => self.left = self.left.saturating_sub(SIDEWAYS),
-            KeyCode::Char('>') => self.left += SIDEWAYS,
+            KeyCode::Char('>') => self.left = self.left.saturating_add(SIDEWAYS),
             _ => self.top = moved(self.top, key, u32::MAX as usize).unwrap_or(self.top),
         }
     }
 
     /// `area` is inside a panel, whose lower border says what is out of view.
     pub fn draw(&mut self, frame: &mut Frame, area: Rect, mut lines: Vec<Line>, theme: Theme) {
-        let (below, wider) = (
-            lines.len().saturating_sub(area.height.into()),
-            lines.iter().map(Line::width).max().unwrap_or(0).saturating_sub(area.width.into()),
-        );
+        let below = lines.len().saturating_sub(area.height.into());
+        let wider = lines.iter().map(Line::width).max().unwrap_or(0).saturating_sub(area.width.into());
         (self.top, self.left) = (self.top.min(below), self.left.min(wider.min(10_000) as u16));
         frame.render_widget(Paragraph::new(lines.split_off(self.top)).scroll((0, self.left)), area);
         let more = [

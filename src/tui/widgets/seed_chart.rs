@@ -7,7 +7,8 @@ use ratatui::widgets::Paragraph;
 
 use super::axis::Axis;
 use super::text::{clipped, draw_notice};
-use crate::core::analysis::SeedSpread;
+use crate::core::analysis::{Scores, SeedSpread};
+use crate::core::metrics::Metric;
 use crate::core::present::Precision;
 use crate::core::stats::range;
 use crate::tui::Theme;
@@ -15,7 +16,14 @@ use crate::tui::Theme;
 /// The axis covers at least this much, so that a tiny gap does not look like a wide one.
 const NARROWEST_RANGE: f64 = 0.04;
 
-pub fn draw_seed_chart(frame: &mut Frame, area: Rect, arms: &[SeedSpread], metric: &str, theme: Theme) {
+pub fn draw_seed_chart(
+    frame: &mut Frame,
+    area: Rect,
+    scores: &Scores,
+    arms: &[SeedSpread],
+    metric: &Metric,
+    theme: Theme,
+) {
     let Some((low, high)) = range(arms.iter().flat_map(|arm| &arm.seeds).filter_map(|seed| seed.mean)) else {
         return draw_notice(frame, area, "Scores appear once every seed of a window has finished.", theme);
     };
@@ -27,26 +35,30 @@ pub fn draw_seed_chart(frame: &mut Frame, area: Rect, arms: &[SeedSpread], metri
 
     let summaries: Vec<String> = arms.iter().map(|arm| summary(arm, metric)).collect();
     let widest =
-        |texts: &mut dyn Iterator<Item = &String>| texts.map(|text| text.chars().count()).max().unwrap_or(0);
-    let label_width = widest(&mut arms.iter().map(|arm| &arm.arm)).min(usize::from(area.width) / 4);
-    let width = usize::from(area.width).saturating_sub(label_width + widest(&mut summaries.iter()) + 3);
+        |texts: &mut dyn Iterator<Item = &str>| texts.map(|text| text.chars().count()).max().unwrap_or(0);
+    let label_width =
+        widest(&mut arms.iter().map(|arm| scores.label(arm.arm))).min(usize::from(area.width) / 4);
+    let width = usize::from(area.width)
+        .saturating_sub(label_width + widest(&mut summaries.iter().map(String::as_str)) + 3);
     let is_roomy = usize::from(area.height) > 2 * arms.len();
 
     let mut lines = Vec::new();
     for (arm, summary) in arms.iter().zip(summaries) {
         let marks = marks(arm, Axis::new(bounds, width)).into_iter().map(|mark| {
-            let ink = if mark == '✕' {
+            let colour = if mark == '✕' {
                 theme.bad
             } else if mark == '─' {
                 theme.dim
             } else {
                 theme.accent
             };
-            Span::styled(mark.to_string(), ink)
+            Span::styled(mark.to_string(), colour)
         });
-        let label = Span::raw(format!("{:<label_width$} ", clipped(&arm.arm, label_width)));
+        let label = Span::raw(format!("{:<label_width$} ", clipped(scores.label(arm.arm), label_width)));
         lines.push([label].into_iter().chain(marks).chain([Span::raw(format!("  {summary}"))]).collect());
-        lines.extend(is_roomy.then(Line::default));
+        if is_roomy {
+            lines.push(Line::default());
+        }
     }
     let [from, to] = [bounds.0, bounds.1].map(|end| format!("{:.0}", 100.0 * end));
     let rule = "╌".repeat(width.saturating_sub(from.len() + to.len() + 2));
@@ -54,7 +66,7 @@ pub fn draw_seed_chart(frame: &mut Frame, area: Rect, arms: &[SeedSpread], metri
     frame.render_widget(Paragraph::new(lines), area);
 }
 
-fn summary(arm: &SeedSpread, metric: &str) -> String {
+fn summary(arm: &SeedSpread, metric: &Metric) -> String {
     let precision = Precision::new(metric, arm.step.map(|step| step.min));
     let detail = match (arm.failed, arm.spread) {
         (0, None) => String::new(),

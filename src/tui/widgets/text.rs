@@ -5,7 +5,7 @@ use ratatui::layout::{Constraint, Rect};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Padding, Paragraph};
 
-use crate::tui::Theme;
+use crate::tui::theme::{Colour, Theme};
 
 /// Draws the border and returns the room inside it.
 pub fn panel(frame: &mut Frame, area: Rect, title: &str, theme: Theme) -> Rect {
@@ -35,16 +35,20 @@ pub fn draw_empty(frame: &mut Frame, area: Rect, title: &str, text: &str, theme:
 }
 
 /// Labels in one column, and wrapped values in the other.
-pub fn wrapped_lines(lines: &[(String, String)], width: u16, theme: Theme) -> Vec<Line<'static>> {
+pub fn wrapped_lines(
+    lines: &[(String, String)],
+    width: u16,
+    colour: Colour,
+    theme: Theme,
+) -> Vec<Line<'static>> {
     let indent = lines.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0) + 2;
     let rows = lines.iter().flat_map(|(label, value)| {
-        let ink = if label == "problem" { theme.bad } else { theme.text };
         let parts =
             textwrap::wrap(value, usize::from(width).saturating_sub(indent).max(1)).into_iter().enumerate();
         parts.map(move |(index, part)| {
             Line::from(vec![
                 Span::styled(format!("{:indent$}", if index == 0 { label } else { "" }), theme.dim),
-                Span::styled(part.into_owned(), ink),
+                Span::styled(part.into_owned(), colour),
             ])
         })
     });
@@ -52,7 +56,7 @@ pub fn wrapped_lines(lines: &[(String, String)], width: u16, theme: Theme) -> Ve
 }
 
 pub fn draw_lines(frame: &mut Frame, area: Rect, lines: &[(String, String)], theme: Theme) {
-    frame.render_widget(Paragraph::new(wrapped_lines(lines, area.width, theme)), area);
+    frame.render_widget(Paragraph::new(wrapped_lines(lines, area.width, theme.text, theme)), area);
 }
 
 /// Drops the middle of a text that is too long, since arms differ at their ends.

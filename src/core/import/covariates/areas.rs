@@ -9,11 +9,11 @@ use rayon::prelude::*;
 use rstar::RTree;
 use rstar::primitives::{GeomWithData, Rectangle};
 
-use super::super::Options;
+use super::super::ImportOptions;
 use super::super::roads::{Roads, read_polygons};
 use crate::core::dataset::{Covariate, Edition, Source};
 use crate::core::names::unknown;
-use crate::core::reading::{Columns, Query, Shape, Wanted, number, plain};
+use crate::core::reading::{Columns, GeometryKind, LayerQuery, Wanted, normalise_header, number};
 use crate::core::spatial::Crs;
 
 const MOST_COVARIATES: usize = 32;
@@ -29,12 +29,16 @@ type Candidate = (String, Vec<f32>);
 pub fn read(
     roads: &Roads,
     path: &Path,
-    options: &Options,
+    options: &ImportOptions,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Covariate>> {
     let (layer, shapes) = read_polygons(
         path,
-        Query { layer: options.layer.as_deref(), window: Some(roads.window), ..Query::of(Shape::Polygons) },
+        LayerQuery {
+            layer: options.layer.as_deref(),
+            area_bounds: Some(roads.area_bounds),
+            ..LayerQuery::of(GeometryKind::Polygons)
+        },
     )?;
     let homes = homes(roads, &shapes, &layer.crs_or_degrees());
     ensure!(homes.iter().any(Option::is_some), "none of its polygons holds a link");
@@ -106,31 +110,55 @@ fn numeric_columns(table: &Columns, rows: &[Option<usize>]) -> Vec<Candidate> {
     table.headers.iter().zip(&table.values).filter_map(candidate).collect()
 }
 
+/// One way to join a table to the polygons.
+struct Pairing {
+    /// The table's column.
+    key: usize,
+    /// The polygons' column.
+    own: usize,
+    is_code: bool,
+    matched: usize,
+    /// Each polygon's row of the table.
+    rows: Vec<Option<usize>>,
+}
+
+/// `None` if a value repeats, so that the column is no key.
+fn rows_by_value(table: &Columns, column: usize) -> Option<HashMap<&str, usize>> {
+    let mut rows = HashMap::new();
+    for row in 0..table.rows {
+        if let Some(value) = table.values[column].get(row)
+            && rows.insert(value, row).is_some()
+        {
+            return None;
+        }
+    }
+    Some(rows)
+}
+
 /// By the pair of columns in which the most polygons find their row.
 fn joined(path: &Path, polygons: &Columns, notes: &mut Vec<String>) -> Result<Vec<Candidate>> {
     let mut table = Columns::read(
         path,
         &Wanted { known: &|_| 0, columns: &|headers| (0..headers.len()).collect(), sheet: None },
     )?;
-    let index = |column: usize| {
-        let keys = || (0..table.rows).filter_map(|row| Some((table.values[column].get(row)?, row)));
-        let index: HashMap<&str, usize> = keys().collect();
-        (index.len() == keys().count()).then_some((column, index))
-    };
-    let keys: Vec<_> = (0..table.headers.len()).filter_map(index).take(MOST_KEYS).collect();
-    let pairings = keys.iter().flat_map(|key| (0..polygons.headers.len()).map(move |own| (key, own))).map(
-        |((column, index), own)| {
+    let keys = (0..table.headers.len()).filter_map(|column| Some((column, rows_by_value(&table, column)?)));
+    let mut pairings = Vec::new();
+    for (key, index) in keys.take(MOST_KEYS) {
+        for own in 0..polygons.headers.len() {
+            let codes = &polygons.values[own];
             let rows: Vec<Option<usize>> =
-                (0..polygons.rows).map(|row| index.get(polygons.values[own].get(row)?).copied()).collect();
-            // A rank matches any column of small whole numbers, so a code or a like name counts for more.
-            let is_code = polygons.values[own].get(0).is_some_and(|value| number(value).is_none())
-                || plain(&polygons.headers[own]) == plain(&table.headers[*column]);
+                (0..polygons.rows).map(|row| index.get(codes.get(row)?).copied()).collect();
             let matched = rows.iter().flatten().collect::<HashSet<_>>().len();
-            ((2 * matched > polygons.rows, is_code, matched, std::cmp::Reverse(*column)), own, rows)
-        },
-    );
-    let best = pairings.max_by_key(|(score, ..)| *score).filter(|((is_enough, ..), ..)| *is_enough);
-    let ((.., matched, std::cmp::Reverse(key)), own, rows) =
+            let is_code = codes.get(0).is_some_and(|value| number(value).is_none())
+                || normalise_header(&polygons.headers[own]) == normalise_header(&table.headers[key]);
+            if 2 * matched > polygons.rows {
+                pairings.push(Pairing { key, own, is_code, matched, rows });
+            }
+        }
+    }
+    // A rank matches any column of small whole numbers, so a code or a like name counts for more.
+    let best = pairings.into_iter().max_by_key(|one| (one.is_code, one.matched, std::cmp::Reverse(one.key)));
+    let Pairing { key, own, matched, rows, .. } =
         best.context("none of its columns holds the polygons' codes, each once")?;
     notes.push(format!(
         "{matched} of {} areas joined, by {} and {}",
@@ -143,7 +171,7 @@ fn joined(path: &Path, polygons: &Columns, notes: &mut Vec<String>) -> Result<Ve
 /// From each table its scores and densities, or else all its numbers. From the polygons, beside a
 /// table, only a density.
 fn usual(mut tables: Vec<Vec<Candidate>>, notes: &mut Vec<String>) -> Vec<Candidate> {
-    let has = |header: &str, words: &[&str]| words.iter().any(|word| plain(header).contains(word));
+    let has = |header: &str, words: &[&str]| words.iter().any(|word| normalise_header(header).contains(word));
     let has_tables = tables.len() > 1;
     for (index, table) in tables.iter_mut().enumerate() {
         let is_preferred =
@@ -151,7 +179,7 @@ fn usual(mut tables: Vec<Vec<Candidate>>, notes: &mut Vec<String>) -> Vec<Candid
         if index == 0 && has_tables || table.iter().any(|(header, _)| is_preferred(header)) {
             table.retain(|(header, _)| is_preferred(header));
         }
-        table.retain(|(header, _)| !["fid", "id", "objectid"].contains(&plain(header).as_str()));
+        table.retain(|(header, _)| !["fid", "id", "objectid"].contains(&normalise_header(header).as_str()));
         for (header, _) in table.extract_if(.., |(header, _)| has(header, &HOLDS_CRASHES)) {
             notes.push(format!("`{header}` was left out, since it is partly made of crashes"));
         }
@@ -161,7 +189,9 @@ fn usual(mut tables: Vec<Vec<Candidate>>, notes: &mut Vec<String>) -> Vec<Candid
 }
 
 fn named(candidates: &[Candidate], names: &[String]) -> Result<Vec<Candidate>> {
-    let find = |name: &String| candidates.iter().find(|(header, _)| plain(header) == plain(name)).cloned();
+    let find = |name: &String| {
+        candidates.iter().find(|(header, _)| normalise_header(header) == normalise_header(name)).cloned()
+    };
     names
         .iter()
         .map(|name| {

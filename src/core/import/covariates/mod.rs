@@ -6,12 +6,12 @@ mod traffic;
 
 use anyhow::{Context, Result};
 
-use super::Options;
+use super::ImportOptions;
 use super::roads::Roads;
 use crate::core::dataset::Covariate;
 
 /// In the order of the paper's columns.
-pub fn read(roads: &Roads, options: &Options, notes: &mut Vec<String>) -> Result<Vec<Covariate>> {
+pub fn read(roads: &Roads, options: &ImportOptions, notes: &mut Vec<String>) -> Result<Vec<Covariate>> {
     let mut covariates = traffic::read(roads, &options.traffic, notes)?;
     if let Some(path) = &options.places {
         covariates.extend(

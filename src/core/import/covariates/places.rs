@@ -5,22 +5,24 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use geo::Centroid;
 
-use super::super::Options;
+use super::super::ImportOptions;
 use super::super::roads::Roads;
 use crate::core::dataset::{Covariate, Source};
-use crate::core::reading::{Bundle, LAYER_EXTENSIONS, Layer, PLACE_KEYS, Query, Shape, plain};
+use crate::core::reading::{
+    Bundle, GeometryKind, LAYER_EXTENSIONS, Layer, LayerQuery, PLACE_KEYS, normalise_header,
+};
 
 /// In metres, as in the study.
 const REACH: f64 = 50.0;
 
-pub fn read(roads: &Roads, path: &Path, options: &Options) -> Result<Vec<Covariate>> {
-    let (columns, mut counts) =
-        (PLACE_KEYS.join(" "), PLACE_KEYS.map(|_| vec![0.0; roads.network.link_count()]));
-    let query = Query {
+pub fn read(roads: &Roads, path: &Path, options: &ImportOptions) -> Result<Vec<Covariate>> {
+    let columns = PLACE_KEYS.join(" ");
+    let mut counts = PLACE_KEYS.map(|_| vec![0.0; roads.network.link_count()]);
+    let query = LayerQuery {
         layer: options.layer.as_deref(),
-        window: Some(roads.window),
+        area_bounds: Some(roads.area_bounds),
         columns: Some(&columns),
-        ..Query::of(Shape::Points)
+        ..LayerQuery::of(GeometryKind::Points)
     };
     for file in &Bundle::open(path, &LAYER_EXTENSIONS)?.files {
         let layer = Layer::read(file, query)?;
@@ -38,11 +40,9 @@ pub fn read(roads: &Roads, path: &Path, options: &Options) -> Result<Vec<Covaria
                 .zip(&layer.columns.values)
                 .filter(|(_, values)| values.get(row).is_some())
             {
-                PLACE_KEYS
-                    .iter()
-                    .position(|key| *key == plain(header))
-                    .into_iter()
-                    .for_each(|kind| counts[kind][nearest.line as usize] += 1.0);
+                if let Some(kind) = PLACE_KEYS.iter().position(|key| *key == normalise_header(header)) {
+                    counts[kind][nearest.line as usize] += 1.0;
+                }
             }
         }
     }

@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use super::super::layouts::Field;
 use super::super::locator::Locator;
 use super::super::roads::Roads;
-use super::super::sheet::{Hints, Sheet, has_place};
+use super::super::source_table::{Hints, SourceTable, has_place};
 use crate::core::dataset::{Covariate, Edition, Source};
 use crate::core::reading::{number, whole};
 
@@ -27,14 +27,16 @@ fn is_enough(fields: &[Field]) -> bool {
 
 /// A link's flow in a year is the mean over its count points, each summed over its directions.
 pub fn read(roads: &Roads, paths: &[PathBuf], notes: &mut Vec<String>) -> Result<Vec<Covariate>> {
-    let sheets = Sheet::read_all(paths, "traffic", Hints::default(), is_enough, is_enough)?;
+    let sources = SourceTable::read_all(paths, "traffic", Hints::default(), is_enough, is_enough)?;
     let mut counts: [BTreeMap<Option<i32>, Points>; 2] = Default::default();
-    for sheet @ Sheet { name, table, .. } in &sheets {
+    for source @ SourceTable { name, table, .. } in &sources {
         ensure!(
-            is_enough(&sheet.fields()),
+            is_enough(&source.fields()),
             "{name} needs coordinates, and a column all_motor_vehicles or aadt"
         );
-        let (locator, mut used, mut estimated) = (Locator::new(sheet, roads, None)?, 0, 0);
+        let locator = Locator::new(source, roads, None)?;
+        let mut used = 0;
+        let mut estimated = 0;
         for row in 0..table.rows {
             let year = table
                 .get(Field::Year, row)
@@ -53,7 +55,7 @@ pub fn read(roads: &Roads, paths: &[PathBuf], notes: &mut Vec<String>) -> Result
                 let Some(flow) = table.get(field, row).and_then(number).filter(|flow| *flow >= 0.0) else {
                     continue;
                 };
-                let point = (nearest.line, format!("{} {:.0} {:.0}", sheet.id(row), at.x, at.y));
+                let point = (nearest.line, format!("{} {:.0} {:.0}", source.id(row), at.x, at.y));
                 counts
                     .entry(year)
                     .or_default()

@@ -3,10 +3,10 @@
 use anyhow::{Result, bail, ensure};
 use chrono::{Datelike, NaiveTime};
 
-use super::super::Options;
+use super::super::ImportOptions;
 use super::super::layouts::Field;
 use super::super::locator::sample;
-use super::super::sheet::Sheet;
+use super::super::source_table::SourceTable;
 use crate::core::dataset::Day;
 use crate::core::reading::{DateOrder, is_date, read_dates, read_instant, read_month};
 
@@ -15,27 +15,27 @@ pub const PARTS: [Field; 3] = [Field::Year, Field::Month, Field::Day];
 const FEWEST_FIRSTS: usize = 20;
 
 /// Also says whether the records give only months.
-pub fn read(sheet: &mut Sheet, options: &Options) -> Result<(Vec<Option<Day>>, bool)> {
+pub fn read(source: &mut SourceTable, options: &ImportOptions) -> Result<(Vec<Option<Day>>, bool)> {
     let is_chosen = |field| options.columns.iter().any(|choice| choice.field == field);
-    let has_dates = |sheet: &Sheet, field| {
-        sample(sheet.table.rows)
-            .filter_map(|row| sheet.table.get(field, row))
+    let has_dates = |source: &SourceTable, field| {
+        sample(source.table.rows)
+            .filter_map(|row| source.table.get(field, row))
             .any(|text| text.contains(|c: char| c.is_ascii_digit()))
     };
     // A column called `day` may hold the day of the week.
-    if !has_dates(sheet, Field::Day) {
-        sheet.table.forget(&[Field::Day]);
+    if !has_dates(source, Field::Day) {
+        source.table.forget(&[Field::Day]);
     }
     if PARTS.into_iter().any(is_chosen) && !is_chosen(Field::Date) {
-        sheet.table.forget(&[Field::Date]);
-    } else if !sheet.table.has(&[Field::Date]) && !sheet.table.has(&PARTS) {
-        find_date_column(sheet)?;
+        source.table.forget(&[Field::Date]);
+    } else if !source.table.has(&[Field::Date]) && !source.table.has(&PARTS) {
+        find_date_column(source)?;
     }
-    let (days, is_monthly) = if sheet.table.has(&[Field::Date]) {
-        sheet.table.forget(&PARTS);
-        from_dates(sheet, options)?
+    let (days, is_monthly) = if source.table.has(&[Field::Date]) {
+        source.table.forget(&PARTS);
+        from_dates(source, options)?
     } else {
-        (from_parts(sheet)?, !sheet.table.has(&PARTS))
+        (from_parts(source)?, !source.table.has(&PARTS))
     };
     let known = days.iter().flatten();
     let all_firsts = known.clone().count() >= FEWEST_FIRSTS
@@ -44,8 +44,8 @@ pub fn read(sheet: &mut Sheet, options: &Options) -> Result<(Vec<Option<Day>>, b
     Ok((days, is_monthly || all_firsts))
 }
 
-fn find_date_column(sheet: &mut Sheet) -> Result<()> {
-    let columns = &sheet.table.columns;
+fn find_date_column(source: &mut SourceTable) -> Result<()> {
+    let columns = &source.table.columns;
     let holds_dates = |&column: &usize| {
         let texts = sample(columns.rows).filter_map(|row| columns.values[column].get(row));
         10 * texts.clone().filter(|text| is_date(text)).count() > 8 * texts.count()
@@ -55,8 +55,8 @@ fn find_date_column(sheet: &mut Sheet) -> Result<()> {
         positions.map(|at| columns.headers[at].as_str()).collect::<Vec<_>>().join(", ")
     };
     match found[..] {
-        [only] => sheet.table.assign(Field::Date, only),
-        [] if sheet.table.has(&PARTS[..2]) => {}
+        [only] => source.table.assign(Field::Date, only),
+        [] if source.table.has(&PARTS[..2]) => {}
         [] => bail!(
             "no column is known to hold the date; name it with --column date=HEADER. The columns are {}",
             listed(&mut (0..columns.headers.len()))
@@ -69,9 +69,9 @@ fn find_date_column(sheet: &mut Sheet) -> Result<()> {
     Ok(())
 }
 
-fn from_dates(sheet: &Sheet, options: &Options) -> Result<(Vec<Option<Day>>, bool)> {
-    let texts = sheet.table.texts(Field::Date);
-    let mut days = read_dates(&texts, options.date_order, sheet.layout.date_order)?;
+fn from_dates(source: &SourceTable, options: &ImportOptions) -> Result<(Vec<Option<Day>>, bool)> {
+    let texts = source.table.texts(Field::Date);
+    let mut days = read_dates(&texts, options.date_order, source.layout.date_order)?;
     // A date with no time of day is stored as midnight in UTC, and belongs to no zone.
     let instants = || texts.iter().map(|text| read_instant((*text)?));
     let zone = options.time_zone.filter(|_| instants().flatten().any(|time| time.time() != NaiveTime::MIN));
@@ -87,26 +87,27 @@ fn from_dates(sheet: &Sheet, options: &Options) -> Result<(Vec<Option<Day>>, boo
         *day =
             Some(zone.map_or(instant.date_naive(), |zone| instant.with_timezone(&zone).date_naive()).into());
     }
-    Ok(match days.iter().any(Option::is_some) {
-        true => (days, false),
-        false => (texts.into_iter().map(|text| read_month(text?)).collect(), true),
+    Ok(if days.iter().any(Option::is_some) {
+        (days, false)
+    } else {
+        (texts.into_iter().map(|text| read_month(text?)).collect(), true)
     })
 }
 
-fn from_parts(sheet: &Sheet) -> Result<Vec<Option<Day>>> {
+fn from_parts(source: &SourceTable) -> Result<Vec<Option<Day>>> {
     let joined = |row| {
         let [year, month, day] =
-            PARTS.map(|field| sheet.table.get(field, row).map(|part| part.trim_end_matches(".0")));
-        Some(format!("{}/{}/{}", if sheet.table.has(&PARTS) { day? } else { "1" }, month?, year?))
+            PARTS.map(|field| source.table.get(field, row).map(|part| part.trim_end_matches(".0")));
+        Some(format!("{}/{}/{}", if source.table.has(&PARTS) { day? } else { "1" }, month?, year?))
     };
-    let texts: Vec<Option<String>> = (0..sheet.table.rows).map(joined).collect();
+    let texts: Vec<Option<String>> = (0..source.table.rows).map(joined).collect();
     let days =
         read_dates(&texts.iter().map(Option::as_deref).collect::<Vec<_>>(), Some(DateOrder::DayFirst), None)?;
     let latest = days.iter().flatten().map(|day| day.date().day()).max().unwrap_or(0);
     ensure!(
-        !sheet.table.has(&PARTS) || days.len() < 10 * FEWEST_FIRSTS || !(2..=7).contains(&latest),
+        !source.table.has(&PARTS) || days.len() < 10 * FEWEST_FIRSTS || !(2..=7).contains(&latest),
         "column `{}` never passes 7, so it is the day of the week; rename it, and the crashes are read by month",
-        sheet.table.header(Field::Day).unwrap_or_default()
+        source.table.header(Field::Day).unwrap_or_default()
     );
     Ok(days)
 }

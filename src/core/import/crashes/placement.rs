@@ -1,26 +1,20 @@
-//! Deciding the fate of every crash row: a link, or a reason.
-
-use std::collections::HashMap;
+//! Taking crash rows through each stage, until every one is a crash on a link or has a reason.
 
 use anyhow::{Context, Result, ensure};
 use geo::Coord;
 use rayon::prelude::*;
 
-use super::super::layouts::Field;
-use super::super::locator::{Locator, find_place_columns};
 use super::super::rejects::{Reason, Rejects};
 use super::super::roads::Roads;
-use super::super::sheet::has_place;
-use super::super::{Options, Progress};
-use super::repeats::{self, Sighting};
-use super::{CrashFile, casualties, names_its_link};
-use crate::core::dataset::{Cadence, Coverage, Crash, Day, Recorded};
-use crate::core::reading::whole;
-use crate::core::spatial::{Crs, Nearest};
+use super::super::{ImportOptions, Progress};
+use super::repeats::{self, Repeats, Sighting};
+use super::snapping::{Snapped, snap, weight};
+use super::{CrashFile, casualties};
+use crate::core::dataset::{Cadence, Casualties, Coverage, Crash, Day, Recorded};
 
-const ROWS_PER_REPORT: usize = 1 << 14;
 const MOST_CRASHES: usize = 50_000_000;
 
+/// The crashes that found a link, and an account of the rest.
 pub struct Placed {
     pub crashes: Vec<Crash>,
     pub snap_distances: Vec<f64>,
@@ -30,164 +24,153 @@ pub struct Placed {
     pub notes: Vec<String>,
 }
 
-type Fate = Result<(Coord, Nearest), Reason>;
-
-/// The crashes that a row stands for: one, unless it is a count for a link.
-fn weight(file: &CrashFile, row: usize) -> Option<usize> {
-    if file.sheet.table.has(&[Field::Count]) {
-        file.sheet.table.get(Field::Count, row).and_then(whole).map(usize::from)
-    } else {
-        Some(1)
-    }
+/// The crashes that are on the network. The two lists are in the same order.
+#[derive(Default)]
+struct OnNetwork {
+    sightings: Vec<Sighting>,
+    /// Where each was reported, and its distance from its link.
+    positions: Vec<(Coord, f64)>,
 }
 
-fn snap(file: &mut CrashFile, roads: &Roads, options: &Options, progress: &Progress) -> Result<Vec<Fate>> {
-    let stated =
-        options.crashes_crs.as_deref().map(Crs::parse).transpose().context("cannot use --crashes-crs")?;
-    let by_link = names_its_link(&file.sheet.fields()) && !has_place(&file.sheet.fields());
-    if !by_link {
-        file.sheet.table.forget(&[Field::From, Field::To, Field::Link]);
-        file.sheet.table.forget(if options.columns.iter().any(|choice| choice.field == Field::Count) {
-            &[]
-        } else {
-            &[Field::Count]
-        });
-        find_place_columns(&mut file.sheet, roads, stated.as_ref())?;
-    }
-    let (locator, table) = (Locator::new(&file.sheet, roads, stated.as_ref())?, &file.sheet.table);
-    locator.check()?;
-    let links: HashMap<[&str; 2], u32> =
-        if by_link { roads.links_by_name(table.has(&[Field::Link])) } else { HashMap::new() };
-    let finest = file.recorded.finest_cadence();
-    let fate = |row: usize| {
-        if row.is_multiple_of(ROWS_PER_REPORT) {
-            progress.advance(ROWS_PER_REPORT);
-        }
-        let step = finest.step(file.days[row].ok_or(Reason::BadDate)?, 0);
-        if options.from.is_some_and(|from| step.first < from) || options.to.is_some_and(|to| step.last > to) {
-            return Err(Reason::OutsidePeriod);
-        }
-        weight(file, row).ok_or(Reason::BadCount)?;
-        if by_link {
-            let name = if table.has(&[Field::Link]) { [Field::Link; 2] } else { [Field::From, Field::To] };
-            let line = *links
-                .get(&name.map(|field| table.get(field, row).unwrap_or_default().trim_end_matches(".0")))
-                .ok_or(Reason::NoSuchLink)?;
-            return Ok((roads.network.link(line as usize).middle(), Nearest { line, distance: 0.0 }));
-        }
-        let position = locator.position(row).ok_or(Reason::NoLocation)?;
-        let missed = || if roads.is_outside(position) { Reason::OutsideBoundary } else { Reason::TooFar };
-        Ok((position, roads.index.nearest(position, options.max_snap).ok_or_else(missed)?))
-    };
-    Ok((0..table.rows).into_par_iter().map(fate).collect())
+struct Kept {
+    crash: Crash,
+    snap_distance: f64,
+    sighting: Sighting,
 }
 
 pub fn place(
     roads: &Roads,
     files: &mut [CrashFile],
-    options: &Options,
+    options: &ImportOptions,
     progress: &Progress,
 ) -> Result<Placed> {
-    let fates =
+    let snapped =
         files.iter_mut().map(|file| snap(file, roads, options, progress)).collect::<Result<Vec<_>>>()?;
-    let (files, mut rejects) = (&*files, Rejects::default());
     // What only some files record would read as zero in the others, so it is not used.
     let mut recorded = Recorded {
         severity: files.iter().all(|file| file.recorded.severity),
         road_users: files.iter().all(|file| file.recorded.road_users),
         months_only: files.iter().any(|file| file.recorded.months_only),
     };
-    let (finest, mut sightings, mut found) = (recorded.finest_cadence(), Vec::new(), Vec::new());
-    for ((file, fates), number) in files.iter().zip(fates).zip(0..) {
-        for (row, fate) in fates.into_iter().enumerate() {
-            let count = weight(file, row).unwrap_or(1);
-            ensure!(
-                found.len() + count <= MOST_CRASHES,
-                "that is more than the limit of {MOST_CRASHES} crashes"
-            );
-            match fate.and_then(|(position, nearest)| {
-                Ok((file.days[row].ok_or(Reason::BadDate)?, position, nearest))
-            }) {
-                Ok((day, position, Nearest { line: link, distance })) => {
-                    let day = if finest == Cadence::Daily { day } else { finest.step(day, 0).first };
-                    sightings.extend(std::iter::repeat_n(
-                        Sighting { file: number, row: row as u32, day, link },
-                        count,
-                    ));
-                    found.extend(std::iter::repeat_n((position, distance), count));
-                }
-                Err(reason) => rejects.add(file, row, reason, count)?,
-            }
-        }
-    }
-    let repeats = repeats::find(files, &sightings);
-    let mut kept = Vec::with_capacity(sightings.len());
-    for ((one, (position, distance)), is_repeat) in sightings.into_iter().zip(found).zip(&repeats.is_repeat) {
-        let (file, row) = (&files[one.file as usize], one.row as usize);
-        match is_repeat {
-            true => rejects.add(file, row, Reason::Duplicate, 1)?,
-            false => {
-                let (casualties, source_id) = (file.casualties[row], file.sheet.id(row).to_owned());
-                kept.push((
-                    Crash { day: one.day, link: one.link, position, casualties, source_id },
-                    distance,
-                    [one.file, one.row],
-                ));
-            }
-        }
-    }
-    let mut days: Vec<Day> = kept.iter().map(|(crash, ..)| crash.day).collect();
-    days.par_sort_unstable();
-    // Rows that missed the network still show that records were being kept on their days.
-    let dated = || files.iter().flat_map(|file| file.days.iter().flatten().copied());
-    let whole_steps = (
-        options.from.map(|from| finest.step(from - 1, 1).first),
-        options.to.map(|to| finest.step(to + 1, -1).last),
-    );
+    let finest = recorded.finest_cadence();
+    let mut rejects = Rejects::default();
+    let on_network = sort_out(files, snapped, finest, &mut rejects)?;
+    let repeats = repeats::find(files, &on_network.sightings);
+    let mut kept = without_repeats(files, on_network, &repeats, &mut rejects)?;
     let coverage =
-        Coverage::infer(&days, whole_steps.0.or(dated().min()), whole_steps.1.or(dated().max()), finest);
-    let coverage = coverage.with_context(|| rejects.why_all(options.max_snap))?;
-
+        coverage(files, &kept, options, finest).with_context(|| rejects.why_all(options.max_snap))?;
     if !options.casualties.is_empty() {
         recorded.road_users =
-            casualties::join(kept.iter_mut().map(|(crash, ..)| crash), &options.casualties)?;
+            casualties::join(kept.iter_mut().map(|one| &mut one.crash), &options.casualties)?;
         recorded.severity = true;
     }
-    ensure!(
-        options.severity.is_empty() || recorded.severity,
-        "--severity needs a severity column, or --casualties"
-    );
-    ensure!(
-        options.road_user.is_empty() || recorded.road_users,
-        "--road-user needs columns of pedestrians and cyclists, or --casualties"
-    );
-    let is_unwanted = |Crash { casualties, .. }: &Crash| {
-        !options.severity.is_empty()
-            && options.severity.iter().all(|&severity| casualties.worst() != Some(severity as usize))
-            || !options.road_user.is_empty()
-                && options.road_user.iter().all(|&user| casualties.0[user as usize] == 0)
-    };
-    for (.., [file, row]) in kept.extract_if(.., |(crash, ..)| is_unwanted(crash)) {
-        rejects.add(&files[file as usize], row as usize, Reason::Filtered, 1)?;
-    }
-    ensure!(!kept.is_empty(), "no crash on the network has that severity and road user");
-
-    let notes = [
-        (repeats.ruined_ids, "ids were rounded by a spreadsheet, and were not used to find duplicates"),
-        (repeats.conflicts, "duplicates differ in day or place from the row that was kept"),
-    ];
-    let notes = notes
-        .into_iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, text)| format!("{count} {text}"))
-        .collect();
-    let snap_distances = kept.iter().map(|(_, distance, _)| *distance).collect();
+    filter(files, &mut kept, options, recorded, &mut rejects)?;
     Ok(Placed {
-        crashes: kept.into_iter().map(|(crash, ..)| crash).collect(),
-        snap_distances,
+        snap_distances: kept.iter().map(|one| one.snap_distance).collect(),
+        crashes: kept.into_iter().map(|one| one.crash).collect(),
         rejects,
         coverage,
         recorded,
-        notes,
+        notes: repeats.notes(),
     })
+}
+
+fn sort_out(
+    files: &[CrashFile],
+    snapped: Vec<Vec<Snapped>>,
+    finest: Cadence,
+    rejects: &mut Rejects,
+) -> Result<OnNetwork> {
+    let mut found = OnNetwork::default();
+    for ((file, snapped), number) in files.iter().zip(snapped).zip(0..) {
+        for (row, snapped) in snapped.into_iter().enumerate() {
+            let count = weight(file, row).unwrap_or(1);
+            ensure!(
+                found.sightings.len() + count <= MOST_CRASHES,
+                "that is more than the limit of {MOST_CRASHES} crashes"
+            );
+            match (snapped, file.days[row]) {
+                (Ok((position, nearest)), Some(day)) => {
+                    let day = finest.step(day, 0).first;
+                    let sighting = Sighting { file: number, row: row as u32, day, link: nearest.line };
+                    found.sightings.extend(std::iter::repeat_n(sighting, count));
+                    found.positions.extend(std::iter::repeat_n((position, nearest.distance), count));
+                }
+                (Ok(_), None) => rejects.add(file, row, Reason::BadDate, count)?,
+                (Err(reason), _) => rejects.add(file, row, reason, count)?,
+            }
+        }
+    }
+    Ok(found)
+}
+
+fn without_repeats(
+    files: &[CrashFile],
+    found: OnNetwork,
+    repeats: &Repeats,
+    rejects: &mut Rejects,
+) -> Result<Vec<Kept>> {
+    let mut kept = Vec::with_capacity(found.sightings.len());
+    for (index, sighting) in found.sightings.into_iter().enumerate() {
+        let file = &files[sighting.file as usize];
+        let row = sighting.row as usize;
+        if repeats.is_repeat[index] {
+            rejects.add(file, row, Reason::Duplicate, 1)?;
+            continue;
+        }
+        let (position, snap_distance) = found.positions[index];
+        let crash = Crash {
+            day: sighting.day,
+            link: sighting.link,
+            position,
+            casualties: file.casualties[row],
+            source_id: file.source.id(row).to_owned(),
+        };
+        kept.push(Kept { crash, snap_distance, sighting });
+    }
+    Ok(kept)
+}
+
+fn coverage(
+    files: &[CrashFile],
+    kept: &[Kept],
+    options: &ImportOptions,
+    finest: Cadence,
+) -> Option<Coverage> {
+    let mut days: Vec<Day> = kept.iter().map(|one| one.crash.day).collect();
+    days.par_sort_unstable();
+    // Rows that missed the network still show that records were being kept on their days.
+    let dated = || files.iter().flat_map(|file| file.days.iter().flatten().copied());
+    let first_whole_step = options.from.map(|from| finest.step(from - 1, 1).first);
+    let last_whole_step = options.to.map(|to| finest.step(to + 1, -1).last);
+    Coverage::infer(&days, first_whole_step.or(dated().min()), last_whole_step.or(dated().max()), finest)
+}
+
+fn filter(
+    files: &[CrashFile],
+    kept: &mut Vec<Kept>,
+    options: &ImportOptions,
+    recorded: Recorded,
+    rejects: &mut Rejects,
+) -> Result<()> {
+    let ImportOptions { severity: severities, road_user: users, .. } = options;
+    ensure!(
+        severities.is_empty() || recorded.severity,
+        "--severity needs a severity column, or --casualties"
+    );
+    ensure!(
+        users.is_empty() || recorded.road_users,
+        "--road-user needs columns of pedestrians and cyclists, or --casualties"
+    );
+    let is_wanted = |casualties: Casualties| {
+        let has_severity =
+            severities.is_empty() || casualties.worst().is_some_and(|worst| severities.contains(&worst));
+        let has_user = users.is_empty() || users.iter().any(|&user| casualties.include(user));
+        has_severity && has_user
+    };
+    for Kept { sighting, .. } in kept.extract_if(.., |one| !is_wanted(one.crash.casualties)) {
+        rejects.add(&files[sighting.file as usize], sighting.row as usize, Reason::Filtered, 1)?;
+    }
+    ensure!(!kept.is_empty(), "no crash on the network has that severity and road user");
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! The attributes of a road that are kept, and their usual names.
 
 use crate::core::dataset::{Covariate, SPEED_LIMIT, Source};
-use crate::core::reading::{Columns, best_match, number, plain};
+use crate::core::reading::{Columns, best_match, normalise_header, number};
 
 /// Best first, in the order in which [`Schema::read`] takes them.
 pub const NAMES: [&str; 11] = [
@@ -35,7 +35,7 @@ pub struct Schema<'a>(&'a Columns, [Option<usize>; 11]);
 
 impl<'a> Schema<'a> {
     pub fn new(columns: &'a Columns) -> Self {
-        let headers: Vec<String> = columns.headers.iter().map(|header| plain(header)).collect();
+        let headers: Vec<String> = columns.headers.iter().map(|header| normalise_header(header)).collect();
         Self(columns, NAMES.map(|names| best_match(&headers, names)))
     }
 

@@ -8,7 +8,7 @@ use geo::indexed::IntervalTreeMultiPolygon;
 use geo::{BoundingRect, Contains, Coord, Geometry, MapCoords, MultiPolygon, Rect};
 
 use crate::core::names::unknown;
-use crate::core::reading::{Bundle, LAYER_EXTENSIONS, Layer, Query, Shape, plain};
+use crate::core::reading::{Bundle, GeometryKind, LAYER_EXTENSIONS, Layer, LayerQuery, normalise_header};
 use crate::core::spatial::Crs;
 
 /// Polygons that may overlap, indexed for many points.
@@ -20,13 +20,14 @@ impl Region {
     }
 }
 
+/// The polygons that roads and crashes are kept within.
 pub struct Boundary {
     parts: Vec<MultiPolygon>,
     crs: Crs,
 }
 
 /// The only layer of polygons in a file or archive.
-pub fn read_polygons(path: &Path, query: Query) -> Result<(Layer, Vec<MultiPolygon>)> {
+pub fn read_polygons(path: &Path, query: LayerQuery) -> Result<(Layer, Vec<MultiPolygon>)> {
     let bundle = Bundle::open(path, &LAYER_EXTENSIONS)?;
     let mut layers = bundle.files.iter().map(|file| Layer::read(file, query)).collect::<Result<Vec<_>>>()?;
     layers.retain(|layer| !layer.geometries.is_empty());
@@ -44,13 +45,14 @@ pub fn read_polygons(path: &Path, query: Query) -> Result<(Layer, Vec<MultiPolyg
 impl Boundary {
     /// A name matches any attribute of a polygon, whatever its case.
     pub fn read(path: &Path, names: &[String], layer: Option<&str>) -> Result<Self> {
-        let (layer, shapes) = read_polygons(path, Query { layer, ..Query::of(Shape::Polygons) })?;
+        let (layer, shapes) =
+            read_polygons(path, LayerQuery { layer, ..LayerQuery::of(GeometryKind::Polygons) })?;
         let values = |row: usize| layer.columns.values.iter().filter_map(move |column| column.get(row));
         let name_column = layer
             .columns
             .headers
             .iter()
-            .position(|header| ["name", "nm"].iter().any(|end| plain(header).ends_with(end)));
+            .position(|header| ["name", "nm"].iter().any(|end| normalise_header(header).ends_with(end)));
         let known = || {
             (0..shapes.len())
                 .filter_map(|row| layer.columns.values.get(name_column.unwrap_or(0))?.get(row))
@@ -62,10 +64,13 @@ impl Boundary {
             shapes.len(),
             known().into_iter().take(5).collect::<Vec<_>>().join(", ")
         );
-        let mut rows: BTreeSet<usize> = (0..usize::from(names.is_empty())).collect();
+        let mut rows = BTreeSet::new();
+        if names.is_empty() {
+            rows.insert(0);
+        }
         for name in names {
             let matching: Vec<usize> = (0..shapes.len())
-                .filter(|&row| values(row).any(|value| plain(value) == plain(name)))
+                .filter(|&row| values(row).any(|value| normalise_header(value) == normalise_header(name)))
                 .collect();
             ensure!(!matching.is_empty(), unknown("polygon", name, known()));
             rows.extend(matching);
@@ -88,7 +93,7 @@ impl Boundary {
     }
 
     /// In degrees.
-    pub fn window(&self) -> Result<Rect> {
+    pub fn area_bounds(&self) -> Result<Rect> {
         self.converted(&Crs::degrees())?
             .into_iter()
             .flatten()

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use geo::{Coord, Geometry, LineString};
 
 use super::attributes::Schema;
-use crate::core::reading::{Columns, Layer, Table, Wanted, best_match, number, plain, wkt_shape};
+use crate::core::reading::{Columns, Layer, Table, Wanted, best_match, normalise_header, number, wkt_shape};
 use crate::core::spatial::Crs;
 
 const NODE_COLUMNS: [&str; 3] =
@@ -20,13 +20,12 @@ pub fn read(path: &Path, nodes: Option<&Path>, crs: Option<&Crs>) -> Result<Laye
         path,
         &Wanted { known: &known, columns: &|headers| (0..headers.len()).collect(), sheet: None },
     )?;
-    let headers: Vec<String> = columns.headers.iter().map(|header| plain(header)).collect();
+    let headers: Vec<String> = columns.headers.iter().map(|header| normalise_header(header)).collect();
     let geometries = match (nodes, best_match(&headers, "geometry wkt the_geom geom shape")) {
         (Some(nodes), _) => {
-            let (places, schema) = (
-                read_nodes(nodes).with_context(|| format!("cannot read nodes from {}", nodes.display()))?,
-                Schema::new(&columns),
-            );
+            let places =
+                read_nodes(nodes).with_context(|| format!("cannot read nodes from {}", nodes.display()))?;
+            let schema = Schema::new(&columns);
             let line = |row| {
                 schema
                     .read(row)?
@@ -47,7 +46,7 @@ pub fn read(path: &Path, nodes: Option<&Path>, crs: Option<&Crs>) -> Result<Laye
 
 fn read_nodes(path: &Path) -> Result<HashMap<String, Coord>> {
     let table = Table::read(path, |headers| {
-        let headers: Vec<String> = headers.iter().map(|header| plain(header)).collect();
+        let headers: Vec<String> = headers.iter().map(|header| normalise_header(header)).collect();
         (0..NODE_COLUMNS.len())
             .filter_map(|field| Some((field, best_match(&headers, NODE_COLUMNS[field])?)))
             .collect()

@@ -15,9 +15,11 @@ use rayon::prelude::*;
 use self::attributes::{Attributes, Schema};
 pub use self::boundary::read_polygons;
 use self::boundary::{Boundary, Region};
-use super::Options;
+use super::ImportOptions;
 use crate::core::dataset::{Covariate, Network};
-use crate::core::reading::{Bundle, LAYER_EXTENSIONS, Layer, Query, Shape, TABLE_EXTENSIONS, extension};
+use crate::core::reading::{
+    Bundle, GeometryKind, LAYER_EXTENSIONS, Layer, LayerQuery, TABLE_EXTENSIONS, extension,
+};
 use crate::core::spatial::{Crs, LineIndex};
 
 const NAME_THE_CRS: &str = "give its coordinate system with --roads-crs EPSG:CODE";
@@ -27,13 +29,14 @@ struct Line {
     attributes: Attributes,
 }
 
+/// An imported network, indexed for placing things on it.
 pub struct Roads {
     pub network: Network,
     pub index: LineIndex,
     pub source_crs: Crs,
     pub metres: Crs,
     /// In degrees.
-    pub window: Rect,
+    pub area_bounds: Rect,
     pub merged: usize,
     pub skipped: usize,
     /// What each link has besides its own fields.
@@ -61,31 +64,31 @@ impl Roads {
     }
 }
 
-pub fn read(options: &Options) -> Result<Roads> {
+pub fn read(options: &ImportOptions) -> Result<Roads> {
     let read_boundary = |path: &Path| {
         let boundary = Boundary::read(path, &options.boundary_name, options.layer.as_deref())
-            .and_then(|boundary| Ok((boundary.window()?, boundary)));
+            .and_then(|boundary| Ok((boundary.area_bounds()?, boundary)));
         boundary.with_context(|| format!("cannot read a boundary from {}", path.display()))
     };
-    let (window, boundary) = options.boundary.as_deref().map(read_boundary).transpose()?.unzip();
-    let (crs, columns) = (
-        options.roads_crs.as_deref().map(Crs::parse).transpose().context("cannot use --roads-crs")?,
-        attributes::NAMES.join(" "),
-    );
-    let query = Query {
-        shape: Shape::Lines,
+    let (area_bounds, boundary) = options.boundary.as_deref().map(read_boundary).transpose()?.unzip();
+    let crs = options.roads_crs.as_deref().map(Crs::parse).transpose().context("cannot use --roads-crs")?;
+    let columns = attributes::NAMES.join(" ");
+    let query = LayerQuery {
+        shape: GeometryKind::Lines,
         layer: options.layer.as_deref(),
         crs: crs.as_ref(),
-        window,
+        area_bounds,
         columns: Some(&columns),
     };
-    let (mut files, mut skipped) = (Vec::new(), 0);
+    let mut files = Vec::new();
+    let mut skipped = 0;
     for path in &options.roads {
         let mut read = || {
             for file in &Bundle::open(path, &LAYER_EXTENSIONS)?.files {
-                let layer = match TABLE_EXTENSIONS.contains(&extension(file).as_str()) {
-                    true => edge_table::read(file, options.nodes.as_deref(), query.crs)?,
-                    false => Layer::read(file, query)?,
+                let layer = if TABLE_EXTENSIONS.contains(&extension(file).as_str()) {
+                    edge_table::read(file, options.nodes.as_deref(), query.crs)?
+                } else {
+                    Layer::read(file, query)?
                 };
                 // An archive of tiles also holds layers of nodes.
                 if !layer.geometries.is_empty() {
@@ -101,7 +104,8 @@ pub fn read(options: &Options) -> Result<Roads> {
 }
 
 fn lines(layer: Layer, classes: &[String], skipped: &mut usize) -> Vec<Line> {
-    let (schema, mut lines) = (Schema::new(&layer.columns), Vec::with_capacity(layer.geometries.len()));
+    let schema = Schema::new(&layer.columns);
+    let mut lines = Vec::with_capacity(layer.geometries.len());
     *skipped += layer.skipped;
     for (row, geometry) in layer.geometries.into_iter().enumerate() {
         let Some((parts, mut attributes)) =
@@ -173,13 +177,13 @@ fn assemble(mut files: Vec<(Crs, Vec<Line>)>, boundary: Option<Boundary>, skippe
     } else {
         "it holds no lines of the classes wanted"
     };
-    let window = LineString(corners).bounding_rect().context(nothing)?;
+    let area_bounds = LineString(corners).bounding_rect().context(nothing)?;
     ensure!(
-        window.width() < 80.0,
+        area_bounds.width() < 80.0,
         "its lines span {:.0} degrees of longitude, too many for one metre grid; look for a stray line",
-        window.width()
+        area_bounds.width()
     );
-    let metres = Crs::metres_around(window.center())?;
+    let metres = Crs::metres_around(area_bounds.center())?;
     for (crs, lines) in &mut files {
         lines.par_iter_mut().flat_map_iter(|line| line.geometry.coords_mut()).try_for_each(|point| {
             crs.convert(*point, &metres)
@@ -187,8 +191,8 @@ fn assemble(mut files: Vec<(Crs, Vec<Line>)>, boundary: Option<Boundary>, skippe
                 .with_context(|| out_of_range(*point, crs))
         })?;
     }
-    let (source_crs, lines): (_, Vec<Line>) =
-        (files[0].0.clone(), files.into_iter().flat_map(|(_, lines)| lines).collect());
+    let source_crs = files[0].0.clone();
+    let lines: Vec<Line> = files.into_iter().flat_map(|(_, lines)| lines).collect();
     let line_count = lines.len();
     let (network, attributes) = topology::build(lines, &metres)?;
     Ok(Roads {
@@ -199,7 +203,7 @@ fn assemble(mut files: Vec<(Crs, Vec<Line>)>, boundary: Option<Boundary>, skippe
         attributes,
         source_crs,
         metres,
-        window,
+        area_bounds,
         skipped,
     })
 }

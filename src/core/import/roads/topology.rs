@@ -12,7 +12,7 @@ use crate::core::spatial::{Crs, z_order};
 
 /// Line ends that share a junction id must be this close, in metres, or the ids mean something else.
 const JUNCTION_REACH: f64 = 25.0;
-/// No real junction has this many arms, and the line graph grows with their square.
+/// No real junction has this many legs, and the line graph grows with their square.
 const MOST_ARMS: u32 = 200;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -52,16 +52,18 @@ pub fn build(mut lines: Vec<Line>, metres: &Crs) -> Result<(Network, Vec<Attribu
 
     let mut junctions: HashMap<JunctionKey, u32> = HashMap::with_capacity(lines.len());
     let ends = lines.iter().map(|(_, line)| {
-        let keys = match use_ids {
-            true => line.attributes.junctions.each_ref().map(|id| JunctionKey::Id(id)),
-            false => line.ends().map(|end| JunctionKey::Place(centimetres(&end))),
+        let keys = if use_ids {
+            line.attributes.junctions.each_ref().map(|id| JunctionKey::Id(id))
+        } else {
+            line.ends().map(|end| JunctionKey::Place(centimetres(&end)))
         };
         keys.map(|key| {
             let next = junctions.len() as u32;
             *junctions.entry(key).or_insert(next)
         })
     });
-    let (ends, mut rest) = (ends.collect::<Vec<_>>(), Vec::with_capacity(lines.len()));
+    let ends = ends.collect::<Vec<_>>();
+    let mut rest = Vec::with_capacity(lines.len());
     let links = lines.into_iter().map(|(_, Line { geometry, mut attributes })| {
         let [class, name, source_id] =
             [&mut attributes.class, &mut attributes.name, &mut attributes.id].map(std::mem::take);

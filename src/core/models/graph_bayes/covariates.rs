@@ -28,7 +28,7 @@ const SOURCES: [(Source, &str); 4] = [
 ];
 
 /// The crashes, weighted by age.
-pub struct Evidence {
+pub struct WeightedCrashes {
     pub counts: Vec<f64>,
     /// For each end of each link, its crashes weighted by their nearness to that end, at each scale.
     near_ends: Vec<[f64; 3]>,
@@ -36,7 +36,7 @@ pub struct Evidence {
     pub days: f64,
 }
 
-impl Evidence {
+impl WeightedCrashes {
     pub fn new(past: Past, period: Period, half_life: f64) -> Self {
         let decay = |age: i32| 0.5f64.powf(f64::from(age) / half_life);
         let by_age: Vec<f64> = (0..period.days()).map(decay).collect();
@@ -51,14 +51,15 @@ impl Evidence {
         let mut evidence =
             Self { counts: vec![0.0; links], near_ends: vec![[0.0; 3]; 2 * links], days: scale * sum };
         for crash in past.all_crashes(period) {
-            let (link, weight) = (crash.link as usize, scale * by_age[(period.last - crash.day) as usize]);
+            let link = crash.link as usize;
+            let weight = scale * by_age[(period.last - crash.day) as usize];
             evidence.counts[link] += weight;
             let distances =
                 past.network().link(link).tips().map(|tip| Euclidean.distance(tip, crash.position));
             for (sums, metres) in evidence.near_ends[2 * link..].iter_mut().zip(distances) {
-                sums.iter_mut()
-                    .zip(JUNCTION_SCALES)
-                    .for_each(|(sum, scale)| *sum += weight * (-metres / scale).exp());
+                for (sum, scale) in sums.iter_mut().zip(JUNCTION_SCALES) {
+                    *sum += weight * (-metres / scale).exp();
+                }
             }
         }
         evidence
@@ -66,9 +67,15 @@ impl Evidence {
 }
 
 /// Standardised columns, each with the reason that it belongs to.
-pub fn covariates(past: Past, around: &Surroundings, evidence: &Evidence) -> Vec<(&'static str, Vec<f64>)> {
-    let (links, lengths) = (0..around.lengths.len(), &around.lengths);
-    let (unit, usual_length) = (mean(&evidence.counts).max(f64::MIN_POSITIVE), mean(lengths));
+pub fn covariates(
+    past: Past,
+    around: &Surroundings,
+    evidence: &WeightedCrashes,
+) -> Vec<(&'static str, Vec<f64>)> {
+    let links = 0..around.lengths.len();
+    let lengths = &around.lengths;
+    let unit = mean(&evidence.counts).max(f64::MIN_POSITIVE);
+    let usual_length = mean(lengths);
     let log = |share: f64| (share + FLOOR).ln();
     // Crashes for each usual link, and how many usual links there are. Half of a link's risk is at its ends.
     let density = |others: &mut dyn Iterator<Item = (usize, f64)>| {
@@ -111,35 +118,35 @@ pub fn covariates(past: Past, around: &Surroundings, evidence: &Evidence) -> Vec
     });
 
     let ends = |link: usize| past.network().ends(link).into_iter().zip(2 * link..);
-    let other_arms = |link: usize, junction: u32| {
-        around.arms[junction as usize].iter().map(|&arm| arm as usize).filter(move |arm| arm / 2 != link)
+    let other_legs = |link: usize, junction: u32| {
+        around.legs[junction as usize].iter().map(|&leg| leg as usize).filter(move |leg| leg / 2 != link)
     };
     for scale in 0..JUNCTION_SCALES.len() {
         let at = |link, junction| {
-            other_arms(link, junction).map(|arm| evidence.near_ends[arm][scale] / unit).sum::<f64>()
+            other_legs(link, junction).map(|leg| evidence.near_ends[leg][scale] / unit).sum::<f64>()
         };
         columns
             .push((JUNCTIONS, each(&|link| log(ends(link).map(|(junction, _)| at(link, junction)).sum()))));
     }
-    let is_onward = |end: usize, arm: usize| around.onward[end] == Some(arm as u32);
+    let is_onward = |end: usize, leg: usize| around.onward[end] == Some(leg as u32);
     let over_ends = |wanted: bool, value: &dyn Fn(usize) -> f64| {
         each(&|link| {
             let at = |(junction, end)| {
-                let arms = other_arms(link, junction).filter(|&arm| is_onward(end, arm) == wanted);
+                let legs = other_legs(link, junction).filter(|&leg| is_onward(end, leg) == wanted);
                 let (sum, count) =
-                    arms.fold((0.0, 0.0f64), |(sum, count), arm| (sum + value(arm), count + 1.0));
+                    legs.fold((0.0, 0.0f64), |(sum, count), leg| (sum + value(leg), count + 1.0));
                 log(sum / count.max(1.0))
             };
             ends(link).map(at).sum()
         })
     };
-    let at_junction = |arm: usize| evidence.near_ends[arm][1] / unit;
+    let at_junction = |leg: usize| evidence.near_ends[leg][1] / unit;
     columns.extend([(JUNCTIONS, over_ends(true, &at_junction)), (JUNCTIONS, over_ends(false, &at_junction))]);
-    columns.push((CROSS_STREETS, over_ends(false, &|arm| street[arm / 2].0)));
+    columns.push((CROSS_STREETS, over_ends(false, &|leg| street[leg / 2].0)));
     for degrees in [1..=1, 2..=2, 4..=usize::MAX] {
         let count = |link| {
             ends(link)
-                .filter(|(junction, _)| degrees.contains(&around.arms[*junction as usize].len()))
+                .filter(|(junction, _)| degrees.contains(&around.legs[*junction as usize].len()))
                 .count()
         };
         columns.push((LAYOUT, each(&|link| count(link) as f64)));
@@ -147,12 +154,14 @@ pub fn covariates(past: Past, around: &Surroundings, evidence: &Evidence) -> Vec
     for (source, label) in SOURCES {
         for feature in Group::Covariates(source).features(past) {
             let values = feature.column(past).into_iter().step_by(past.copies());
-            columns.push((label, values.map(|value| Scaling::Tamed.warp(feature, value)).collect()));
+            columns.push((label, values.map(|value| Scaling::ClippedLog.warp(feature, value)).collect()));
         }
     }
     for (_, column) in &mut columns {
         let standard = Standard::of(&*column);
-        column.iter_mut().for_each(|value| *value = standard.clipped_score(*value));
+        for value in column.iter_mut() {
+            *value = standard.clipped_score(*value);
+        }
     }
     columns
 }

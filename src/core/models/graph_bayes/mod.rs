@@ -8,7 +8,7 @@ mod surroundings;
 
 use anyhow::Result;
 
-use self::covariates::{Evidence, covariates};
+use self::covariates::{WeightedCrashes, covariates};
 use self::surroundings::Surroundings;
 use super::options::{LOOKBACK, option};
 use super::{Fit, Forecast, Model, ModelInfo, Monitor, Prior, Task};
@@ -51,7 +51,7 @@ impl GraphBayes {
         read: impl FnOnce(&NegativeBinomial, &Design, &[&'static str], f64) -> T,
     ) -> T {
         let period = past.lookback(self.lookback);
-        let evidence = Evidence::new(
+        let evidence = WeightedCrashes::new(
             past,
             period,
             self.half_life.map_or_else(|| usual_half_life(past, period), f64::from),
@@ -80,7 +80,9 @@ impl Model for GraphBayes {
     }
 
     fn fit(&self, task: &Task, _: &mut dyn Monitor) -> Result<Fit> {
-        let (model, cadence, around) = (*self, task.cadence, Surroundings::new(task.past.network()));
+        let model = *self;
+        let cadence = task.cadence;
+        let around = Surroundings::new(task.past.network());
         Ok(Fit::of(move |past| {
             model.regress(past, &around, |fit, design, _, days| {
                 // A link's crashes all go to its first twin.

@@ -11,16 +11,17 @@ use crate::core::dataset::Network;
 
 /// The metres over which a link's direction at a junction is taken.
 const HEADING_METRES: f64 = 15.0;
-/// Two arms make one street when their straightness, from -1 to 1, plus the bonuses is above this.
+/// Two legs make one street when their straightness, from -1 to 1, plus the bonuses is above this.
 const LEAST_FIT: f64 = 0.7;
 const SAME_NAME_BONUS: f64 = 0.5;
 const SAME_CLASS_BONUS: f64 = 0.25;
 const MOST_STREET_LINKS: usize = 48;
 const NEAREST_LINKS: usize = 32;
 
+/// How each link lies among the others.
 pub struct Surroundings {
     /// The ends at each junction.
-    pub arms: Vec<Vec<u32>>,
+    pub legs: Vec<Vec<u32>>,
     /// For each end, the end by which its street goes on.
     pub onward: Vec<Option<u32>>,
     pub lengths: Vec<f64>,
@@ -33,12 +34,14 @@ pub struct Surroundings {
 impl Surroundings {
     pub fn new(network: &Network) -> Self {
         let links = 0..network.link_count() as u32;
-        let mut arms = vec![Vec::new(); network.junction_count()];
+        let mut legs = vec![Vec::new(); network.junction_count()];
         for end in 0..2 * links.end {
-            arms[network.ends(end as usize / 2)[end as usize % 2] as usize].push(end);
+            legs[network.ends(end as usize / 2)[end as usize % 2] as usize].push(end);
         }
         let mut onward = vec![None; 2 * links.len()];
-        arms.iter().for_each(|arms| join_streets(network, arms, &mut onward));
+        for legs in &legs {
+            join_streets(network, legs, &mut onward);
+        }
 
         let distinct = |mut others: Vec<u32>| {
             others.sort_unstable();
@@ -59,7 +62,7 @@ impl Surroundings {
         };
         let second = links.map(beyond).collect();
         Self {
-            arms,
+            legs,
             onward,
             lengths: network.links().map(|link| link.length()).collect(),
             steps: [first, second],
@@ -90,11 +93,12 @@ impl Surroundings {
     }
 }
 
-/// Pairs off a junction's arms, the best fit first.
-fn join_streets(network: &Network, arms: &[u32], onward: &mut [Option<u32>]) {
+/// Pairs off a junction's legs, the best fit first.
+fn join_streets(network: &Network, legs: &[u32], onward: &mut [Option<u32>]) {
     let link = |end: u32| network.link(end as usize / 2);
     let heading = |&end: &u32| {
-        let (line, metres) = (&link(end).geometry, HEADING_METRES.min(link(end).length() / 2.0));
+        let line = &link(end).geometry;
+        let metres = HEADING_METRES.min(link(end).length() / 2.0);
         let inside = match end % 2 {
             0 => line.point_at_distance_from_start(&Euclidean, metres),
             _ => line.point_at_distance_from_end(&Euclidean, metres),
@@ -102,15 +106,23 @@ fn join_streets(network: &Network, arms: &[u32], onward: &mut [Option<u32>]) {
         let away: Coord = inside.map_or(Coord::zero(), |point| point.0 - link(end).tips()[end as usize % 2]);
         away / away.x.hypot(away.y).max(f64::MIN_POSITIVE)
     };
-    let headings: Vec<Coord> = arms.iter().map(heading).collect();
+    let headings: Vec<Coord> = legs.iter().map(heading).collect();
     let fit = |(a, b): (usize, usize)| {
-        let (one, other) = (link(arms[a]), link(arms[b]));
-        let bonus = SAME_NAME_BONUS * f64::from(!one.name.is_empty() && one.name == other.name)
-            + SAME_CLASS_BONUS * f64::from(one.class == other.class)
-            + f64::from(arms.len() == 2);
-        (bonus - headings[a].x * headings[b].x - headings[a].y * headings[b].y, arms[a], arms[b])
+        let one = link(legs[a]);
+        let other = link(legs[b]);
+        let mut bonus = 0.0;
+        if !one.name.is_empty() && one.name == other.name {
+            bonus += SAME_NAME_BONUS;
+        }
+        if one.class == other.class {
+            bonus += SAME_CLASS_BONUS;
+        }
+        if legs.len() == 2 {
+            bonus += 1.0;
+        }
+        (bonus - headings[a].x * headings[b].x - headings[a].y * headings[b].y, legs[a], legs[b])
     };
-    let pairs = (0..arms.len()).flat_map(|a| (0..a).map(move |b| (a, b))).map(fit);
+    let pairs = (0..legs.len()).flat_map(|a| (0..a).map(move |b| (a, b))).map(fit);
     let mut pairs: Vec<_> = pairs.filter(|&(fit, a, b)| fit > LEAST_FIT && a / 2 != b / 2).collect();
     pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
     for (_, a, b) in pairs {

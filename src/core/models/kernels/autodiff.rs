@@ -12,8 +12,8 @@ use burn::prelude::{Backend, Tensor, s};
 use burn::tensor::TensorPrimitive;
 
 use super::{
-    Kernels, LANES, Matrix, Neighbourhoods, RowIndex, Selective, SelectivelyTraced, Targets, Traced, Tracked,
-    Wiring,
+    DenseOptions, Kernels, Matrix, Neighbourhoods, RowIndex, SIMD_WIDTH, Selective, SelectivelyTraced,
+    Targets, Traced, Tracked,
 };
 
 /// `input · weights`. A side that needs no gradient gets none.
@@ -34,7 +34,7 @@ pub fn linear<B: Kernels>(input: Tracked<B>, weights: Tracked<B>) -> Tracked<B> 
 pub fn repeat<B: Kernels>(row: Tracked<B>, rows: usize) -> Tracked<B> {
     record([row], |[row]| {
         let pullback = move |gradient: Matrix<B>| {
-            let ones = Matrix::ones([rows, LANES], &gradient.device());
+            let ones = Matrix::ones([rows, SIMD_WIDTH], &gradient.device());
             [B::transposed_product(ones, gradient).slice(s![..1, ..])]
         };
         let width = row.dims()[1];
@@ -42,8 +42,8 @@ pub fn repeat<B: Kernels>(row: Tracked<B>, rows: usize) -> Tracked<B> {
     })
 }
 
-pub fn dense<B: Kernels>(inputs: [Tracked<B>; 3], wiring: &Wiring<B>) -> Tracked<B> {
-    record_wanted(inputs, |inputs| B::dense(inputs, wiring))
+pub fn dense<B: Kernels>(inputs: [Tracked<B>; 3], dense_options: &DenseOptions<B>) -> Tracked<B> {
+    record_wanted(inputs, |inputs| B::dense(inputs, dense_options))
 }
 
 pub fn attend<B: Kernels>(inputs: [Tracked<B>; 2], graph: &Neighbourhoods<B>) -> Tracked<B> {

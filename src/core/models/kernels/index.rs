@@ -5,6 +5,7 @@ use burn::prelude::{Backend, Int, Tensor, TensorData};
 use crate::core::dataset::Neighbours;
 use crate::core::features::Rows;
 
+/// Row numbers, on the device.
 pub type Indices<B> = Tensor<B, 1, Int>;
 
 pub(super) fn upload<B: Backend>(values: &[u32], device: &B::Device) -> Indices<B> {

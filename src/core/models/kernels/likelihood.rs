@@ -50,6 +50,7 @@ impl Likelihood {
     }
 }
 
+/// The observed counts, and how a forecast is scored against them.
 #[derive(Clone, Debug)]
 pub struct Targets<B: Backend> {
     /// `[sequences, padded steps]`, negative in the padding.

@@ -1,27 +1,27 @@
 //! The fused operations, each with a hand-written gradient. Only these differ by device.
 //!
-//! Every tensor is a matrix whose width is a multiple of [`LANES`]; the layers pad with zeros.
+//! Every tensor is a matrix whose width is a multiple of [`SIMD_WIDTH`]; the layers pad with zeros.
 //! A value that varies by segment and step is a *table* of distinct rows, found through
 //! [`RowIndex`], plus a *shared* row for each step and instance, at `step * instances + instance`.
 
 mod autodiff;
 pub mod cpu;
+mod dense_options;
 #[cfg(feature = "cube")]
 pub mod gpu;
 mod index;
 mod likelihood;
-mod wiring;
 
 use burn::backend::Autodiff;
 use burn::prelude::{Backend, Tensor};
 
 pub use autodiff::{attend, dense, gru, linear, loss, record, repeat};
+pub use dense_options::{Activation, DenseOptions, Gather, Terms};
 pub use index::{GraphIndex, Neighbourhoods, RowIndex};
 pub use likelihood::{Likelihood, Targets};
-pub use wiring::{Activation, Gather, Terms, Wiring};
 
 /// The widest vector of any processor, in `f32`.
-pub const LANES: usize = 16;
+pub const SIMD_WIDTH: usize = 16;
 /// The slope of attention's LeakyReLU below zero.
 pub const LEAK: f32 = 0.2;
 
@@ -36,20 +36,25 @@ const RESIDUAL: usize = 1;
 const SOURCE: usize = 2;
 const TARGET: usize = 3;
 
+/// What every kernel reads and writes.
 pub type Matrix<B> = Tensor<B, 2>;
 /// A matrix that gradients flow through.
 pub type Tracked<B> = Matrix<Autodiff<B>>;
 /// Turns the gradient of an operation's output into the gradients of its `N` inputs.
 pub type Pullback<B, const N: usize> = Box<dyn FnOnce(Matrix<B>) -> [Matrix<B>; N] + Send>;
+/// An output, and what turns its gradient into those of the `N` inputs.
 pub type Traced<B, const N: usize> = (Matrix<B>, Pullback<B, N>);
 /// A pullback that is told which gradients are wanted.
 type Selective<B, const N: usize> = Box<dyn FnOnce(Matrix<B>, [bool; N]) -> [Option<Matrix<B>>; N] + Send>;
+/// Like [`Traced`], but it finds only the gradients that are asked for.
 pub type SelectivelyTraced<B, const N: usize> = (Matrix<B>, Selective<B, N>);
+/// A backend's quicker attention for narrow heads.
 pub type AttendByHead<B> = fn([Matrix<B>; 5], &GraphIndex<B>) -> Traced<B, 5>;
+/// A backend's attention, GRU and loss as one pass.
 pub type AttendGruLoss<B> = fn([Matrix<B>; 8], &Neighbourhoods<B>, &Targets<B>) -> Traced<B, 8>;
 
 pub fn padded(width: usize) -> usize {
-    width.next_multiple_of(LANES)
+    width.next_multiple_of(SIMD_WIDTH)
 }
 
 /// How many rows a GPU thread multiplies in `leftᵀ · right`, before the threads' parts are summed.
@@ -63,6 +68,7 @@ pub fn gpu_partial_products(rows: usize) -> usize {
     rows.div_ceil(gpu_rows_per_partial_product(rows))
 }
 
+/// The fused operations that a backend provides, each with its gradient.
 pub trait Kernels: Backend {
     /// Instances are batched together up to this many sequences.
     const SEQUENCES_PER_BATCH: usize;
@@ -99,7 +105,7 @@ pub trait Kernels: Backend {
     fn gru(inputs: [Matrix<Self>; 5], rows: &RowIndex<Self>) -> Traced<Self, 5>;
 
     /// `activation(input · weights + bias)`. The inputs are a table, the weights and the bias.
-    fn dense(inputs: [Matrix<Self>; 3], wiring: &Wiring<Self>) -> SelectivelyTraced<Self, 3>;
+    fn dense(inputs: [Matrix<Self>; 3], dense_options: &DenseOptions<Self>) -> SelectivelyTraced<Self, 3>;
 
     /// The negative log-likelihood `[1, 1]`, averaged within each instance and summed over them.
     fn loss(logits: Matrix<Self>, targets: &Targets<Self>) -> Traced<Self, 1>;

@@ -4,7 +4,7 @@ use burn::backend::Autodiff;
 use burn::prelude::{Backend, Module};
 
 use super::weights::{Blocks, Initialiser, Weights, fan_in_bound};
-use crate::core::models::kernels::{Kernels, Tracked, Wiring, dense};
+use crate::core::models::kernels::{DenseOptions, Kernels, Tracked, dense};
 
 /// `x W + b`
 #[derive(Module, Debug)]
@@ -34,7 +34,7 @@ impl<B: Kernels> Affine<Autodiff<B>> {
         Self { weights: init.matrix(inputs, outputs, bound), bias: init.row(outputs, bound, centres) }
     }
 
-    pub fn forward(&self, table: Tracked<B>, wiring: &Wiring<B>) -> Tracked<B> {
-        dense([table, self.weights.val(), self.bias.val()], wiring)
+    pub fn forward(&self, table: Tracked<B>, dense_options: &DenseOptions<B>) -> Tracked<B> {
+        dense([table, self.weights.val(), self.bias.val()], dense_options)
     }
 }

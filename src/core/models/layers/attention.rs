@@ -4,10 +4,11 @@ use burn::backend::Autodiff;
 use burn::prelude::{Backend, Module, TensorData};
 
 use super::Affine;
-use super::signal::{Signal, shared_affine};
+use super::compressed::{CompressedSequence, shared_affine};
 use super::weights::{Blocks, Initialiser, Weights, glorot_bound};
 use crate::core::models::kernels::{
-    Kernels, LANES, Matrix, Neighbourhoods, Tracked, Wiring, attend, dense, linear, padded, record, repeat,
+    DenseOptions, Kernels, Matrix, Neighbourhoods, SIMD_WIDTH, Tracked, attend, dense, linear, padded,
+    record, repeat,
 };
 
 /// `out_i = ReLU(Σ_j α_ij z_j + b + R x_i + b_R)`, with `z = M x` and, for each head,
@@ -32,11 +33,15 @@ impl<B: Kernels> Attention<Autodiff<B>> {
         [heads, head_size]: [usize; 2],
         init: &mut Initialiser<Autodiff<B>>,
     ) -> Self {
-        let (channels, width) = (Blocks::one(heads * head_size), padded(heads * head_size));
+        let channels = Blocks::one(heads * head_size);
+        let width = padded(heads * head_size);
         let values = init.matrix(&[inputs], channels, glorot_bound(inputs, channels.size));
-        let belongs = |at: usize| at / LANES < channels.size && at / LANES / head_size == at % LANES;
-        let membership =
-            TensorData::new((0..width * LANES).map(|at| f32::from(belongs(at))).collect(), [width, LANES]);
+        let belongs =
+            |at: usize| at / SIMD_WIDTH < channels.size && at / SIMD_WIDTH / head_size == at % SIMD_WIDTH;
+        let membership = TensorData::new(
+            (0..width * SIMD_WIDTH).map(|at| f32::from(belongs(at))).collect(),
+            [width, SIMD_WIDTH],
+        );
         Self {
             source: init.row(channels, glorot_bound(heads, head_size), &[]),
             target: init.row(channels, glorot_bound(heads, head_size), &[]),
@@ -47,8 +52,12 @@ impl<B: Kernels> Attention<Autodiff<B>> {
         }
     }
 
-    pub fn forward(&self, input: Signal<B>, graph: &Neighbourhoods<B>) -> Signal<B> {
-        Signal { table: attend(self.project(input), graph), shared: None, rows: graph.output.clone() }
+    pub fn forward(&self, input: CompressedSequence<B>, graph: &Neighbourhoods<B>) -> CompressedSequence<B> {
+        CompressedSequence {
+            table: attend(self.project(input), graph),
+            shared: None,
+            rows: graph.output.clone(),
+        }
     }
 
     /// On one row for each sequence, with the residual reading `beside`. These inputs are wide, so each
@@ -59,13 +68,11 @@ impl<B: Kernels> Attention<Autodiff<B>> {
         beside: Tracked<B>,
         graph: &Neighbourhoods<B>,
     ) -> Tracked<B> {
-        let (values, [source, target]) = (
-            linear(input.clone(), self.values.val()),
-            self.score_weights().map(|weights| linear(input.clone(), weights)),
-        );
+        let values = linear(input.clone(), self.values.val());
+        let [source, target] = self.score_weights().map(|weights| linear(input.clone(), weights));
         let residual = match &self.residual {
             Some(one) => {
-                dense([beside, one.weights.val(), one.bias.val() + self.bias.val()], &Wiring::AFFINE)
+                dense([beside, one.weights.val(), one.bias.val() + self.bias.val()], &DenseOptions::AFFINE)
             }
             None => self.bias.val(),
         };
@@ -85,12 +92,10 @@ impl<B: Kernels> Attention<Autodiff<B>> {
 
     /// The kernel's inputs. The scores are linear in the input, so they come out of the same product
     /// as the values.
-    pub(super) fn project(&self, input: Signal<B>) -> [Tracked<B>; 2] {
+    pub(super) fn project(&self, input: CompressedSequence<B>) -> [Tracked<B>; 2] {
         let values = self.values.val();
-        let (residual, zeros) = (
-            self.residual.as_ref().expect("a layer on every step has a residual"),
-            self.bias.val().zeros_like(),
-        );
+        let residual = self.residual.as_ref().expect("a layer on every step has a residual");
+        let zeros = self.bias.val().zeros_like();
         let [source, target] = self.score_weights().map(|weights| self.to_channels(weights));
         let weights = Matrix::cat(vec![values, residual.weights.val(), source, target], 1);
         let bias = Matrix::cat(vec![self.bias.val(), residual.bias.val(), zeros.clone(), zeros], 1);

@@ -2,7 +2,7 @@
 
 use burn::prelude::{Backend, TensorData};
 
-use super::Signal;
+use super::CompressedSequence;
 use crate::core::dataset::Neighbours;
 use crate::core::features::{Inputs, Rows};
 use crate::core::models::kernels::{
@@ -24,8 +24,9 @@ pub struct Graph<B: Backend> {
     device: B::Device,
 }
 
+/// Some instances of a recurrent network's inputs and targets, on the device.
 pub struct Batch<B: Kernels> {
-    pub inputs: Signal<B>,
+    pub inputs: CompressedSequence<B>,
     /// For the attention layers that run on every step, in order.
     pub each_step: Vec<Neighbourhoods<B>>,
     /// For attention over one row for each sequence.
@@ -61,12 +62,13 @@ impl<B: Kernels> Graph<B> {
 
     pub fn batch(&self, instances: &[Instance]) -> Batch<B> {
         let segments = self.neighbours.segment_count();
-        let (width, steps) = (instances[0].inputs.features.len(), instances[0].inputs.rows.steps);
+        let width = instances[0].inputs.features.len();
+        let steps = instances[0].inputs.rows.steps;
         let mut rows: Vec<Rows> = instances.iter().map(|instance| instance.inputs.rows.clone()).collect();
         let table = instances.iter().flat_map(|instance| instance.inputs.table.chunks(width));
         let shared = (0..steps)
             .flat_map(|step| instances.iter().map(move |one| &one.inputs.shared[step * width..][..width]));
-        let inputs = Signal {
+        let inputs = CompressedSequence {
             table: padded_matrix(table, 0.0, &self.device),
             shared: Some(padded_matrix(shared, 0.0, &self.device)),
             rows: self.upload(&rows),
@@ -85,7 +87,9 @@ impl<B: Kernels> Graph<B> {
             each_step.push(Neighbourhoods { graph: self.index.clone(), input, output: self.upload(&rows) });
         }
         let mut single = Rows::new(1);
-        (0..segments * instances.len()).for_each(|_| single.push(|_, _| true));
+        for _ in 0..segments * instances.len() {
+            single.push(|_, _| true);
+        }
         let single = self.upload(&[single]);
 
         let counts = instances.iter().flat_map(|instance| {
@@ -107,7 +111,9 @@ impl<B: Kernels> Graph<B> {
 
     fn upload(&self, instances: &[Rows]) -> RowIndex<B> {
         let mut all = Rows::new(instances[0].steps);
-        instances.iter().for_each(|rows| all.append(rows));
+        for rows in instances {
+            all.append(rows);
+        }
         RowIndex::new(&all, self.neighbours.segment_count(), &self.device)
     }
 }
@@ -136,7 +142,8 @@ pub fn padded_matrix<B: Backend>(
     padding: f32,
     device: &B::Device,
 ) -> Matrix<B> {
-    let (mut values, mut count) = (Vec::new(), 0);
+    let mut values = Vec::new();
+    let mut count = 0;
     for row in rows {
         values.extend(row.as_ref());
         values.resize(padded(values.len()), padding);

@@ -3,7 +3,7 @@
 use burn::backend::Autodiff;
 use burn::prelude::{Backend, Module};
 
-use super::signal::{Signal, shared_affine};
+use super::compressed::{CompressedSequence, shared_affine};
 use super::weights::{Blocks, Initialiser, Weights, fan_in_bound};
 use crate::core::models::kernels::{Kernels, RowIndex, Tracked, gru};
 
@@ -19,7 +19,8 @@ pub struct Gru<B: Backend> {
 
 impl<B: Kernels> Gru<Autodiff<B>> {
     pub fn new(inputs: usize, hidden: usize, init: &mut Initialiser<Autodiff<B>>) -> Self {
-        let (gates, bound) = (Blocks { count: 3, size: hidden }, fan_in_bound(hidden));
+        let gates = Blocks { count: 3, size: hidden };
+        let bound = fan_in_bound(hidden);
         Self {
             input_weights: init.matrix(&[inputs], gates, bound),
             input_bias: init.row(gates, bound, &[]),
@@ -29,7 +30,7 @@ impl<B: Kernels> Gru<Autodiff<B>> {
     }
 
     /// One row for each sequence.
-    pub fn forward(&self, input: Signal<B>) -> Tracked<B> {
+    pub fn forward(&self, input: CompressedSequence<B>) -> Tracked<B> {
         let [a, b, c, d] = self.parameters(input.shared, &input.rows);
         gru([input.table, a, b, c, d], &input.rows)
     }

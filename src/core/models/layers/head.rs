@@ -4,9 +4,9 @@ use burn::backend::Autodiff;
 use burn::prelude::{Backend, Module};
 
 use super::weights::{Blocks, Initialiser};
-use super::{Affine, Attention, Gru, Signal};
+use super::{Affine, Attention, CompressedSequence, Gru};
 use crate::core::models::kernels::{
-    Kernels, Likelihood, Neighbourhoods, Targets, Tracked, Wiring, loss, record,
+    DenseOptions, Kernels, Likelihood, Neighbourhoods, Targets, Tracked, loss, record,
 };
 
 /// An affine map `[inputs] → [steps]` for each parameter of a [`Likelihood`].
@@ -30,21 +30,23 @@ impl<B: Kernels> Head<Autodiff<B>> {
     }
 
     pub fn loss(&self, hidden: Tracked<B>, targets: &Targets<B>) -> Tracked<B> {
-        loss(self.affine.forward(hidden, &Wiring::AFFINE), targets)
+        loss(self.affine.forward(hidden, &DenseOptions::AFFINE), targets)
     }
 
     /// The loss of `gru` over `attention` over `input`, in one pass where the device can.
     pub fn loss_after(
         &self,
-        (attention, gru): (&Attention<Autodiff<B>>, &Gru<Autodiff<B>>),
-        input: Signal<B>,
+        attention: &Attention<Autodiff<B>>,
+        gru: &Gru<Autodiff<B>>,
+        input: CompressedSequence<B>,
         graph: &Neighbourhoods<B>,
         targets: &Targets<B>,
     ) -> Tracked<B> {
         let Some(kernel) = B::ATTEND_GRU_LOSS else {
             return self.loss(gru.forward(attention.forward(input, graph)), targets);
         };
-        let ([a, b], [c, d, e, f]) = (attention.project(input), gru.parameters(None, &graph.output));
+        let [a, b] = attention.project(input);
+        let [c, d, e, f] = gru.parameters(None, &graph.output);
         record([a, b, c, d, e, f, self.affine.weights.val(), self.affine.bias.val()], |inputs| {
             kernel(inputs, graph, targets)
         })
@@ -53,10 +55,11 @@ impl<B: Kernels> Head<Autodiff<B>> {
     /// The means, as `[step][sequence]`.
     pub fn predict(&self, hidden: Tracked<B>, likelihood: Likelihood) -> Vec<Vec<f64>> {
         let device = hidden.device();
-        let logits = self.affine.forward(hidden, &Wiring::AFFINE).into_data();
+        let logits = self.affine.forward(hidden, &DenseOptions::AFFINE).into_data();
         // The next window's buffers have other sizes.
         B::release_memory(&device);
-        let (width, logits) = (logits.shape[1], logits.iter::<f64>().collect::<Vec<_>>());
+        let width = logits.shape[1];
+        let logits = logits.iter::<f64>().collect::<Vec<_>>();
         let mean = |row: &[f64], step: usize| {
             likelihood.mean(|block| row[block * width / likelihood.blocks() + step])
         };

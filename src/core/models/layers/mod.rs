@@ -3,15 +3,15 @@
 mod affine;
 mod attention;
 mod batch;
+mod compressed;
 mod gru;
 mod head;
-mod signal;
 mod weights;
 
 pub use affine::Affine;
 pub use attention::Attention;
 pub use batch::{Batch, Graph, Instance, batch_sizes, padded_matrix, rows_after_attention};
+pub use compressed::CompressedSequence;
 pub use gru::Gru;
 pub use head::Head;
-pub use signal::Signal;
 pub use weights::{Blocks, Initialiser, fan_in_bound};

@@ -9,6 +9,7 @@ use rand_chacha::ChaCha8Rng;
 
 use crate::core::models::kernels::{Matrix, padded};
 
+/// A matrix that is trained.
 pub type Weights<B> = Param<Matrix<B>>;
 
 /// Burn's own seed is shared by the whole process, so each fit has a generator of its own.

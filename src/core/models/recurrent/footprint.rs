@@ -34,7 +34,8 @@ pub(super) fn footprint(model: &Recurrent, workload: &Workload) -> Footprint {
         return Footprint::of_values(preparing + weights + sizes.cpu_pass(), 0, 0);
     }
     let batches = batch_sizes(workload.instances, workload.segments, GPU_SEQUENCES_PER_BATCH);
-    let (largest, smallest) = (batches[0], batches[batches.len() - 1]);
+    let largest = batches[0];
+    let smallest = batches[batches.len() - 1];
     let mut passes = sizes.gpu_pass(largest);
     if largest as f64 > CAPACITY_SLACK * smallest as f64 {
         passes += sizes.gpu_pass(smallest);

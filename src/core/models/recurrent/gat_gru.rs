@@ -3,12 +3,12 @@
 
 use anyhow::Result;
 
-use super::network::{Order, Residual, Shape};
+use super::network::{LayerOrder, RecurrentShape, Residual};
 use super::{INPUTS, Recurrent};
 use crate::core::models::kernels::Likelihood;
 use crate::core::models::options::{TARGET, option};
 use crate::core::models::training::schedule_options;
-use crate::core::models::{ModelInfo, Options};
+use crate::core::models::{ArmOptions, ModelInfo};
 
 pub const INFO: ModelInfo = ModelInfo {
     name: "gat-gru",
@@ -22,8 +22,11 @@ pub const INFO: ModelInfo = ModelInfo {
     build: |options| Ok(Box::new(new(options)?)),
 };
 
-pub(super) fn new(options: &Options) -> Result<Recurrent> {
-    let order =
-        options.choice("order", &[("gat-first", Order::AttentionFirst), ("gru-first", Order::GruFirst)])?;
-    Recurrent::new(options, Shape::new(options, order, Residual::EachLayer, Likelihood::ZeroInflatedPoisson)?)
+pub(super) fn new(options: &ArmOptions) -> Result<Recurrent> {
+    let order = options
+        .choice("order", &[("gat-first", LayerOrder::AttentionFirst), ("gru-first", LayerOrder::GruFirst)])?;
+    Recurrent::new(
+        options,
+        RecurrentShape::new(options, order, Residual::EachLayer, Likelihood::ZeroInflatedPoisson)?,
+    )
 }

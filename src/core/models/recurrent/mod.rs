@@ -11,13 +11,13 @@ mod tests;
 
 use anyhow::Result;
 
-use self::network::{Network, Shape};
+use self::network::{RecurrentNetwork, RecurrentShape};
 use super::device::OnDevice;
 use super::kernels::Kernels;
 use super::layers::{Graph, Initialiser, Instance};
 use super::options::option;
 use super::training::Schedule;
-use super::{Fit, Footprint, Forecast, Model, Monitor, OptionInfo, Options, Task, Workload};
+use super::{ArmOptions, Fit, Footprint, Forecast, Model, Monitor, OptionInfo, Task, Workload};
 use crate::core::dataset::{Past, Target};
 use crate::core::features::{FeatureSet, Inputs, Scaler, Scaling};
 
@@ -46,7 +46,7 @@ const fn size_options(
 }
 
 struct Recurrent {
-    shape: Shape,
+    shape: RecurrentShape,
     schedule: Schedule,
     features: FeatureSet,
     scaling: Scaling,
@@ -55,8 +55,8 @@ struct Recurrent {
 }
 
 impl Recurrent {
-    fn new(options: &Options, shape: Shape) -> Result<Self> {
-        let scalings = [("tamed", Scaling::Tamed), ("z", Scaling::Plain), ("rank", Scaling::Rank)];
+    fn new(options: &ArmOptions, shape: RecurrentShape) -> Result<Self> {
+        let scalings = [("tamed", Scaling::ClippedLog), ("z", Scaling::Plain), ("rank", Scaling::Rank)];
         Ok(Self {
             shape,
             schedule: Schedule::new(options)?,
@@ -114,17 +114,19 @@ impl OnDevice for (&Recurrent, &Task<'_>, &mut dyn Monitor) {
     fn run<B: Kernels>(self, device: &B::Device) -> Result<Fit> {
         let (model, task, monitor) = self;
         let (instances, scaler) = model.instances(task);
-        let (features, cadence, shape) = (model.features.list(task.past), task.cadence, model.shape);
+        let features = model.features.list(task.past);
+        let cadence = task.cadence;
+        let shape = model.shape;
         let init = &mut Initialiser::new(task.seed, device);
         let network =
-            Network::new(shape, features.len(), cadence.steps_out(), model.centre(&instances), init);
+            RecurrentNetwork::new(shape, features.len(), cadence.steps_out(), model.centre(&instances), init);
         let graph =
             Graph::<B>::new(task.past.neighbours(), shape.layers_each_step(), shape.likelihood, device);
         let batches = graph.batches(&instances);
         drop(instances);
 
-        let loss = |network: &Network<_>, batch: &_, _| network.loss(batch);
-        let trained = model.schedule.train(network, (&batches, task.instances.len()), loss, monitor)?;
+        let loss = |network: &RecurrentNetwork<_>, batch: &_, _| network.loss(batch);
+        let trained = model.schedule.train(network, &batches, task.instances.len(), loss, monitor)?;
         let per_unit = task.past.crashes_per_unit(model.target);
         let forecast = move |past: Past| {
             let inputs = scaler.apply(Inputs::new(past, cadence, &features));

@@ -4,16 +4,18 @@ use anyhow::Result;
 use burn::backend::Autodiff;
 use burn::prelude::{Backend, Module};
 
-use crate::core::models::Options;
-use crate::core::models::kernels::{Kernels, LANES, Likelihood, Tracked};
-use crate::core::models::layers::{Attention, Batch, Gru, Head, Initialiser, Signal};
+use crate::core::models::ArmOptions;
+use crate::core::models::kernels::{Kernels, Likelihood, SIMD_WIDTH, Tracked};
+use crate::core::models::layers::{Attention, Batch, CompressedSequence, Gru, Head, Initialiser};
 
+/// Whether attention runs before the GRU or after it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Order {
+pub enum LayerOrder {
     AttentionFirst,
     GruFirst,
 }
 
+/// What is added to an attention layer's output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Residual {
     /// Each attention layer adds a projection of its own input.
@@ -22,9 +24,10 @@ pub enum Residual {
     FromState,
 }
 
+/// The design and sizes of a recurrent network.
 #[derive(Clone, Copy, Debug)]
-pub struct Shape {
-    pub order: Order,
+pub struct RecurrentShape {
+    pub order: LayerOrder,
     pub residual: Residual,
     pub likelihood: Likelihood,
     pub layers: usize,
@@ -33,26 +36,32 @@ pub struct Shape {
     pub hidden: usize,
 }
 
-impl Shape {
-    pub fn new(options: &Options, order: Order, residual: Residual, likelihood: Likelihood) -> Result<Self> {
+impl RecurrentShape {
+    pub fn new(
+        options: &ArmOptions,
+        order: LayerOrder,
+        residual: Residual,
+        likelihood: Likelihood,
+    ) -> Result<Self> {
         Ok(Self {
             order,
             residual,
             likelihood,
             layers: options.number("layers", 1..=8)?,
-            heads: options.number("heads", 1..=LANES)?,
+            heads: options.number("heads", 1..=SIMD_WIDTH)?,
             head_size: options.number("head-size", 1..=256)?,
             hidden: options.number("hidden", 1..=1024)?,
         })
     }
 
     pub fn layers_each_step(self) -> usize {
-        if self.order == Order::AttentionFirst { self.layers } else { 0 }
+        if self.order == LayerOrder::AttentionFirst { self.layers } else { 0 }
     }
 }
 
+/// The weights of attention layers, a GRU and an output head.
 #[derive(Module, Debug)]
-pub struct Network<B: Backend> {
+pub struct RecurrentNetwork<B: Backend> {
     pub before: Vec<Attention<B>>,
     pub gru: Gru<B>,
     pub after: Vec<Attention<B>>,
@@ -60,9 +69,9 @@ pub struct Network<B: Backend> {
     residual_reads_state: bool,
 }
 
-impl<B: Kernels> Network<Autodiff<B>> {
+impl<B: Kernels> RecurrentNetwork<Autodiff<B>> {
     pub fn new(
-        shape: Shape,
+        shape: RecurrentShape,
         features: usize,
         steps_out: usize,
         centre: f32,
@@ -87,7 +96,7 @@ impl<B: Kernels> Network<Autodiff<B>> {
     }
 
     /// The output of the first `layers` before the GRU.
-    fn each_step(&self, batch: &Batch<B>, layers: usize) -> Signal<B> {
+    fn each_step(&self, batch: &Batch<B>, layers: usize) -> CompressedSequence<B> {
         let layers = self.before[..layers].iter().zip(&batch.each_step);
         layers.fold(batch.inputs.clone(), |signal, (layer, graph)| layer.forward(signal, graph))
     }
@@ -105,7 +114,8 @@ impl<B: Kernels> Network<Autodiff<B>> {
             return self.head.loss(self.hidden(batch), &batch.targets);
         };
         self.head.loss_after(
-            (&self.before[last], &self.gru),
+            &self.before[last],
+            &self.gru,
             self.each_step(batch, last),
             &batch.each_step[last],
             &batch.targets,

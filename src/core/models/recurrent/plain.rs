@@ -7,7 +7,7 @@ use burn::prelude::{Tensor, TensorData, s};
 use burn::tensor::activation::{leaky_relu, log_sigmoid, relu, sigmoid, softmax};
 use statrs::function::factorial::ln_factorial;
 
-use super::network::{Network, Shape};
+use super::network::{RecurrentNetwork, RecurrentShape};
 use crate::core::dataset::Neighbours;
 use crate::core::models::layers::{Attention, Gru, Instance};
 
@@ -35,7 +35,7 @@ fn affine(
     x.clone().matmul(part(weights, x.dims()[1], block, size)) + part(bias, 1, block, size)
 }
 
-fn attention(layer: &Attention<Cpu>, shape: Shape, x: Matrix, barred: &Matrix) -> Matrix {
+fn attention(layer: &Attention<Cpu>, shape: RecurrentShape, x: Matrix, barred: &Matrix) -> Matrix {
     let channels = shape.heads * shape.head_size;
     let z = x.clone().matmul(part(&layer.values, x.dims()[1], (0, 1), channels));
     let head = |head: usize| {
@@ -57,19 +57,22 @@ fn gru(layer: &Gru<Cpu>, hidden: usize, steps: Vec<Matrix>) -> Matrix {
     steps.into_iter().fold(start, |h, x| {
         let input = |gate| affine(&x, &layer.input_weights, &layer.input_bias, (gate, 3), hidden);
         let state = |gate| affine(&h, &layer.state_weights, &layer.state_bias, (gate, 3), hidden);
-        let (reset, update) = (sigmoid(input(0) + state(0)), sigmoid(input(1) + state(1)));
+        let reset = sigmoid(input(0) + state(0));
+        let update = sigmoid(input(1) + state(1));
         (1.0 - update.clone()) * (input(2) + reset * state(2)).tanh() + update * h.clone()
     })
 }
 
 /// The loss, and the prediction as `[steps, segments]`.
 pub fn forward(
-    network: &Network<Cpu>,
-    shape: Shape,
+    network: &RecurrentNetwork<Cpu>,
+    shape: RecurrentShape,
     neighbours: &Neighbours,
     instance: &Instance,
 ) -> (Matrix, Matrix) {
-    let (segments, inputs, horizon) = (neighbours.segment_count(), &instance.inputs, instance.counts.len());
+    let segments = neighbours.segment_count();
+    let inputs = &instance.inputs;
+    let horizon = instance.counts.len();
     let barred =
         matrix(segments, segments, |i, j| if neighbours.of(i).contains(&(j as u32)) { 0.0 } else { -1e9 });
     let attend =

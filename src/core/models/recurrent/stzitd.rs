@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 
-use super::network::{Order, Residual, Shape};
+use super::network::{LayerOrder, RecurrentShape, Residual};
 use super::{INPUTS, Recurrent};
 use crate::core::models::kernels::Likelihood;
 use crate::core::models::options::{SEVERITY_TARGET, option};
 use crate::core::models::training::schedule_options;
-use crate::core::models::{ModelInfo, Options};
+use crate::core::models::{ArmOptions, ModelInfo};
 
 pub const INFO: ModelInfo = ModelInfo {
     name: "stzitd",
@@ -24,9 +24,12 @@ pub const INFO: ModelInfo = ModelInfo {
     build: |options| Ok(Box::new(new(options)?)),
 };
 
-pub(super) fn new(options: &Options) -> Result<Recurrent> {
+pub(super) fn new(options: &ArmOptions) -> Result<Recurrent> {
     let is_learned = options.text("power")? == "learned";
     let power = (!is_learned).then(|| options.number("power", 1.05..=1.95)).transpose()?;
     let likelihood = Likelihood::ZeroInflatedTweedie { power };
-    Recurrent::new(options, Shape::new(options, Order::GruFirst, Residual::FromState, likelihood)?)
+    Recurrent::new(
+        options,
+        RecurrentShape::new(options, LayerOrder::GruFirst, Residual::FromState, likelihood)?,
+    )
 }

@@ -28,16 +28,16 @@ struct Case {
 impl Case {
     fn new(arm: &str, links: usize, twins: bool) -> Self {
         let new = if arm.starts_with("stzitd") { stzitd::new } else { gat_gru::new };
-        let model = new(&Options(&Arm::parse(arm).unwrap().members[0].options)).unwrap();
+        let model = new(&ArmOptions(&Arm::parse(arm).unwrap().members[0].options)).unwrap();
         let segments = Segments::new(fixtures::awkward(links, 40 * links), twins);
         let task = Task::new(segments.before(Day(1400)), Cadence::Daily, &[Day(1200), Day(1290)]);
         Self { instances: model.instances(&task).0, neighbours: segments.neighbours.clone(), model }
     }
 
-    fn network<B: Kernels>(&self, device: &B::Device) -> Network<Autodiff<B>> {
-        let (features, centre) =
-            (self.instances[0].inputs.features.len(), self.model.centre(&self.instances));
-        Network::new(self.model.shape, features, 14, centre, &mut Initialiser::new(7, device))
+    fn network<B: Kernels>(&self, device: &B::Device) -> RecurrentNetwork<Autodiff<B>> {
+        let features = self.instances[0].inputs.features.len();
+        let centre = self.model.centre(&self.instances);
+        RecurrentNetwork::new(self.model.shape, features, 14, centre, &mut Initialiser::new(7, device))
     }
 
     fn plain(&self) -> Pass {
@@ -56,7 +56,8 @@ impl OnDevice for &Case {
     type Output = Pass;
 
     fn run<B: Kernels>(self, device: &B::Device) -> Result<Pass> {
-        let (network, shape) = (self.network::<B>(device), self.model.shape);
+        let network = self.network::<B>(device);
+        let shape = self.model.shape;
         let graph = Graph::<B>::new(&self.neighbours, shape.layers_each_step(), shape.likelihood, device);
         let losses = graph.batches(&self.instances).into_iter().map(|batch| network.loss(&batch));
         Ok(Pass::new(&network, losses, network.predict(&graph.batch(&self.instances[..1]))))

@@ -3,7 +3,7 @@
 use super::Sage;
 use super::inputs::LinkColumns;
 use crate::core::models::footprint::{ASSUMED_FEATURES, COPIES_OF_WEIGHTS};
-use crate::core::models::kernels::{LANES, cpu, gpu_partial_products, padded};
+use crate::core::models::kernels::{SIMD_WIDTH, cpu, gpu_partial_products, padded};
 use crate::core::models::{Footprint, Workload};
 
 pub(super) fn footprint(model: &Sage, workload: &Workload) -> Footprint {
@@ -12,11 +12,13 @@ pub(super) fn footprint(model: &Sage, workload: &Workload) -> Footprint {
         Some(past) => (past.network().junction_count(), LinkColumns::features(past, model.history).len()),
         None => (2 * segments, ASSUMED_FEATURES),
     };
-    let (layers, hidden, features) = (model.shape.layers, padded(model.shape.hidden), padded(features));
+    let layers = model.shape.layers;
+    let hidden = padded(model.shape.hidden);
+    let features = padded(features);
     let examples = if model.history.is_some() { workload.instances } else { 1 };
-    let inputs = (examples * (features + LANES) + 2 * LANES) * segments;
+    let inputs = (examples * (features + SIMD_WIDTH) + 2 * SIMD_WIDTH) * segments;
     // The decoder's first layer reads both ends of a link, and its features.
-    let ends = 2 * if layers > 0 { hidden } else { LANES };
+    let ends = 2 * if layers > 0 { hidden } else { SIMD_WIDTH };
     let decoder_weights = (ends + features) * hidden;
     let weights = COPIES_OF_WEIGHTS * (decoder_weights + (2 * layers + 1) * hidden * hidden);
 
@@ -26,7 +28,7 @@ pub(super) fn footprint(model: &Sage, workload: &Workload) -> Footprint {
         return Footprint::of_values(3 * inputs + weights + pass + parts, 0, 0);
     }
     let encoder = junctions * hidden * 3 * (layers + layers.min(1));
-    let decoder = segments * (2 * ends + features + 9 * hidden / 2 + 4 * LANES);
+    let decoder = segments * (2 * ends + features + 9 * hidden / 2 + 4 * SIMD_WIDTH);
     let partials = gpu_partial_products(segments) * decoder_weights;
     let largest_matrix = partials.max(segments * (ends + features));
     Footprint::of_values(

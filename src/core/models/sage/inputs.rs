@@ -54,7 +54,9 @@ fn column(feature: Feature, past: Past) -> Vec<f64> {
     let mut values = feature.column(past);
     match feature {
         Feature::Length | Feature::History(_) => {
-            values.iter_mut().for_each(|value| *value = Scaling::Tamed.warp(feature, *value))
+            for value in &mut values {
+                *value = Scaling::ClippedLog.warp(feature, *value);
+            }
         }
         Feature::Covariate(_) => fill_with_class_medians(&mut values, past),
         _ => {}

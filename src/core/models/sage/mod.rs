@@ -10,13 +10,13 @@ use anyhow::Result;
 use burn::backend::Autodiff;
 
 use self::inputs::{LinkColumns, junction_rows};
-use self::network::{Batch, Junctions, Network, Shape};
+use self::network::{Junctions, SageBatch, SageNetwork, SageShape};
 use super::device::OnDevice;
 use super::kernels::{Kernels, Likelihood};
 use super::layers::Initialiser;
 use super::options::option;
 use super::training::{Schedule, schedule_options};
-use super::{Fit, Footprint, Forecast, Model, ModelInfo, Monitor, OptionInfo, Options, Task, Workload};
+use super::{ArmOptions, Fit, Footprint, Forecast, Model, ModelInfo, Monitor, OptionInfo, Task, Workload};
 use crate::core::dataset::{Day, Past, Target};
 
 const OPTIONS: &[&[OptionInfo]] = &[
@@ -44,7 +44,7 @@ pub const COUNT: ModelInfo = ModelInfo {
 };
 
 struct Sage {
-    shape: Shape,
+    shape: SageShape,
     schedule: Schedule,
     history: Option<i32>,
     predicts_counts: bool,
@@ -56,7 +56,7 @@ struct Example {
     targets: Vec<f32>,
 }
 
-struct Lesson {
+struct TrainingSet {
     columns: LinkColumns,
     examples: Vec<Example>,
     likelihood: Likelihood,
@@ -65,17 +65,17 @@ struct Lesson {
 }
 
 struct Setup<B: Kernels> {
-    network: Network<Autodiff<B>>,
+    network: SageNetwork<Autodiff<B>>,
     junctions: Junctions<B>,
-    batches: Vec<Batch<B>>,
+    batches: Vec<SageBatch<B>>,
     columns: LinkColumns,
     likelihood: Likelihood,
 }
 
 impl Sage {
-    fn new(options: &Options, predicts_counts: bool) -> Result<Self> {
+    fn new(options: &ArmOptions, predicts_counts: bool) -> Result<Self> {
         Ok(Self {
-            shape: Shape {
+            shape: SageShape {
                 layers: options.number("layers", 0..=8)?,
                 hidden: options.number("hidden", 2..=1024)?,
                 dropout: options.number("dropout", 0.0..=0.95)?,
@@ -87,7 +87,7 @@ impl Sage {
     }
 
     /// Both losses are linear in the target, so instances with the same features make one example.
-    fn lesson(&self, task: &Task) -> Lesson {
+    fn lesson(&self, task: &Task) -> TrainingSet {
         let groups: Vec<&[Day]> =
             task.instances.chunks(if self.history.is_some() { 1 } else { usize::MAX }).collect();
         let pasts: Vec<Past> = groups.iter().map(|starts| task.past.before(starts[0])).collect();
@@ -104,25 +104,29 @@ impl Sage {
         let examples: Vec<Example> = groups.iter().zip(pasts).map(example).collect();
         let targets = || examples.iter().flat_map(|example| &example.targets).map(|&mean| f64::from(mean));
         let rate = (targets().sum::<f64>() / targets().count() as f64).max(1e-9);
-        let (likelihood, centre) = match self.predicts_counts {
-            true => (Likelihood::Poisson, rate.ln() as f32),
-            false => (Likelihood::Bernoulli { positive_weight: ((1.0 - rate).max(1e-9) / rate) as f32 }, 0.0),
+        let (likelihood, centre) = if self.predicts_counts {
+            (Likelihood::Poisson, rate.ln() as f32)
+        } else {
+            (Likelihood::Bernoulli { positive_weight: ((1.0 - rate).max(1e-9) / rate) as f32 }, 0.0)
         };
-        Lesson { columns, examples, likelihood, centre }
+        TrainingSet { columns, examples, likelihood, centre }
     }
 
     fn set_up<B: Kernels>(&self, task: &Task, device: &B::Device) -> Setup<B> {
-        let Lesson { columns, examples, likelihood, centre } = self.lesson(task);
+        let TrainingSet { columns, examples, likelihood, centre } = self.lesson(task);
         let weight = 1.0 / (examples.len() * task.past.segments().len()) as f32;
         Setup {
-            network: Network::new(
+            network: SageNetwork::new(
                 self.shape,
                 examples[0].rows[0].len(),
                 centre,
                 &mut Initialiser::new(task.seed, device),
             ),
             junctions: Junctions::new(task.past, &junction_rows(task.past), device),
-            batches: examples.iter().map(|example| Batch::new(example, weight, likelihood, device)).collect(),
+            batches: examples
+                .iter()
+                .map(|example| SageBatch::new(example, weight, likelihood, device))
+                .collect(),
             columns,
             likelihood,
         }
@@ -152,16 +156,18 @@ impl OnDevice for (&Sage, &Task<'_>, &mut dyn Monitor) {
 
     fn run<B: Kernels>(self, device: &B::Device) -> Result<Fit> {
         let (model, task, monitor) = self;
-        let (Setup { network, junctions, batches, columns, likelihood }, shape) =
-            (model.set_up::<B>(task, device), model.shape);
-        let loss = |network: &Network<_>, batch: &_, pass: usize| {
+        let Setup { network, junctions, batches, columns, likelihood } = model.set_up::<B>(task, device);
+        let shape = model.shape;
+        let loss = |network: &SageNetwork<_>, batch: &_, pass: usize| {
             network.loss(&junctions, batch, shape.dropout, task.seed.rotate_left(32) ^ pass as u64)
         };
-        let trained = model.schedule.train(network, (&batches, 1), loss, monitor)?;
+        let trained = model.schedule.train(network, &batches, 1, loss, monitor)?;
         let device = device.clone();
         let forecast = move |past: Past| {
             let unknown = Example { rows: columns.rows(past), targets: vec![0.0] };
-            Ok(Forecast(trained.network.predict(&junctions, &Batch::new(&unknown, 1.0, likelihood, &device))))
+            Ok(Forecast(
+                trained.network.predict(&junctions, &SageBatch::new(&unknown, 1.0, likelihood, &device)),
+            ))
         };
         Ok(Fit { diverged: trained.diverged, forecast: Box::new(forecast) })
     }

@@ -7,17 +7,19 @@ use super::Example;
 use super::inputs::JUNCTION_FEATURES;
 use crate::core::dataset::Past;
 use crate::core::models::kernels::{
-    Activation, Gather, Kernels, Likelihood, Matrix, Targets, Terms, Tracked, Wiring,
+    Activation, DenseOptions, Gather, Kernels, Likelihood, Matrix, Targets, Terms, Tracked,
 };
 use crate::core::models::layers::{Affine, Blocks, Head, Initialiser, fan_in_bound, padded_matrix};
 
+/// The sizes of a GraphSAGE network.
 #[derive(Clone, Copy, Debug)]
-pub struct Shape {
+pub struct SageShape {
     pub layers: usize,
     pub hidden: usize,
     pub dropout: f32,
 }
 
+/// The graph that GraphSAGE runs on, on the device.
 pub struct Junctions<B: Kernels> {
     features: Tracked<B>,
     own_and_mean: Gather<B>,
@@ -26,7 +28,8 @@ pub struct Junctions<B: Kernels> {
 
 impl<B: Kernels> Junctions<B> {
     pub fn new(past: Past, features: &[Vec<f32>], device: &B::Device) -> Self {
-        let (network, count) = (past.network(), features.len());
+        let network = past.network();
+        let count = features.len();
         let mut around = vec![Vec::new(); count];
         for [from, to] in (0..network.link_count()).map(|link| network.ends(link)) {
             around[from as usize].push(to);
@@ -46,12 +49,13 @@ impl<B: Kernels> Junctions<B> {
     }
 }
 
-pub struct Batch<B: Backend> {
+/// The links' inputs and targets for one pass.
+pub struct SageBatch<B: Backend> {
     links: Matrix<B>,
     targets: Targets<B>,
 }
 
-impl<B: Backend> Batch<B> {
+impl<B: Backend> SageBatch<B> {
     pub(super) fn new(example: &Example, weight: f32, likelihood: Likelihood, device: &B::Device) -> Self {
         let counts = padded_matrix(example.targets.chunks(1), -1.0, device);
         Self {
@@ -61,8 +65,9 @@ impl<B: Backend> Batch<B> {
     }
 }
 
+/// The weights of a junction encoder and a link decoder.
 #[derive(Module, Debug)]
-pub struct Network<B: Backend> {
+pub struct SageNetwork<B: Backend> {
     encoder: Vec<Affine<B>>,
     decoder: [Affine<B>; 2],
     head: Head<B>,
@@ -74,10 +79,16 @@ pub fn layer_seed(pass: u64, layer: usize) -> u32 {
     u32::from_le_bytes(std::array::from_fn(|byte| hash.as_bytes()[byte]))
 }
 
-impl<B: Kernels> Network<Autodiff<B>> {
-    pub fn new(shape: Shape, link_features: usize, centre: f32, init: &mut Initialiser<Autodiff<B>>) -> Self {
+impl<B: Kernels> SageNetwork<Autodiff<B>> {
+    pub fn new(
+        shape: SageShape,
+        link_features: usize,
+        centre: f32,
+        init: &mut Initialiser<Autodiff<B>>,
+    ) -> Self {
         let width = |layer: usize| if layer == 0 { JUNCTION_FEATURES } else { shape.hidden };
-        let (wide, narrow) = (Blocks::one(shape.hidden), Blocks::one(shape.hidden / 2));
+        let wide = Blocks::one(shape.hidden);
+        let narrow = Blocks::one(shape.hidden / 2);
         let layer = |layer| Affine::within(fan_in_bound(width(layer)), &[width(layer); 2], wide, &[], init);
         let encoder = (0..shape.layers).map(layer).collect();
         let inputs = [width(shape.layers), width(shape.layers), link_features];
@@ -86,7 +97,7 @@ impl<B: Kernels> Network<Autodiff<B>> {
         Self { encoder, decoder, head: Head::new(narrow.size, 1, Likelihood::Poisson, centre, init) }
     }
 
-    fn hidden(&self, junctions: &Junctions<B>, batch: &Batch<B>, dropout: f32, pass: u64) -> Tracked<B> {
+    fn hidden(&self, junctions: &Junctions<B>, batch: &SageBatch<B>, dropout: f32, pass: u64) -> Tracked<B> {
         let depth = self.encoder.len();
         let layers = self.encoder.iter().chain(&self.decoder).enumerate();
         layers.fold(junctions.features.clone(), |input, (index, layer)| {
@@ -99,7 +110,7 @@ impl<B: Kernels> Network<Autodiff<B>> {
             let activation = Some(Activation { dropout, seed: layer_seed(pass, index) });
             layer.forward(
                 input,
-                &Wiring {
+                &DenseOptions {
                     gather: gather.cloned(),
                     side: (index == depth).then(|| batch.links.clone()),
                     activation,
@@ -108,11 +119,17 @@ impl<B: Kernels> Network<Autodiff<B>> {
         })
     }
 
-    pub fn loss(&self, junctions: &Junctions<B>, batch: &Batch<B>, dropout: f32, pass: u64) -> Tracked<B> {
+    pub fn loss(
+        &self,
+        junctions: &Junctions<B>,
+        batch: &SageBatch<B>,
+        dropout: f32,
+        pass: u64,
+    ) -> Tracked<B> {
         self.head.loss(self.hidden(junctions, batch, dropout, pass), &batch.targets)
     }
 
-    pub fn predict(&self, junctions: &Junctions<B>, batch: &Batch<B>) -> Vec<Vec<f64>> {
+    pub fn predict(&self, junctions: &Junctions<B>, batch: &SageBatch<B>) -> Vec<Vec<f64>> {
         self.head.predict(self.hidden(junctions, batch, 0.0, 0), batch.targets.likelihood)
     }
 }

@@ -19,7 +19,7 @@ struct Case {
 impl Case {
     fn new(arm: &str, links: usize) -> Self {
         let model =
-            Sage::new(&Options(&Arm::parse(arm).unwrap().members[0].options), arm.starts_with(COUNT.name));
+            Sage::new(&ArmOptions(&Arm::parse(arm).unwrap().members[0].options), arm.starts_with(COUNT.name));
         Self { model: model.unwrap(), segments: Segments::new(fixtures::awkward(links, 10 * links), false) }
     }
 

@@ -77,7 +77,8 @@ pub fn months(dataset: &Dataset) -> Markup {
     let counts: Vec<_> =
         months.map(|month| (month, (before(month.last + 1) - before(month.first)) as f64)).collect();
     let most = range(counts.iter().map(|(_, count)| *count)).map_or(1.0, |(_, most)| most);
-    let (x, y) = (scale((0.0, counts.len() as f64), (50.0, WIDTH)), scale((0.0, most), (140.0, 10.0)));
+    let x = scale((0.0, counts.len() as f64), (50.0, WIDTH));
+    let y = scale((0.0, most), (140.0, 10.0));
     html! {
         svg viewBox={ "0 0 " (WIDTH) " 165" } role="img" aria-label="Crashes by month" {
             @for level in [0.0, most] { text x="42" y=(y(level) + 4.0) text-anchor="end" { (level) } }
@@ -92,8 +93,8 @@ pub fn months(dataset: &Dataset) -> Markup {
 pub fn intervals(rows: &[Comparison]) -> Markup {
     let values =
         rows.iter().flat_map(|row| [row.verdict_low, row.verdict_high, row.difference, Some(0.0)]).flatten();
-    let (x, height) =
-        (scale(range(values).unwrap_or_default(), (380.0, WIDTH - 50.0)), 28.0 * rows.len() as f64 + 30.0);
+    let x = scale(range(values).unwrap_or_default(), (380.0, WIDTH - 50.0));
+    let height = 28.0 * rows.len() as f64 + 30.0;
     html! {
         svg viewBox={ "0 0 " (WIDTH) " " (height) } role="img" aria-label="Each difference and its interval" {
             path d={ "M" (x(0.0)) " 4V" (height - 22.0) } stroke="#5b6475" {}

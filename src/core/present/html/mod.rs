@@ -4,7 +4,7 @@ mod figures;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::{Sheet, View, comparison_sheet, headline, plan_lines, ranking_sheet};
+use super::{DisplayTable, View, comparison_table, headline, plan_lines, ranking_table};
 use crate::core::analysis::{Question, Scores, compare};
 use crate::core::ranking::Ranking;
 use crate::core::store::Run;
@@ -33,34 +33,39 @@ const LIMITS: [&str; 4] = [
     "The list says where crashes are likely. It does not say why, what would help, or how safe a road is for each journey.",
 ];
 
-fn table(sheet: &Sheet) -> Markup {
+fn html_table(table: &DisplayTable) -> Markup {
     html! {
-        @if !sheet.title.is_empty() { h3 { (sheet.title) } }
-        div.scroll { table {
-            @if sheet.has_header() { thead { tr { @for column in &sheet.columns { th.number[column.is_numeric] { (column.name) } } } } }
-            tbody { @for row in &sheet.rows { tr { @for (cell, column) in row.iter().zip(&sheet.columns) { td.number[column.is_numeric] { (cell) } } } } }
+        @if !table.title.is_empty() { h3 { (table.title) } }
+        div.scroll { html_table {
+            @if table.has_header() { thead { tr { @for column in &table.columns { th.number[column.is_numeric] { (column.header) } } } } }
+            tbody { @for row in &table.rows { tr { @for (cell, column) in row.iter().zip(&table.columns) { td.number[column.is_numeric] { (cell) } } } } }
         } }
-        @for note in &sheet.notes { p.note { (note) } }
+        @for note in &table.notes { p.note { (note) } }
     }
 }
 
-fn area(name: &str, ranking: &Ranking) -> Markup {
+fn ranking_section(name: &str, ranking: &Ranking) -> Markup {
     let [in_sample, held_out] = headline(ranking);
     html! {
         h2 { "Where crashes are likely in " (name) }
         p.headline { strong { (in_sample) } " " (held_out) }
         (figures::map(ranking, LISTED_SITES))
         h3 { "The first " (LISTED_SITES.min(ranking.rows.len())) " " (ranking.options.unit.name()) }
-        (table(&ranking_sheet(ranking, LISTED_SITES)))
+        (html_table(&ranking_table(ranking, LISTED_SITES)))
         h3 { "Crashes by month" }
         (figures::months(&ranking.segments.dataset))
     }
 }
 
 fn evidence(run: &Run, scores: &Scores) -> Markup {
-    let (question, status) = (Question::against(&run.spec.arms[0].name), run.status());
-    let rows = compare(scores, question).unwrap_or_default();
-    let curves = View::named("curve").and_then(|view| view.page(scores, question)).unwrap_or_default();
+    let status = run.status();
+    let mut rows = Vec::new();
+    let mut curves = Vec::new();
+    // A run with one arm, or with no scores yet, has less to show.
+    if let Ok(question) = Question::usual(scores) {
+        rows = compare(scores, &question).unwrap_or_default();
+        curves = View::CURVE.output(scores, &question).unwrap_or_default().charts;
+    }
     html! {
         h2 { "How well each model predicted" }
         p {
@@ -69,13 +74,13 @@ fn evidence(run: &Run, scores: &Scores) -> Markup {
             "of its difference lies on one side of zero."
         }
         @if status.cells_done < status.cells { p { strong { "Provisional: " (status.cells_done) " of " (status.cells) " fits have finished." } } }
-        (table(&Sheet::of_lines("", plan_lines(&run.spec))))
-        @for rows in rows.chunk_by(|a, b| a.dataset == b.dataset) { (table(&comparison_sheet(rows))) (figures::intervals(rows)) }
-        @for chart in &curves.charts { h3 { (chart.title) } (figures::lines(chart)) }
+        (html_table(&DisplayTable::of_lines("", plan_lines(&run.spec))))
+        @for rows in rows.chunk_by(|a, b| a.scope == b.scope) { (html_table(&comparison_table(rows))) (figures::intervals(rows)) }
+        @for chart in &curves { h3 { (chart.title) } (figures::lines(chart)) }
     }
 }
 
-pub fn report(title: &str, areas: &[(&str, &Ranking)], run: Option<(&Run, &Scores)>) -> String {
+pub fn report(title: &str, rankings: &[(&str, &Ranking)], run: Option<(&Run, &Scores)>) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -88,7 +93,7 @@ pub fn report(title: &str, areas: &[(&str, &Ranking)], run: Option<(&Run, &Score
             }
             body {
                 h1 { "Road risk: " (title) }
-                @for (name, ranking) in areas { (area(name, ranking)) }
+                @for (name, ranking) in rankings { (ranking_section(name, ranking)) }
                 @if let Some((run, scores)) = run { (evidence(run, scores)) }
                 h2 { "Method" }
                 @for (term, meaning) in METHOD { p { strong { (term) } " " (meaning) } }

@@ -3,48 +3,51 @@
 use anyhow::{Result, ensure};
 use serde_json::json;
 
+use super::View;
 use crate::core::analysis::{Question, Scores};
-use crate::core::present::{Chart, Page, Precision, Sheet};
+use crate::core::metrics::Metric;
+use crate::core::present::{Chart, Column, DisplayTable, Output, Precision};
+
+pub const VIEW: View = View { name: "curve", summary: "the hit rate at every cut-off", output };
 
 const TABLE_CUTOFFS: [f64; 8] = [0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 30.0, 50.0];
 
-pub fn page(scores: &Scores, question: Question) -> Result<Page> {
-    let (mut records, mut page) = (Vec::new(), Page::default());
-    for dataset in &scores.datasets {
-        let precision = Precision::new(question.metric, scores.whole_step(dataset).map(|step| step.min));
-        let at = |arm: &str, percent: f64| scores.mean(dataset, arm, &format!("acchr@{percent}"));
-        let curve = |arm: &String| {
-            let cutoffs = [0.1, 0.2, 0.5].into_iter().chain((1..=100).map(f64::from));
-            (
-                arm.clone(),
-                cutoffs.filter_map(|percent| Some((percent, at(arm, percent)?))).collect::<Vec<_>>(),
-            )
-        };
-        let lines: Vec<_> = scores.arms.iter().map(curve).filter(|(_, points)| points.len() > 1).collect();
-        for (arm, points) in &lines {
-            records.extend(points.iter().map(|(percent, rate)| json!({ "dataset": dataset, "arm": arm, "top": percent / 100.0, "hit_rate": rate })));
+fn output(scores: &Scores, _: &Question) -> Result<Output> {
+    let cutoffs: Vec<f64> = [0.1, 0.2, 0.5].into_iter().chain((1..=100).map(f64::from)).collect();
+    let mut records = Vec::new();
+    let mut output = Output::default();
+    for dataset in scores.datasets() {
+        let name = scores.dataset_name(dataset);
+        let precision = Precision::new(&Metric::default(), scores.whole_step(dataset).map(|step| step.min));
+        let mut lines = Vec::new();
+        let mut rows = Vec::new();
+        for arm in scores.arms() {
+            let label = scores.label(arm);
+            let at = |percent: f64| scores.mean(dataset, arm, &Metric::hit_rate(percent));
+            let points: Vec<(f64, f64)> =
+                cutoffs.iter().filter_map(|&percent| Some((percent, at(percent)?))).collect();
+            if points.len() < 2 {
+                continue;
+            }
+            for (percent, rate) in &points {
+                records
+                    .push(json!({ "dataset": name, "arm": label, "top": percent / 100.0, "hit_rate": rate }));
+            }
+            let mut row = vec![label.to_owned()];
+            row.extend(TABLE_CUTOFFS.map(|percent| precision.plain(at(percent))));
+            rows.push(row);
+            lines.push((label.to_owned(), points));
         }
-        let row = |(arm, _): &(String, _)| {
-            [arm.clone()]
-                .into_iter()
-                .chain(TABLE_CUTOFFS.map(|percent| precision.plain(at(arm, percent))))
-                .collect()
-        };
-        let columns: Vec<String> = ["arm".to_owned()]
-            .into_iter()
-            .chain(TABLE_CUTOFFS.map(|percent| format!(">{percent}%")))
-            .collect();
-        let title = format!("Hit rate by the share of links chosen · {dataset}");
-        page.sheets.push(Sheet::new(&title, &columns, lines.iter().map(row)));
-        page.charts.push(Chart {
-            title,
-            ticks: [0.1, 1.0, 10.0, 100.0].map(|percent| (percent, format!("{percent}%"))).to_vec(),
-            lines,
-        });
+        let mut columns = vec![Column::text("arm")];
+        columns.extend(TABLE_CUTOFFS.map(|percent| Column::number(format!("{percent}%"))));
+        let title = format!("Hit rate by the share of links chosen · {name}");
+        output.tables.push(DisplayTable::new(&title, columns, rows));
+        let ticks = [0.1, 1.0, 10.0, 100.0].map(|percent| (percent, format!("{percent}%"))).to_vec();
+        output.charts.push(Chart { title, ticks, lines });
     }
     ensure!(
         !records.is_empty(),
         "a curve needs a run; a file of scores does not hold where each crash ranked"
     );
-    Ok(Page { data: records.into(), ..page })
+    Ok(Output { data: records.into(), ..output })
 }

@@ -2,8 +2,12 @@
 
 use anyhow::Result;
 
+use super::View;
 use crate::core::analysis::{LookbackPoint, Question, Scores, lookback_sweep};
-use crate::core::present::{Chart, Page, Precision, Sheet};
+use crate::core::present::{Chart, Column, DisplayTable, Output, Precision};
+
+pub const VIEW: View =
+    View { name: "lookback", summary: "the count by lookback, and which each arm is worth", output };
 
 fn span(days: f64) -> String {
     match days {
@@ -12,18 +16,19 @@ fn span(days: f64) -> String {
     }
 }
 
-pub fn page(scores: &Scores, _: Question) -> Result<Page> {
+fn output(scores: &Scores, _: &Question) -> Result<Output> {
     let points = lookback_sweep(scores)?;
-    let mut page = Page::new(&points, Vec::new())?;
-    for area in points.chunk_by(|a, b| a.dataset == b.dataset) {
-        let cutoffs: Vec<&[LookbackPoint]> = area.chunk_by(|a, b| a.metric == b.metric).collect();
+    let mut output = Output::new(&points, Vec::new())?;
+    for on_dataset in points.chunk_by(|a, b| a.dataset == b.dataset) {
+        let cutoffs: Vec<&[LookbackPoint]> = on_dataset.chunk_by(|a, b| a.metric == b.metric).collect();
         let curve = |points: &[LookbackPoint]| {
             points
                 .iter()
                 .filter_map(|one| Some((f64::from(one.lookback_days?), one.mean)))
                 .collect::<Vec<_>>()
         };
-        let (ends, title) = (curve(cutoffs[0]), format!("The count by lookback · {}", area[0].dataset));
+        let ends = curve(cutoffs[0]);
+        let title = format!("The count by lookback · {}", on_dataset[0].dataset);
         let Some((&(shortest, _), &(longest, _))) = ends.first().zip(ends.last()) else { continue };
         let cell = |point: &LookbackPoint| {
             let worth = match point.worth_days {
@@ -37,17 +42,17 @@ pub fn page(scores: &Scores, _: Question) -> Result<Page> {
         let row = |first: &LookbackPoint| {
             [first.arm.clone()]
                 .into_iter()
-                .chain(area.iter().filter(|one| one.arm == first.arm).map(cell))
+                .chain(on_dataset.iter().filter(|one| one.arm_id == first.arm_id).map(cell))
                 .collect()
         };
-        let columns: Vec<&str> =
-            ["arm"].into_iter().chain(cutoffs.iter().map(|points| points[0].metric.as_str())).collect();
-        page.sheets.push(Sheet::new(&title, &columns, cutoffs[0].iter().map(row)));
+        let mut columns = vec![Column::text("arm")];
+        columns.extend(cutoffs.iter().map(|points| Column::text(&points[0].metric)));
+        output.tables.push(DisplayTable::new(&title, columns, cutoffs[0].iter().map(row)));
         let ticks = [0.0, 0.25, 0.5, 0.75, 1.0]
             .map(|along| shortest * (longest / shortest).powf(along))
             .map(|days| (days, span(days)));
-        let lines = cutoffs.iter().map(|points| (points[0].metric.clone(), curve(points))).collect();
-        page.charts.push(Chart { title, ticks: ticks.to_vec(), lines });
+        let lines = cutoffs.iter().map(|points| (points[0].metric.to_string(), curve(points))).collect();
+        output.charts.push(Chart { title, ticks: ticks.to_vec(), lines });
     }
-    Ok(page)
+    Ok(output)
 }

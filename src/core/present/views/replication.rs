@@ -2,28 +2,33 @@
 
 use anyhow::Result;
 
+use super::View;
 use crate::core::analysis::{Effect, Question, Scores, replication};
-use crate::core::present::{Page, Precision, Sheet};
+use crate::core::present::{Column, DisplayTable, Output, Precision};
 
-pub fn page(scores: &Scores, question: Question) -> Result<Page> {
+pub const VIEW: View =
+    View { name: "replication", summary: "each effect by area, against the seed-noise band", output };
+
+fn output(scores: &Scores, question: &Question) -> Result<Output> {
     let effects = replication(scores, question)?;
     let cell = |effect: &Effect| {
-        let precision = Precision::new(question.metric, effect.step);
+        let precision = Precision::new(&question.metric, effect.step);
         let band = effect.seed_band.map_or("?".to_owned(), |band| precision.plain(Some(band)));
         let fate = effect.fate.map_or(String::new(), |fate| format!(" {fate}"));
         format!("{} (±{band}){fate}", precision.signed(effect.difference))
     };
-    let row = |areas: &[Effect]| {
-        let cells = scores
-            .datasets
-            .iter()
-            .map(|name| areas.iter().find(|effect| effect.dataset == *name).map_or(String::new(), cell));
-        [areas[0].arm.clone()].into_iter().chain(cells).chain([areas[0].overall.to_string()]).collect()
+    let names: Vec<&str> = scores.datasets().map(|dataset| scores.dataset_name(dataset)).collect();
+    let row = |effects: &[Effect]| {
+        let mut row = vec![effects[0].arm.clone()];
+        for &name in &names {
+            row.push(effects.iter().find(|effect| effect.dataset == name).map_or(String::new(), cell));
+        }
+        row.push(effects[0].overall.to_string());
+        row
     };
-    let columns: Vec<&str> =
-        ["arm"].into_iter().chain(scores.datasets.iter().map(String::as_str)).chain(["overall"]).collect();
-    let title = format!("Effects on {} against {}", question.metric, question.against);
-    let mut sheet = Sheet::new(title, &columns, effects.chunk_by(|a, b| a.arm == b.arm).map(row));
-    sheet.notes.push("in brackets, how far the seed alone moves a single-seed difference".to_owned());
-    Page::new(&effects, vec![sheet])
+    let columns = [&["arm"], &names[..], &["overall"]].concat().into_iter().map(Column::text);
+    let title = format!("Effects on {} against {}", question.metric, scores.label(question.against));
+    let mut table = DisplayTable::new(title, columns, effects.chunk_by(|a, b| a.arm_id == b.arm_id).map(row));
+    table.notes.push("in brackets, how far the seed alone moves a single-seed difference".to_owned());
+    Output::new(&effects, vec![table])
 }

@@ -2,13 +2,17 @@
 
 use anyhow::Result;
 
+use super::View;
 use crate::core::analysis::{Question, Scores, Stability, stability};
-use crate::core::present::{Page, Precision, Sheet, shown_if};
+use crate::core::present::{Column, DisplayTable, Output, Precision, shown_if};
 
-pub fn page(scores: &Scores, question: Question) -> Result<Page> {
+pub const VIEW: View =
+    View { name: "seeds", summary: "spread, failure rate and sign changes between seeds", output };
+
+fn output(scores: &Scores, question: &Question) -> Result<Output> {
     let rows = stability(scores, question);
     let line = |row: &Stability| {
-        let precision = Precision::new(question.metric, row.step);
+        let precision = Precision::new(&question.metric, row.step);
         let shown = |value: Option<f64>| shown_if(value.is_some(), precision.plain(value));
         let signs =
             format!("{}/{}{}", row.seeds_above, row.seeds_below, shown_if(row.changes_sign, " sign changes"));
@@ -24,9 +28,16 @@ pub fn page(scores: &Scores, question: Question) -> Result<Page> {
             shown_if(row.seeds_above + row.seeds_below > 0, signs),
         ]
     };
-    let (metric, signs) =
-        (format!(">{}", question.metric), format!("seeds above/below {}", question.against));
-    let columns =
-        ["dataset", "arm", ">seeds", &metric, ">SD", ">95% over seeds", ">spread", ">failed", &signs];
-    Page::new(&rows, vec![Sheet::new("", &columns, rows.iter().map(line)).without_empty_columns()])
+    let columns = [
+        Column::text("dataset"),
+        Column::text("arm"),
+        Column::number("seeds"),
+        Column::number(&question.metric),
+        Column::number("SD"),
+        Column::number("95% over seeds"),
+        Column::number("spread"),
+        Column::number("failed"),
+        Column::text(format!("seeds above/below {}", scores.label(question.against))),
+    ];
+    Output::new(&rows, vec![DisplayTable::new("", columns, rows.iter().map(line)).without_empty_columns()])
 }

@@ -6,8 +6,8 @@ use geozero::{CoordDimensions, ToWkb};
 use rusqlite::types::Value as Sql;
 use rusqlite::{Connection, params_from_iter};
 
-use super::{FIELDS, Feature, Field};
-use crate::core::ranking::Ranking;
+use super::{ExportRow, ExportValue, FIELDS};
+use crate::core::ranking::{Ranking, Unit};
 
 const WGS_84: i32 = 4326;
 const SCHEMA: &str = "
@@ -25,13 +25,15 @@ const SCHEMA: &str = "
         column_name TEXT NOT NULL, geometry_type_name TEXT NOT NULL, srs_id INTEGER NOT NULL REFERENCES gpkg_spatial_ref_sys(srs_id),
         z TINYINT NOT NULL, m TINYINT NOT NULL, PRIMARY KEY (table_name, column_name));";
 
-pub(super) fn write(ranking: &Ranking, features: &[Feature]) -> Result<Vec<u8>> {
+pub(super) fn write(ranking: &Ranking, features: &[ExportRow]) -> Result<Vec<u8>> {
     let file = tempfile::NamedTempFile::new()?;
     let database = Connection::open(&file)?;
-    let (table, shape) = (
-        ranking.options.unit.name(),
-        ["LINESTRING", "POINT", "MULTILINESTRING"][ranking.options.unit as usize],
-    );
+    let table = ranking.options.unit.name();
+    let shape = match ranking.options.unit {
+        Unit::Links => "LINESTRING",
+        Unit::Junctions => "POINT",
+        Unit::Corridors => "MULTILINESTRING",
+    };
     database.execute_batch(SCHEMA)?;
     database.execute(
         "INSERT INTO gpkg_spatial_ref_sys VALUES ('WGS 84', ?1, 'EPSG', ?1, ?2, NULL)",
@@ -45,10 +47,10 @@ pub(super) fn write(ranking: &Ranking, features: &[Feature]) -> Result<Vec<u8>> 
         "INSERT INTO gpkg_geometry_columns VALUES (?, 'geom', ?, ?, 0, 0)",
         (table, shape, WGS_84),
     )?;
-    let declared = |(name, field): &(&str, Field)| match field {
-        Field::Whole(_) => format!(", \"{name}\" INTEGER"),
-        Field::Real(_) => format!(", \"{name}\" REAL"),
-        Field::Text(_) => format!(", \"{name}\" TEXT"),
+    let declared = |(name, field): &(&str, ExportValue)| match field {
+        ExportValue::Whole(_) => format!(", \"{name}\" INTEGER"),
+        ExportValue::Real(_) => format!(", \"{name}\" REAL"),
+        ExportValue::Text(_) => format!(", \"{name}\" TEXT"),
     };
     let columns: String = FIELDS.iter().map(declared).collect();
     database.execute_batch(&format!(
@@ -62,9 +64,9 @@ pub(super) fn write(ranking: &Ranking, features: &[Feature]) -> Result<Vec<u8>> 
             vec![bounds.min().x, bounds.max().x, bounds.min().y, bounds.max().y]
         });
         let values = FIELDS.iter().map(|(_, field)| match field {
-            Field::Whole(read) => read(feature.row).map(|value| value as i64).into(),
-            Field::Real(read) => read(feature).into(),
-            Field::Text(read) => read(ranking, feature.row).into(),
+            ExportValue::Whole(read) => read(feature.row).map(|value| value as i64).into(),
+            ExportValue::Real(read) => read(feature).into(),
+            ExportValue::Text(read) => read(ranking, feature.row).into(),
         });
         insert.execute(params_from_iter(
             [Sql::Blob(feature.geometry.to_gpkg_wkb(CoordDimensions::xy(), Some(WGS_84), envelope)?)]

@@ -13,23 +13,23 @@ use serde_json::{Map, Value, json};
 use super::{Ranking, Row, Unit};
 use crate::core::reading::extension;
 use crate::core::spatial::Crs;
-use crate::core::writing::{column, inert, parquet_bytes, write_file};
+use crate::core::writing::{column, escape_formula, parquet_bytes, write_file};
 
-type Writer = fn(&Ranking, &[Feature]) -> Result<Vec<u8>>;
+type Writer = fn(&Ranking, &[ExportRow]) -> Result<Vec<u8>>;
 
 const FORMATS: [(&str, Writer); 4] =
     [("csv", as_csv), ("parquet", as_parquet), ("geojson", as_geojson), ("gpkg", geopackage::write)];
 const CRS: &str = "EPSG:4326";
 
-struct Feature<'a> {
+struct ExportRow<'a> {
     row: &'a Row,
     centre: Coord,
     geometry: Geometry,
 }
 
-enum Field {
+enum ExportValue {
     Whole(fn(&Row) -> Option<usize>),
-    Real(fn(&Feature) -> Option<f64>),
+    Real(fn(&ExportRow) -> Option<f64>),
     Text(fn(&Ranking, &Row) -> String),
 }
 
@@ -47,32 +47,32 @@ fn of_links(ranking: &Ranking, row: &Row, part: fn(&crate::core::dataset::Link) 
     values.join(";")
 }
 
-const FIELDS: [(&str, Field); 21] = [
-    ("rank", Field::Whole(|row| Some(row.rank))),
-    ("score", Field::Real(|one| Some(one.row.score))),
-    ("name", Field::Text(|_, row| row.site.name.clone())),
-    ("from_street", Field::Text(|_, row| row.site.between[0].clone())),
-    ("to_street", Field::Text(|_, row| row.site.between[1].clone())),
-    ("class", Field::Text(|ranking, row| of_links(ranking, row, |link| &link.class))),
-    ("length_m", Field::Real(|one| Some(one.row.site.length))),
-    ("crashes", Field::Whole(|row| Some(row.crashes))),
-    ("ksi", Field::Whole(|row| row.ksi)),
-    ("observed", Field::Real(|one| Some(one.row.observed))),
-    ("predicted", Field::Real(|one| Some(one.row.predicted))),
-    ("expected", Field::Real(|one| Some(one.row.expected))),
-    ("excess", Field::Real(|one| Some(one.row.excess()))),
-    ("low", Field::Real(|one| Some(one.row.interval?[0]))),
-    ("high", Field::Real(|one| Some(one.row.interval?[1]))),
-    ("why", Field::Text(|_, row| row.why(", "))),
-    ("source_id", Field::Text(|ranking, row| of_links(ranking, row, |link| &link.source_id))),
-    ("longitude", Field::Real(|one| Some(one.centre.x))),
-    ("latitude", Field::Real(|one| Some(one.centre.y))),
-    ("crs", Field::Text(|_, _| CRS.to_owned())),
-    ("method", Field::Text(|ranking, _| ranking.options.method())),
+const FIELDS: [(&str, ExportValue); 21] = [
+    ("rank", ExportValue::Whole(|row| Some(row.rank))),
+    ("score", ExportValue::Real(|one| Some(one.row.score))),
+    ("name", ExportValue::Text(|_, row| row.site.name.clone())),
+    ("from_street", ExportValue::Text(|_, row| row.site.between[0].clone())),
+    ("to_street", ExportValue::Text(|_, row| row.site.between[1].clone())),
+    ("class", ExportValue::Text(|ranking, row| of_links(ranking, row, |link| &link.class))),
+    ("length_m", ExportValue::Real(|one| Some(one.row.site.length))),
+    ("crashes", ExportValue::Whole(|row| Some(row.crashes))),
+    ("ksi", ExportValue::Whole(|row| row.ksi)),
+    ("observed", ExportValue::Real(|one| Some(one.row.observed))),
+    ("predicted", ExportValue::Real(|one| Some(one.row.predicted))),
+    ("expected", ExportValue::Real(|one| Some(one.row.expected))),
+    ("excess", ExportValue::Real(|one| Some(one.row.excess()))),
+    ("low", ExportValue::Real(|one| Some(one.row.interval?[0]))),
+    ("high", ExportValue::Real(|one| Some(one.row.interval?[1]))),
+    ("why", ExportValue::Text(|_, row| row.why(", "))),
+    ("source_id", ExportValue::Text(|ranking, row| of_links(ranking, row, |link| &link.source_id))),
+    ("longitude", ExportValue::Real(|one| Some(one.centre.x))),
+    ("latitude", ExportValue::Real(|one| Some(one.centre.y))),
+    ("crs", ExportValue::Text(|_, _| CRS.to_owned())),
+    ("method", ExportValue::Text(|ranking, _| ranking.options.method())),
 ];
 
-impl Field {
-    fn value(&self, ranking: &Ranking, feature: &Feature) -> Value {
+impl ExportValue {
+    fn value(&self, ranking: &Ranking, feature: &ExportRow) -> Value {
         match self {
             Self::Whole(read) => read(feature.row).into(),
             Self::Real(read) => read(feature).into(),
@@ -81,9 +81,10 @@ impl Field {
     }
 }
 
-fn features<'a>(ranking: &'a Ranking, limit: usize) -> Result<Vec<Feature<'a>>> {
+fn features<'a>(ranking: &'a Ranking, limit: usize) -> Result<Vec<ExportRow<'a>>> {
     let network = &ranking.segments.dataset.network;
-    let (metres, degrees) = (Crs::parse(&network.crs)?, Crs::degrees());
+    let metres = Crs::parse(&network.crs)?;
+    let degrees = Crs::degrees();
     let convert = |point| {
         let Coord { x, y } = metres.convert(point, &degrees).context("a link lies outside its own grid")?;
         anyhow::Ok(Coord::from([x, y].map(|value| (value * 1e7).round() / 1e7)))
@@ -96,7 +97,7 @@ fn features<'a>(ranking: &'a Ranking, limit: usize) -> Result<Vec<Feature<'a>>> 
             Unit::Corridors => Some(MultiLineString(lines.collect()).into()),
             Unit::Junctions => None,
         };
-        Ok(Feature {
+        Ok(ExportRow {
             row,
             centre: convert(site.centre)?,
             geometry: shape.unwrap_or(Point(site.centre).into()).try_map_coords(convert)?,
@@ -105,7 +106,7 @@ fn features<'a>(ranking: &'a Ranking, limit: usize) -> Result<Vec<Feature<'a>>> 
     ranking.rows.iter().take(limit).map(feature).collect()
 }
 
-fn properties(ranking: &Ranking, feature: &Feature) -> Map<String, Value> {
+fn properties(ranking: &Ranking, feature: &ExportRow) -> Map<String, Value> {
     FIELDS.iter().map(|(name, field)| ((*name).to_owned(), field.value(ranking, feature))).collect()
 }
 
@@ -137,12 +138,12 @@ pub fn export(ranking: &Ranking, limit: usize, path: &Path) -> Result<()> {
     write_file(path, writer(path)?(ranking, &features(ranking, limit)?)?)
 }
 
-fn as_csv(ranking: &Ranking, features: &[Feature]) -> Result<Vec<u8>> {
+fn as_csv(ranking: &Ranking, features: &[ExportRow]) -> Result<Vec<u8>> {
     let mut writer = ::csv::Writer::from_writer(Vec::new());
     writer.write_record(FIELDS.iter().map(|(name, _)| *name).chain(["wkt"]))?;
     for feature in features {
         let cells = FIELDS.iter().map(|(_, field)| match field.value(ranking, feature) {
-            Value::String(text) => inert(&text).into_owned(),
+            Value::String(text) => escape_formula(&text).into_owned(),
             Value::Null => String::new(),
             number => number.to_string(),
         });
@@ -151,7 +152,7 @@ fn as_csv(ranking: &Ranking, features: &[Feature]) -> Result<Vec<u8>> {
     Ok(writer.into_inner()?)
 }
 
-fn as_geojson(ranking: &Ranking, features: &[Feature]) -> Result<Vec<u8>> {
+fn as_geojson(ranking: &Ranking, features: &[ExportRow]) -> Result<Vec<u8>> {
     let mut bytes =
         format!(r#"{{"type":"FeatureCollection","name":"{}","features":["#, ranking.options.unit.name())
             .into_bytes();
@@ -168,14 +169,14 @@ fn as_geojson(ranking: &Ranking, features: &[Feature]) -> Result<Vec<u8>> {
 }
 
 /// GeoParquet, whose default coordinate system is these degrees.
-fn as_parquet(ranking: &Ranking, features: &[Feature]) -> Result<Vec<u8>> {
-    let values = |(name, field): &(&str, Field)| match field {
-        Field::Whole(read) => Column::new(
+fn as_parquet(ranking: &Ranking, features: &[ExportRow]) -> Result<Vec<u8>> {
+    let values = |(name, field): &(&str, ExportValue)| match field {
+        ExportValue::Whole(read) => Column::new(
             (*name).into(),
             features.iter().map(|one| read(one.row).map(|value| value as i64)).collect::<Vec<_>>(),
         ),
-        Field::Real(read) => Column::new((*name).into(), features.iter().map(read).collect::<Vec<_>>()),
-        Field::Text(read) => column(name, features.iter().map(|one| read(ranking, one.row))),
+        ExportValue::Real(read) => Column::new((*name).into(), features.iter().map(read).collect::<Vec<_>>()),
+        ExportValue::Text(read) => column(name, features.iter().map(|one| read(ranking, one.row))),
     };
     let shapes = features
         .iter()

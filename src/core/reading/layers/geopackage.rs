@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags};
 
-use super::{Collector, Shape, wkb_shape};
+use super::{Collector, GeometryKind, wkb_shape};
 
 /// Views are left out: one can compute rows without end.
 const LAYERS: &str = "
@@ -37,14 +37,13 @@ pub fn read(path: &Path, collector: &mut Collector) -> Result<()> {
     let database = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
     let layer = choose_layer(&database, collector.query.shape, collector.query.layer)?;
     collector.set_crs(layer.crs.as_deref())?;
-    let (mut sql, index) = (
-        format!("SELECT * FROM {}", quoted(&layer.table)),
-        format!("rtree_{}_{}", layer.table, layer.geometry_column),
-    );
-    if let Some(window) =
-        collector.window.filter(|_| database.table_exists(None, index.as_str()).unwrap_or(false))
+    let mut sql = format!("SELECT * FROM {}", quoted(&layer.table));
+    let index = format!("rtree_{}_{}", layer.table, layer.geometry_column);
+    if let Some(area_bounds) =
+        collector.area_bounds.filter(|_| database.table_exists(None, index.as_str()).unwrap_or(false))
     {
-        let ((west, south), (east, north)) = (window.min().x_y(), window.max().x_y());
+        let (west, south) = area_bounds.min().x_y();
+        let (east, north) = area_bounds.max().x_y();
         let overlaps = format!("maxx >= {west} AND minx <= {east} AND maxy >= {south} AND miny <= {north}");
         sql += &format!(" WHERE rowid IN (SELECT id FROM {} WHERE {overlaps})", quoted(&index));
     }
@@ -69,17 +68,20 @@ pub fn read(path: &Path, collector: &mut Collector) -> Result<()> {
     Ok(())
 }
 
-fn choose_layer(database: &Connection, shape: Shape, wanted: Option<&str>) -> Result<LayerEntry> {
+fn choose_layer(database: &Connection, shape: GeometryKind, wanted: Option<&str>) -> Result<LayerEntry> {
     let mut query = database.prepare(LAYERS).context("it is not a GeoPackage")?;
     let entry = |row: &rusqlite::Row| {
         Ok(LayerEntry { table: row.get(0)?, geometry_column: row.get(1)?, crs: row.get(2)? })
     };
-    let (kind, word) =
-        [("LINESTRING", "lines"), ("POINT", "points"), ("POLYGON", "polygons")][shape as usize];
+    let (kind, word) = match shape {
+        GeometryKind::Lines => ("LINESTRING", "lines"),
+        GeometryKind::Points => ("POINT", "points"),
+        GeometryKind::Polygons => ("POLYGON", "polygons"),
+    };
     let mut layers = query.query_map([kind], entry)?.collect::<Result<Vec<_>, _>>()?;
     let names = layers.iter().map(|layer| layer.table.as_str()).collect::<Vec<_>>().join(", ");
     // The option is shared by every file of an import, so it may be meant for another.
-    if layers.len() > 1 || shape == Shape::Lines {
+    if layers.len() > 1 || shape == GeometryKind::Lines {
         layers.retain(|layer| wanted.is_none_or(|wanted| layer.table == wanted));
     }
     match layers.len() {

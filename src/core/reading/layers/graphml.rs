@@ -45,8 +45,9 @@ pub fn read(path: &Path, collector: &mut Collector) -> Result<()> {
                 .iter()
                 .filter(|(name, _)| !name.starts_with('@'))
                 .map(|(name, value)| (name.as_str(), value.as_str()));
-            data.chain([("start_node", ends[0]), ("end_node", ends[1])])
-                .for_each(|(name, value)| collector.set_named(name, value));
+            for (name, value) in data.chain([("start_node", ends[0]), ("end_node", ends[1])]) {
+                collector.set_named(name, value);
+            }
         }
     }
     Ok(())

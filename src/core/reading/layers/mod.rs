@@ -16,8 +16,8 @@ use geozero::wkb::Wkb;
 use geozero::wkt::Wkt;
 
 pub use self::osm::PLACE_KEYS;
-use super::table::MOST_COLUMNS;
-use super::{Columns, Texts, extension, plain};
+use super::columns::MOST_COLUMNS;
+use super::{Columns, Texts, extension, normalise_header};
 use crate::core::spatial::Crs;
 
 type Reader = fn(&Path, &mut Collector) -> Result<()>;
@@ -41,37 +41,41 @@ pub fn wkt_shape(text: &str) -> Option<Geometry> {
 
 /// Likewise. The type follows the byte order, and its thousands give the dimensions.
 pub(super) fn wkb_shape(bytes: &[u8]) -> Option<Geometry> {
-    let (&order, kind) = (bytes.first()?, bytes.get(1..5)?.try_into().ok()?);
+    let &order = bytes.first()?;
+    let kind = bytes.get(1..5)?.try_into().ok()?;
     let kind = if order == 0 { u32::from_be_bytes(kind) } else { u32::from_le_bytes(kind) };
     Wkb(Some(bytes).filter(|_| (1..=6).contains(&(kind % 1000)))?).to_geo().ok()
 }
 
+/// The geometry that a reader is after.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shape {
+pub enum GeometryKind {
     Lines,
     /// With features of any other shape, or none.
     Points,
     Polygons,
 }
 
+/// Which features and columns of a spatial file to read.
 #[derive(Clone, Copy)]
-pub struct Query<'a> {
-    pub shape: Shape,
+pub struct LayerQuery<'a> {
+    pub shape: GeometryKind,
     pub layer: Option<&'a str>,
     /// Overrules what the file says.
     pub crs: Option<&'a Crs>,
     /// In degrees. Features wholly outside it may be left out.
-    pub window: Option<Rect>,
+    pub area_bounds: Option<Rect>,
     /// The names of the columns to keep, with spaces between them; `None` keeps all.
     pub columns: Option<&'a str>,
 }
 
-impl Query<'_> {
-    pub fn of(shape: Shape) -> Self {
-        Self { shape, layer: None, crs: None, window: None, columns: None }
+impl LayerQuery<'_> {
+    pub fn of(shape: GeometryKind) -> Self {
+        Self { shape, layer: None, crs: None, area_bounds: None, columns: None }
     }
 }
 
+/// The features of a spatial file, with their attributes.
 #[derive(Default)]
 pub struct Layer {
     /// `None` where neither the file nor the query says.
@@ -83,13 +87,17 @@ pub struct Layer {
 }
 
 impl Layer {
-    pub fn read(path: &Path, query: Query) -> Result<Self> {
+    pub fn read(path: &Path, query: LayerQuery) -> Result<Self> {
         path.metadata()?;
         let format = FORMATS.iter().find(|(known, _)| *known == extension(path));
         let (_, reader) = format
             .with_context(|| format!("its name must end in one of .{}", LAYER_EXTENSIONS.join(", .")))?;
-        let mut collector =
-            Collector { query, layer: Self::default(), window: query.window, positions: HashMap::new() };
+        let mut collector = Collector {
+            query,
+            layer: Self::default(),
+            area_bounds: query.area_bounds,
+            positions: HashMap::new(),
+        };
         collector.set_crs(None)?;
         reader(path, &mut collector)?;
         Ok(collector.layer)
@@ -102,10 +110,10 @@ impl Layer {
 
 /// What every format is read into, a feature at a time.
 struct Collector<'a> {
-    query: Query<'a>,
+    query: LayerQuery<'a>,
     layer: Layer,
     /// The query's, in the file's coordinates.
-    window: Option<Rect>,
+    area_bounds: Option<Rect>,
     positions: HashMap<String, Option<usize>>,
 }
 
@@ -113,10 +121,10 @@ impl Collector<'_> {
     /// `written` is in any spelling that [`Crs::parse`] reads.
     fn set_crs(&mut self, written: Option<&str>) -> Result<()> {
         self.layer.crs = self.query.crs.cloned().map(Ok).or_else(|| written.map(Crs::parse)).transpose()?;
-        self.window = self
+        self.area_bounds = self
             .query
-            .window
-            .and_then(|window| Crs::degrees().convert_bounds(window, &self.layer.crs_or_degrees()));
+            .area_bounds
+            .and_then(|area_bounds| Crs::degrees().convert_bounds(area_bounds, &self.layer.crs_or_degrees()));
         Ok(())
     }
 
@@ -125,9 +133,12 @@ impl Collector<'_> {
         if let Some(&position) = self.positions.get(name) {
             return position;
         }
-        let (Columns { headers, values, .. }, bare) = (&mut self.layer.columns, plain(name));
-        let is_wanted =
-            self.query.columns.is_none_or(|names| names.split(' ').any(|wanted| plain(wanted) == bare));
+        let Columns { headers, values, .. } = &mut self.layer.columns;
+        let bare = normalise_header(name);
+        let is_wanted = self
+            .query
+            .columns
+            .is_none_or(|names| names.split(' ').any(|wanted| normalise_header(wanted) == bare));
         let position = (is_wanted && headers.len() < MOST_COLUMNS).then(|| {
             headers.push(name.to_owned());
             values.push(Texts::default());
@@ -140,19 +151,19 @@ impl Collector<'_> {
     /// Returns whether the feature is kept, and so wants its values.
     fn add(&mut self, geometry: Option<Geometry>) -> Result<bool> {
         let fits = match (self.query.shape, &geometry) {
-            (Shape::Lines, Some(Geometry::LineString(_) | Geometry::MultiLineString(_))) => true,
-            (Shape::Polygons, Some(Geometry::Polygon(_) | Geometry::MultiPolygon(_))) => true,
-            (shape, _) => shape == Shape::Points,
+            (GeometryKind::Lines, Some(Geometry::LineString(_) | Geometry::MultiLineString(_))) => true,
+            (GeometryKind::Polygons, Some(Geometry::Polygon(_) | Geometry::MultiPolygon(_))) => true,
+            (shape, _) => shape == GeometryKind::Points,
         };
         self.layer.skipped += usize::from(!fits);
         // A file may name its coordinate system only after its features.
         let is_placed = |bounds: &Rect| {
             self.layer.crs.is_some() || bounds.max().x.abs().max(bounds.max().y.abs()) <= 180.0
         };
-        let bounds = self
-            .window
-            .and_then(|window| Some((window, geometry.as_ref()?.bounding_rect().filter(is_placed)?)));
-        let is_kept = fits && bounds.is_none_or(|(window, bounds)| window.intersects(&bounds));
+        let bounds = self.area_bounds.and_then(|area_bounds| {
+            Some((area_bounds, geometry.as_ref()?.bounding_rect().filter(is_placed)?))
+        });
+        let is_kept = fits && bounds.is_none_or(|(area_bounds, bounds)| area_bounds.intersects(&bounds));
         if is_kept {
             ensure!(
                 self.layer.columns.rows < MOST_FEATURES,
@@ -170,6 +181,8 @@ impl Collector<'_> {
     }
 
     fn set_named(&mut self, name: &str, value: &str) {
-        self.column(name).into_iter().for_each(|position| self.set(position, value));
+        if let Some(position) = self.column(name) {
+            self.set(position, value);
+        }
     }
 }

@@ -7,7 +7,7 @@ use geo::{Centroid, Coord, Intersects, LineString, Point};
 use osmpbf::{BlobDecode, BlobReader, Element};
 use rayon::prelude::*;
 
-use super::{Collector, Shape};
+use super::{Collector, GeometryKind};
 
 pub const PLACE_KEYS: [&str; 4] = ["shop", "amenity", "leisure", "tourism"];
 /// Each also with `_link`.
@@ -87,15 +87,17 @@ fn place(element: Element) -> Option<Object> {
 
 pub fn read(path: &Path, collector: &mut Collector) -> Result<()> {
     collector.set_crs(Some("4326"))?;
-    let inside = collector.window.map(|window| {
-        scan(path, |element| node(&element).filter(|(_, at)| window.intersects(at)).map(|(id, _)| id))
+    let inside = collector.area_bounds.map(|area_bounds| {
+        scan(path, |element| node(&element).filter(|(_, at)| area_bounds.intersects(at)).map(|(id, _)| id))
     });
     let mut inside = inside.transpose()?;
-    inside.iter_mut().for_each(|ids| ids.par_sort_unstable());
+    if let Some(ids) = &mut inside {
+        ids.par_sort_unstable();
+    }
     let is_near = |object: &Object| {
         inside.as_ref().is_none_or(|ids| object.nodes.iter().any(|id| ids.binary_search(id).is_ok()))
     };
-    let wants_roads = collector.query.shape == Shape::Lines;
+    let wants_roads = collector.query.shape == GeometryKind::Lines;
     let mut objects =
         scan(path, |element| if wants_roads { road(element) } else { place(element) }.filter(is_near))?;
     objects.par_sort_by(|a, b| (a.id, &a.nodes).cmp(&(b.id, &b.nodes)));
@@ -108,7 +110,11 @@ pub fn read(path: &Path, collector: &mut Collector) -> Result<()> {
     let is_shared = |id: &i64| uses.get(uses.partition_point(|other| other < id) + 1) == Some(id);
 
     // An absent tag means no, which a missing column would not.
-    ROAD_KEYS.iter().filter(|_| wants_roads).for_each(|key| _ = collector.column(key));
+    if wants_roads {
+        for key in &ROAD_KEYS {
+            collector.column(key);
+        }
+    }
     for Object { id, nodes, tags } in &objects {
         // An extract may lack the nodes beyond its edge.
         let pieces = if wants_roads {
@@ -123,7 +129,9 @@ pub fn read(path: &Path, collector: &mut Collector) -> Result<()> {
             } else {
                 line.centroid().map(Point::into)
             })? {
-                tags.iter().for_each(|(key, value)| collector.set_named(key, value));
+                for (key, value) in tags {
+                    collector.set_named(key, value);
+                }
                 for (name, number) in [("id", id), ("u", &piece[0]), ("v", &piece[piece.len() - 1])] {
                     collector.set_named(name, &number.to_string());
                 }

@@ -26,7 +26,9 @@ pub fn read(path: &Path, collector: &mut Collector) -> Result<()> {
     let mut shapes = ShapeReader::new(BufReader::new(File::open(path)?))?;
     let bounds = shapes.header().bbox;
     let extent = Rect::new((bounds.min.x, bounds.min.y), (bounds.max.x, bounds.max.y));
-    if collector.layer.crs.is_some() && collector.window.is_some_and(|window| !window.intersects(&extent)) {
+    if collector.layer.crs.is_some()
+        && collector.area_bounds.is_some_and(|area_bounds| !area_bounds.intersects(&extent))
+    {
         return Ok(());
     }
     let encoding =
@@ -41,8 +43,8 @@ pub fn read(path: &Path, collector: &mut Collector) -> Result<()> {
         .collect();
     let mut records = table.iter_records();
     for shape in shapes.iter_shapes() {
-        let (shape, record) =
-            (shape?, records.next().context("its .dbf file has fewer rows than it has shapes")??);
+        let shape = shape?;
+        let record = records.next().context("its .dbf file has fewer rows than it has shapes")??;
         for (name, position) in if collector.add(shape.try_into().ok())? { &wanted[..] } else { &[] } {
             collector.set(*position, &record.get(name).and_then(as_text).unwrap_or_default());
         }

@@ -4,71 +4,66 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
-use crate::core::analysis::{Comparison, POOLED, Question, Scores, compare, pairs};
-use crate::core::present::{Format, Page, Sheet, VIEWS, settings_sheet, window_sheet};
+use crate::core::analysis::{Comparison, compare};
+use crate::core::api::{AnalysisOptions, Evidence};
+use crate::core::present::{DisplayTable, Output, View, settings_table, window_table};
 use crate::core::store::Workspace;
+use crate::tui::operation::RunIdentity;
 
+/// All that an answer depends on.
 #[derive(Clone, PartialEq)]
-pub struct Query {
-    /// The marked ones, and then the one in view.
-    pub runs: Vec<String>,
+pub struct ResultsQuery {
+    /// The other runs that it is compared with.
+    pub marked: Vec<String>,
+    pub run: RunIdentity,
     pub finished_cells: usize,
-    pub view: usize,
-    /// It wraps around, so that it suits any run.
+    pub view: &'static View,
+    /// How many arms on from the first the baseline is. It wraps around, so that it suits any run.
     pub against: usize,
-    pub metric: String,
+    pub metric: Option<String>,
 }
 
 pub struct Answer {
-    pub page: Page,
-    /// For the paired view: each row, with the windows behind it.
-    pub paired: Vec<(Comparison, Sheet)>,
-    pub settings: Option<Sheet>,
+    pub output: Arc<Output>,
+    /// For the paired view, one for each dataset.
+    pub paired: Vec<PairedTable>,
+    pub settings: Option<DisplayTable>,
 }
 
-/// `viewed` are the last run's scores.
-pub fn answer(workspace: &Workspace, query: &Query, viewed: Arc<Scores>) -> Result<Answer> {
-    let runs = query
-        .runs
-        .iter()
-        .filter(|_| query.runs.len() > 1)
-        .map(|name| workspace.run(name))
-        .collect::<Result<Vec<_>>>()?;
-    let mut scores = if runs.is_empty() { viewed } else { Arc::new(crate::core::store::scores_of(&runs)?) };
-    if !scores.metrics.contains(&query.metric) {
-        Arc::make_mut(&mut scores).derive(&query.metric);
-    }
-    if query.view == 0 && scores.arms.len() < 2 {
-        bail!(
-            "This run has one arm, so there is nothing to pair.\nPress → for its other views, or 3 and space to mark another run"
-        );
-    }
-    let question = Question {
-        metric: &query.metric,
-        ..Question::against(&scores.arms[query.against % scores.arms.len()])
-    };
-    let (mut page, settings) = (VIEWS[query.view].page(&scores, question)?, settings_sheet(&runs));
-    page.sheets.extend(settings.clone());
-    let with_windows = |row: Comparison| {
-        let datasets =
-            if row.dataset == POOLED { &scores.datasets } else { std::slice::from_ref(&row.dataset) };
-        let sheet = window_sheet(&scores, &row, &pairs(&scores, question, datasets, &row.arm));
-        (row, sheet)
-    };
-    let paired = if query.view == 0 {
-        compare(&scores, question)?.into_iter().map(with_windows).collect()
-    } else {
-        Vec::new()
-    };
-    Ok(Answer { page, paired, settings })
+/// It has at least one row.
+pub struct PairedTable {
+    pub rows: Vec<Comparison>,
+    /// For each row, the windows behind it.
+    pub windows: Vec<DisplayTable>,
 }
 
-pub fn format_of(path: &std::path::Path) -> Result<Format> {
-    Ok(match crate::core::reading::extension(path).as_str() {
-        "csv" => Format::Csv,
-        "json" => Format::Json,
-        "md" => Format::Markdown,
-        "tex" => Format::Latex,
-        _ => bail!("the name must end in .csv, .md, .tex or .json"),
-    })
+impl ResultsQuery {
+    pub fn run_names(&self) -> Vec<String> {
+        self.marked.iter().chain([&self.run.name]).cloned().collect()
+    }
+
+    /// `viewed` is what is already known of the run alone.
+    pub fn answer(&self, workspace: &Workspace, viewed: Evidence) -> Result<Answer> {
+        let mut evidence =
+            if self.marked.is_empty() { viewed } else { Evidence::of_runs(workspace, &self.run_names())? };
+        if self.view == View::PAIRED && evidence.scores.arms().len() < 2 {
+            bail!(
+                "This run has one arm, so there is nothing to pair.\nPress → for its other views, or 3 and space to mark another run"
+            );
+        }
+        let mut question = evidence
+            .question(&AnalysisOptions { metric: self.metric.clone(), ..AnalysisOptions::default() })?;
+        if let Some(against) = evidence.scores.arms().cycle().nth(self.against) {
+            question.against = against;
+        }
+        let output = Arc::new(evidence.analyse(self.view, &question)?);
+        let mut paired = Vec::new();
+        if self.view == View::PAIRED {
+            for rows in compare(&evidence.scores, &question)?.chunk_by(|a, b| a.scope == b.scope) {
+                let windows = rows.iter().map(|row| window_table(&evidence.scores, &question, row)).collect();
+                paired.push(PairedTable { rows: rows.to_vec(), windows });
+            }
+        }
+        Ok(Answer { output, paired, settings: settings_table(&evidence.runs) })
+    }
 }

@@ -2,205 +2,179 @@
 
 mod panels;
 
-use crossterm::event::{KeyCode, KeyEvent};
+use anyhow::Context;
+use crossterm::event::KeyCode;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Position, Rect};
 
-use super::{Hint, SEARCH, Screen, Tab, next_match};
-use crate::core::experiment::Cell;
-use crate::core::jobs;
-use crate::core::store::{Kind, Run, State, Watcher};
-use crate::tui::state::Shared;
-use crate::tui::widgets::{List, LossChart, draw_empty, moved};
-
-/// The cells that differ only by seed: area, fold and arm.
-type Group = [usize; 3];
-
-fn group(cell: &Cell) -> Group {
-    [cell.area, cell.fold, cell.arm]
-}
-
-fn groups(watcher: &Watcher) -> Vec<Group> {
-    let mut groups: Vec<Group> =
-        watcher.run.spec.cells.iter().filter(|cell| cell.epochs > 0).map(group).collect();
-    groups.sort_unstable();
-    groups.dedup();
-    groups
-}
-
-fn selected(shared: &Shared) -> usize {
-    shared.selected_run.as_ref().and_then(|name| shared.catalogue.position(name)).unwrap_or(0)
-}
-
-fn resume(mut run: Run, seeds: Option<usize>, shared: &mut Shared) {
-    shared.act("resuming", move |workspace| {
-        let mut said = vec![format!("resumed {}", run.name)];
-        said.extend(jobs::resume(workspace, &mut run, jobs::Changes { seeds, ..Default::default() })?);
-        Ok((said.join("; "), None))
-    });
-}
+use super::{Screen, next_match};
+use crate::core::experiment::SeedGroup;
+use crate::core::store::{RunState, Watcher};
+use crate::tui::action::Action;
+use crate::tui::keymap::{Keymap, Keys};
+use crate::tui::operation::{Operation, RunIdentity};
+use crate::tui::state::{Listed, State};
+use crate::tui::tab::Tab;
+use crate::tui::widgets::{ListView, LossChart, draw_empty, moved};
 
 #[derive(Default)]
 pub struct Runs {
-    list: List,
+    list: ListView,
     /// Unset, the chart follows the training.
-    pinned: Option<Group>,
+    pinned: Option<SeedGroup>,
     chart: LossChart,
     /// On a short screen the log takes the seed chart's place.
     prefers_log: bool,
 }
 
+/// Those that have a loss, in order.
+fn trained_groups(watcher: &Watcher) -> Vec<SeedGroup> {
+    let trained = watcher.run.spec.cells.iter().filter(|cell| cell.is_trained());
+    let mut groups: Vec<SeedGroup> = trained.map(|cell| cell.seed_group()).collect();
+    groups.sort_unstable();
+    groups.dedup();
+    groups
+}
+
+fn select(index: Option<usize>, state: &State) -> Action {
+    match index.and_then(|index| state.catalogue.runs.get(index)) {
+        Some(run) => Action::SelectRun(run.identity.name.clone()),
+        None => Action::Nothing,
+    }
+}
+
+fn ask_for_seeds(watcher: &Watcher) -> Action {
+    let run = RunIdentity::of(&watcher.run);
+    Action::ask("seeds in all", (2 * watcher.run.spec.seeds.len()).to_string(), |text| {
+        let seeds = text.parse().ok().with_context(|| format!("`{text}` is not a number of seeds"))?;
+        Ok(Action::Do(Operation::Resume { run, seeds: Some(seeds) }))
+    })
+}
+
 impl Runs {
-    fn charted(&self, watcher: &Watcher) -> Option<Group> {
-        let cells = || watcher.run.spec.cells.iter().zip(&watcher.cells).filter(|(cell, _)| cell.epochs > 0);
-        let begun = || cells().filter(|(_, progress)| !progress.losses.is_empty());
-        let live = begun()
-            .find(|(_, progress)| progress.is_running)
-            .or_else(|| begun().next_back())
-            .or_else(|| cells().next());
-        self.pinned
-            .filter(|pinned| cells().any(|(cell, _)| group(cell) == *pinned))
-            .or(live.map(|(cell, _)| group(cell)))
+    fn charted(&self, watcher: &Watcher) -> Option<SeedGroup> {
+        let trained =
+            || watcher.run.spec.cells.iter().zip(&watcher.cells).filter(|(cell, _)| cell.is_trained());
+        if trained().any(|(cell, _)| Some(cell.seed_group()) == self.pinned) {
+            return self.pinned;
+        }
+        let begun = || trained().filter(|(_, progress)| !progress.losses.is_empty());
+        let running = begun().find(|(_, progress)| progress.is_running);
+        let (cell, _) = running.or_else(|| begun().next_back()).or_else(|| trained().next())?;
+        Some(cell.seed_group())
     }
 
-    fn select(&mut self, index: Option<usize>, shared: &mut Shared) {
-        if let Some(run) = index
-            .filter(|&index| index != selected(shared))
-            .and_then(|index| shared.catalogue.runs.get(index))
-        {
-            (shared.selected_run, self.pinned) = (Some(run.name.clone()), None);
+    fn pin_neighbour(&mut self, watcher: &Watcher, key: KeyCode) {
+        let groups = trained_groups(watcher);
+        let charted = self.charted(watcher);
+        let current = groups.iter().position(|&group| Some(group) == charted).unwrap_or(0);
+        let direction = if key == KeyCode::Char('[') { KeyCode::Up } else { KeyCode::Down };
+        self.pinned = moved(current, direction, groups.len()).map(|index| groups[index]);
+    }
+
+    fn add_chart_keys<'a>(&self, keys: &mut Keymap<'a, Self>, watcher: &'a Watcher) {
+        if self.pinned.is_some() {
+            keys.change('f', "follow", |screen, _| screen.pinned = None);
         }
+        keys.change(Keys::chars("[ ]", "[]"), "window", |screen, key| screen.pin_neighbour(watcher, key));
+        self.chart.add_keys(keys, |screen| &mut screen.chart);
+        keys.act('a', "add seeds", || ask_for_seeds(watcher));
     }
 }
 
 impl Screen for Runs {
-    fn draw(&mut self, frame: &mut Frame, area: Rect, shared: &Shared) {
-        if shared.selected_run.is_none() {
-            return draw_empty(frame, area, "Runs", "No runs yet.\nPress 2 to launch one.", shared.theme);
+    fn draw(&mut self, frame: &mut Frame, area: Rect, state: &State) {
+        let theme = state.theme;
+        if state.selected_run.is_none() {
+            return draw_empty(frame, area, "Runs", "No runs yet.\nPress 2 to launch one.", theme);
         }
         let arms =
-            shared.viewed.as_ref().map_or(0, |viewed| viewed.watcher.run.spec.arms.len().min(100) as u16);
-        let (lower, log) = (
-            (2 * arms + 4).max(9).min(area.height * 2 / 5 + 1),
-            if area.height >= 34 { area.height / 5 } else { 0 },
-        );
-        let [top, middle, mut log] =
-            Layout::vertical([Constraint::Fill(1), Constraint::Length(lower), Constraint::Length(log)])
-                .areas(area);
+            state.viewed.as_ref().map_or(0, |viewed| viewed.watcher.run.spec.arms.len().min(100) as u16);
+        let lower_height = (2 * arms + 4).max(9).min(area.height * 2 / 5 + 1);
+        let is_tall = area.height >= 34;
+        let log_height = if is_tall { area.height / 5 } else { 0 };
+        let [top, middle, log] = Layout::vertical([
+            Constraint::Fill(1),
+            Constraint::Length(lower_height),
+            Constraint::Length(log_height),
+        ])
+        .areas(area);
         let columns = Layout::horizontal([
             Constraint::Length((area.width / 4).clamp(30, 44).min(area.width / 2)),
             Constraint::Fill(1),
         ]);
-        let [[list, loss], [cells, mut seeds]] = [top, middle].map(|row| columns.areas(row));
-        let Some(viewed) = &shared.viewed else {
-            panels::draw_runs(frame, list.union(cells), shared, (&mut self.list, selected(shared)));
-            return draw_empty(frame, loss.union(seeds), "Loss", "Reading the run…", shared.theme);
+        let [list, loss] = columns.areas(top);
+        let [cells, seeds] = columns.areas(middle);
+        let Some(viewed) = &state.viewed else {
+            panels::draw_runs(frame, list.union(cells), state, &mut self.list);
+            return draw_empty(frame, loss.union(seeds), "Loss", "Reading the run…", theme);
         };
-        if self.prefers_log && log.height == 0 {
-            std::mem::swap(&mut log, &mut seeds);
-        }
         let charted = self.charted(&viewed.watcher);
-        panels::draw_runs(frame, list, shared, (&mut self.list, selected(shared)));
-        panels::draw_loss(frame, loss, &viewed.watcher, (charted, &mut self.chart), shared.theme);
-        panels::draw_cells(frame, cells, viewed, shared.theme);
-        panels::draw_seeds(frame, seeds, viewed, charted.map_or(0, |[area, ..]| area), shared.theme);
-        panels::draw_log(frame, log, viewed, shared.theme);
-    }
-
-    fn press(&mut self, key: KeyEvent, shared: &mut Shared) {
-        self.select(moved(selected(shared), key.code, shared.catalogue.runs.len()), shared);
-        let Some(Watcher { run, status, .. }) = shared.viewed.as_ref().map(|viewed| &viewed.watcher) else {
-            return;
-        };
-        let (run, state) = (run.clone(), status.state);
-        match key.code {
-            KeyCode::Char(bracket @ ('[' | ']')) => {
-                let (groups, charted) = shared
-                    .viewed
-                    .as_ref()
-                    .map(|viewed| (groups(&viewed.watcher), self.charted(&viewed.watcher)))
-                    .unwrap_or_default();
-                let current = groups.iter().position(|&group| Some(group) == charted).unwrap_or(0);
-                self.pinned =
-                    moved(current, if bracket == '[' { KeyCode::Up } else { KeyCode::Down }, groups.len())
-                        .map(|index| groups[index]);
-            }
-            KeyCode::Char('f') => self.pinned = None,
-            KeyCode::Char('w') => self.prefers_log ^= true,
-            KeyCode::Enter => shared.tab = Some(Tab::Results),
-            KeyCode::Char(' ') if shared.marked.contains(&run.name) => {
-                shared.marked.retain(|name| *name != run.name)
-            }
-            KeyCode::Char(' ') => shared.marked.push(run.name),
-            KeyCode::Char('e') => (shared.draft, shared.tab) = (Some(run.spec.request()), Some(Tab::Launch)),
-            KeyCode::Char('a') => shared.ask('a', "seeds in all", (2 * run.spec.seeds.len()).to_string()),
-            KeyCode::Char('x') => shared.confirm('x', format!("Remove run {}?", run.name)),
-            KeyCode::Char('r') if !state.is_active() && state != State::Done => resume(run, None, shared),
-            KeyCode::Char('c') if state.is_active() => shared.act("cancelling", move |_| {
-                jobs::cancel(&run).map(|()| (format!("cancelled {}; r resumes it", run.name), None))
-            }),
-            code => self.chart.press(code),
+        panels::draw_runs(frame, list, state, &mut self.list);
+        panels::draw_loss(frame, loss, &viewed.watcher, charted, &mut self.chart, theme);
+        panels::draw_cells(frame, cells, viewed, theme);
+        if self.prefers_log && !is_tall {
+            panels::draw_log(frame, seeds, viewed, theme);
+        } else {
+            panels::draw_seeds(frame, seeds, viewed, charted.map_or(0, |group| group.dataset), theme);
+            panels::draw_log(frame, log, viewed, theme);
         }
     }
 
-    fn click(&mut self, at: Position, shared: &mut Shared) {
-        self.select(self.list.hit(at), shared);
-        self.chart.click(at);
-    }
-
-    fn answer(&mut self, key: char, text: &str, shared: &mut Shared) {
-        let Some(run) = shared.viewed.as_ref().map(|viewed| viewed.watcher.run.clone()) else { return };
-        if key == 'x' {
-            shared.remove(Kind::Run, run.name);
-        } else if let Some(seeds) =
-            shared.attempt(text.parse().map_err(|_| anyhow::anyhow!("`{text}` is not a number of seeds")))
-        {
-            resume(run, Some(seeds), shared);
+    fn keys<'a>(&self, state: &'a State) -> Keymap<'a, Self> {
+        let mut keys = Keymap::<Self>::new();
+        if !state.removed.is_empty() {
+            keys.act('u', "undo", || Action::Undo);
         }
-    }
-
-    fn find(&mut self, matches: &dyn Fn(&str) -> bool, shared: &mut Shared) -> bool {
-        let runs = &shared.catalogue.runs;
-        let found = next_match(selected(shared), runs.len(), |index| {
-            matches(&format!("{} {}", runs[index].name, runs[index].status.state))
+        let Some(Listed { identity: run, status, .. }) = state.listed_run() else { return keys };
+        let watcher = state.viewed.as_ref().map(|viewed| &viewed.watcher);
+        keys.on(Keys::up_and_down().and(Keys::pages()), "run", |_, key| {
+            select(moved(state.run_position().unwrap_or(0), key, state.catalogue.runs.len()), state)
         });
-        self.select(found, shared);
-        found.is_some()
+        keys.act(Keys::enter(), "results", || Action::Show(Tab::Results));
+        let resume = || Action::Do(Operation::Resume { run: run.clone(), seeds: None });
+        match watcher.map_or(status.state, |watcher| watcher.status.state) {
+            RunState::Done => {}
+            RunState::Queued | RunState::Running => {
+                keys.act('c', "cancel", || Action::Do(Operation::Cancel(run.clone())));
+            }
+            RunState::Failed => keys.act('r', "retry", resume),
+            RunState::Cancelled | RunState::Interrupted | RunState::Silent => keys.act('r', "resume", resume),
+        }
+        if let Some(watcher) = watcher.filter(|watcher| self.charted(watcher).is_some()) {
+            self.add_chart_keys(&mut keys, watcher);
+        }
+        keys.act('/', "search", || Action::Search);
+        keys.act(' ', "mark to compare", || Action::ToggleMark(run.name.clone()));
+        if let Some(watcher) = watcher {
+            keys.act('e', "edit a copy", || Action::EditCopy(Box::new(watcher.run.spec.request())));
+        }
+        keys.act('x', "remove", || {
+            Action::confirm(format!("Remove run {}?", run.name), Operation::RemoveRun(run.clone()))
+        });
+        keys.change('w', "workers' log", |screen, _| screen.prefers_log = !screen.prefers_log);
+        keys
     }
 
-    fn hints(&self, shared: &Shared) -> Vec<Hint> {
-        let mut hints = Vec::from_iter(shared.can_undo().then_some(("u", "undo")));
-        let Some(viewed) = &shared.viewed else { return hints };
-        hints.extend([("↑↓", "run"), ("enter", "results")]);
-        match viewed.watcher.status.state {
-            State::Done => {}
-            state if state.is_active() => hints.push(("c", "cancel")),
-            State::Failed => hints.push(("r", "retry")),
-            _ => hints.push(("r", "resume")),
-        }
-        if self.charted(&viewed.watcher).is_some() {
-            hints.extend(self.pinned.map(|_| ("f", "follow")));
-            hints.extend([
-                ("[ ]", "window"),
-                ("←→", "cursor"),
-                ("+ -", "zoom"),
-                ("s", "smooth"),
-                ("b", "band or lines"),
-                ("y", "log axis"),
-                ("a", "add seeds"),
-            ]);
-        }
-        hints.extend([
-            SEARCH,
-            ("space", "mark to compare"),
-            ("e", "edit a copy"),
-            ("x", "remove"),
-            ("w", "workers' log"),
-        ]);
-        hints
+    fn click(&mut self, at: Position, state: &State) -> Action {
+        self.chart.click(at);
+        select(self.list.hit(at, state.catalogue.runs.len()), state)
     }
 
-    fn explanation(&self) -> &'static [Hint] {
+    fn find(&mut self, matches: &dyn Fn(&str) -> bool, state: &State) -> Option<Action> {
+        let is_wanted = |run: &Listed| matches(&format!("{} {}", run.identity.name, run.status.state));
+        Some(select(Some(next_match(&state.catalogue.runs, state.run_position()?, is_wanted)?), state))
+    }
+
+    fn observe(&mut self, action: &Action, state: &State) {
+        if let Action::SelectRun(name) = action
+            && state.selected_run.as_ref() != Some(name)
+        {
+            self.pinned = None;
+        }
+    }
+
+    fn explanation(&self) -> &'static [(&'static str, &'static str)] {
         &[
             ("cells", "■ done  ▶ running  · waiting  ✕ diverged or collapsed  ! error"),
             ("seeds", "● a seed's mean  ✕ one with a failed fit  ┃ no seeds"),

@@ -5,62 +5,68 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Paragraph;
 
-use super::{Group, group};
-use crate::core::experiment::MAIN_METRIC;
+use crate::core::experiment::SeedGroup;
+use crate::core::metrics::Metric;
 use crate::core::present::{counted, duration};
-use crate::core::store::{State, Watcher};
+use crate::core::store::{RunState, Watcher};
 use crate::tui::Theme;
-use crate::tui::state::{Listed, Shared, Viewed};
-use crate::tui::widgets::{List, LossChart, clipped, draw_cell_grid, draw_empty, draw_seed_chart, panel};
+use crate::tui::state::{Listed, State, Viewed};
+use crate::tui::widgets::{ListView, LossChart, clipped, draw_cell_grid, draw_empty, draw_seed_chart, panel};
 
 const STATE_WIDTH: usize = 11;
 
-pub fn draw_runs(frame: &mut Frame, area: Rect, shared: &Shared, (list, selected): (&mut List, usize)) {
-    let (theme, runs) = (shared.theme, &shared.catalogue.runs);
-    let title = if runs.len() > usize::from(area.height / 2) {
-        format!("Runs · {} of {}", selected + 1, runs.len())
-    } else {
-        "Runs".to_owned()
+pub fn draw_runs(frame: &mut Frame, area: Rect, state: &State, list: &mut ListView) {
+    let runs = &state.catalogue.runs;
+    let title = match state.run_position() {
+        Some(selected) if runs.len() > usize::from(area.height / 2) => {
+            format!("Runs · {} of {}", selected + 1, runs.len())
+        }
+        _ => "Runs".to_owned(),
     };
-    let inner = panel(frame, area, &title, theme);
-    let line = |Listed { name, status, .. }: &Listed| {
-        let watcher =
-            shared.viewed.as_ref().map(|viewed| &viewed.watcher).filter(|watcher| watcher.run.name == *name);
-        let (state, share) = watcher
-            .map_or((status.state, status.cells_done as f64 / status.cells as f64), |one| {
-                (one.status.state, one.progress())
-            });
-        let (text, ink) = match state {
-            State::Running => (
-                format!("{:░<6} {:>2}%", "█".repeat((6.0 * share) as usize), (100.0 * share) as usize),
-                theme.accent,
-            ),
-            State::Done => (state.to_string(), theme.good),
-            State::Failed => (state.to_string(), theme.bad),
-            _ => (state.to_string(), theme.warning),
-        };
-        let (mark, width) = (
-            if shared.marked.contains(name) { "•" } else { "" },
-            usize::from(inner.width).saturating_sub(STATE_WIDTH + 2),
-        );
-        Line::from(vec![
-            Span::raw(format!("{:<width$}", clipped(&format!("{mark}{name}"), width))),
-            Span::styled(format!("{text:>STATE_WIDTH$}"), ink),
-        ])
+    let inner = panel(frame, area, &title, state.theme);
+    list.draw(frame, inner, runs, state.run_position(), state.theme, |run| run_line(run, inner.width, state));
+}
+
+fn run_line(Listed { identity, status, .. }: &Listed, width: u16, state: &State) -> Line<'static> {
+    let theme = state.theme;
+    let (run_state, share) = match &state.viewed {
+        Some(Viewed { watcher, .. }) if watcher.run.name == identity.name => {
+            (watcher.status.state, watcher.progress())
+        }
+        _ => (status.state, status.cells_done as f64 / status.cells as f64),
     };
-    list.draw(frame, inner, (Some(selected), runs.len()), theme, |index| line(&runs[index]));
+    let (text, colour) = match run_state {
+        RunState::Running => (
+            format!("{:░<6} {:>2}%", "█".repeat((6.0 * share) as usize), (100.0 * share) as usize),
+            theme.accent,
+        ),
+        RunState::Done => (run_state.to_string(), theme.good),
+        RunState::Failed => (run_state.to_string(), theme.bad),
+        _ => (run_state.to_string(), theme.warning),
+    };
+    let mark = if state.marked.contains(&identity.name) { "•" } else { "" };
+    let width = usize::from(width).saturating_sub(STATE_WIDTH + 2);
+    Line::from(vec![
+        Span::raw(format!("{:<width$}", clipped(&format!("{mark}{}", identity.name), width))),
+        Span::styled(format!("{text:>STATE_WIDTH$}"), colour),
+    ])
 }
 
 pub fn draw_loss(
     frame: &mut Frame,
     area: Rect,
     watcher: &Watcher,
-    (charted, chart): (Option<Group>, &mut LossChart),
+    charted: Option<SeedGroup>,
+    chart: &mut LossChart,
     theme: Theme,
 ) {
     let spec = &watcher.run.spec;
-    let cells: Vec<_> =
-        spec.cells.iter().zip(&watcher.cells).filter(|(cell, _)| Some(group(cell)) == charted).collect();
+    let cells: Vec<_> = spec
+        .cells
+        .iter()
+        .zip(&watcher.cells)
+        .filter(|(cell, _)| Some(cell.seed_group()) == charted)
+        .collect();
     let Some(&(&first, _)) = cells.first() else {
         return draw_empty(
             frame,
@@ -82,27 +88,25 @@ pub fn draw_loss(
 }
 
 pub fn draw_cells(frame: &mut Frame, area: Rect, viewed: &Viewed, theme: Theme) {
-    let (status, left) = (
-        viewed.watcher.status,
-        viewed.time_left().map_or(String::new(), |time| format!(" · {} left", duration(time))),
-    );
+    let status = viewed.watcher.status;
+    let left = viewed.time_left().map_or(String::new(), |time| format!(" · {} left", duration(time)));
     let inner = panel(frame, area, &format!("Cells {}/{}{left}", status.cells_done, status.cells), theme);
     draw_cell_grid(frame, inner, &viewed.watcher, theme);
 }
 
 pub fn draw_seeds(frame: &mut Frame, area: Rect, viewed: &Viewed, dataset: usize, theme: Theme) {
-    let dataset = &viewed.watcher.run.spec.areas[dataset].name;
+    let dataset = &viewed.watcher.run.spec.datasets[dataset].name;
     let arms: Vec<_> = viewed
         .spreads
         .iter()
-        .filter(|arm| arm.dataset == *dataset)
+        .filter(|arm| viewed.scores.dataset_name(arm.dataset) == dataset)
         .take(area.height.saturating_sub(3).into())
         .cloned()
         .collect();
     let windows = arms.iter().map(|arm| arm.windows).max().unwrap_or(0);
     let inner =
         panel(frame, area, &format!("AccHR@20 by seed · {dataset} · {}", counted(windows, "window")), theme);
-    draw_seed_chart(frame, inner, &arms, MAIN_METRIC, theme);
+    draw_seed_chart(frame, inner, &viewed.scores, &arms, &Metric::default(), theme);
 }
 
 pub fn draw_log(frame: &mut Frame, area: Rect, viewed: &Viewed, theme: Theme) {

@@ -6,32 +6,15 @@ use std::ops::Range;
 use burn::backend::Flex;
 
 use super::super::{Matrix, Neighbourhoods, Traced};
-use super::attention_rows::{backward, forward};
-use super::buffer::{Buffer, IndexBuffer, RowBuffers, SEQUENCES_PER_CHUNK, add_into};
+use super::attention_rows::{AttentionInputs, CrossChunkGradient, backward, forward};
+use super::buffer::{Buffer, SEQUENCES_PER_CHUNK, add_into};
 use super::threads::map_chunks;
 
-pub struct Layer {
-    pub table: Buffer,
-    pub shared: Buffer,
-    pub starts: IndexBuffer,
-    pub list: IndexBuffer,
-    pub input: RowBuffers,
-    pub output: RowBuffers,
-}
-
-/// What a chunk adds to gradients outside its own rows. These are summed afterwards, in order.
-pub struct Spill {
-    pub shared: Vec<f32>,
-    /// Rows of neighbours in other chunks, and their gradients one after another.
-    pub rows: Vec<Range<usize>>,
-    pub gradients: Vec<f32>,
-}
-
 pub fn attend(inputs: [Matrix<Flex>; 2], graph: &Neighbourhoods<Flex>) -> Traced<Flex, 2> {
-    let layer = Layer::new(inputs, graph);
+    let layer = AttentionInputs::new(inputs, graph);
     let mut output = Buffer::zeros(graph.output.rows(), layer.channels());
     map_chunks(layer.output.split(&mut output, SEQUENCES_PER_CHUNK), |(segments, rows)| {
-        forward(&layer, segments, rows)
+        forward(&layer, segments, rows);
     });
     let pullback = move |upstream: Matrix<Flex>| {
         let upstream = Buffer::from(upstream);
@@ -43,10 +26,11 @@ pub fn attend(inputs: [Matrix<Flex>; 2], graph: &Neighbourhoods<Flex>) -> Traced
     (output.into(), Box::new(pullback))
 }
 
-impl Layer {
+impl AttentionInputs {
     pub fn new(inputs: [Matrix<Flex>; 2], graph: &Neighbourhoods<Flex>) -> Self {
         let [table, shared] = inputs.map(Buffer::from);
-        let (starts, list) = ((&graph.graph.starts).into(), (&graph.graph.list).into());
+        let starts = (&graph.graph.starts).into();
+        let list = (&graph.graph.list).into();
         Self { table, shared, starts, list, input: (&graph.input).into(), output: (&graph.output).into() }
     }
 
@@ -71,7 +55,7 @@ impl Layer {
             let (upstream, rest) = upstream(segments.clone());
             (backward(self, segments, upstream.as_ref(), own), rest)
         });
-        let (spills, rest): (Vec<Spill>, _) = parts.into_iter().unzip();
+        let (spills, rest): (Vec<CrossChunkGradient>, _) = parts.into_iter().unzip();
         let all_rows = &mut table[..];
         for spill in spills {
             add_into(&mut shared, &spill.shared);

@@ -7,13 +7,13 @@ use std::ops::Range;
 use burn::backend::Flex;
 use pulp::Simd;
 
-use super::super::{GraphIndex, LANES, LEAK, Matrix, Traced};
+use super::super::{GraphIndex, LEAK, Matrix, SIMD_WIDTH, Traced};
 use super::buffer::{Buffer, IndexBuffer, SEQUENCES_PER_CHUNK, add_into, runs};
 use super::threads::map_chunks;
 use super::vector::{Vector, arch, registers_mut};
 
 /// Channels, or heads. Loops over one of these vectorise for the dispatched instructions.
-type Lanes = [f32; LANES];
+type Lanes = [f32; SIMD_WIDTH];
 
 /// The channels of one group of lanes that belong to one head.
 struct Piece {
@@ -22,7 +22,7 @@ struct Piece {
     mask: Lanes,
 }
 
-struct Layer {
+struct AttentionInputs {
     starts: IndexBuffer,
     list: IndexBuffer,
     values: Buffer,
@@ -47,16 +47,25 @@ fn mul_add(a: Lanes, b: Lanes, c: Lanes) -> Lanes {
 
 pub fn attend_by_head(inputs: [Matrix<Flex>; 5], graph: &GraphIndex<Flex>) -> Traced<Flex, 5> {
     let [values, residual, source, target, membership] = inputs.map(Buffer::from);
-    let (segments, width, is_one_row) = (values.rows, values.width, residual.rows < values.rows);
+    let segments = values.rows;
+    let width = values.width;
+    let is_one_row = residual.rows < values.rows;
     let piece = |(head, group): (usize, usize)| Piece {
         group,
         head,
-        mask: from_fn(|lane| membership[(group * LANES + lane) * LANES + head]),
+        mask: from_fn(|lane| membership[(group * SIMD_WIDTH + lane) * SIMD_WIDTH + head]),
     };
-    let pieces = (0..LANES).flat_map(|head| (0..width / LANES).map(move |group| (head, group))).map(piece);
+    let pieces =
+        (0..SIMD_WIDTH).flat_map(|head| (0..width / SIMD_WIDTH).map(move |group| (head, group))).map(piece);
     let pieces = pieces.filter(|piece| piece.mask.contains(&1.0)).collect();
-    let layer =
-        Layer { starts: (&graph.starts).into(), list: (&graph.list).into(), values, source, target, pieces };
+    let layer = AttentionInputs {
+        starts: (&graph.starts).into(),
+        list: (&graph.list).into(),
+        values,
+        source,
+        target,
+        pieces,
+    };
 
     let mut output = if is_one_row { Buffer::new(residual.repeat(segments), width) } else { residual };
     let chunks = move || runs(0..segments, SEQUENCES_PER_CHUNK);
@@ -67,30 +76,35 @@ pub fn attend_by_head(inputs: [Matrix<Flex>; 5], graph: &GraphIndex<Flex>) -> Tr
         .concat();
     let kept = output.clone();
     let pullback = move |upstream: Matrix<Flex>| {
-        let (mut gradient, mut to_values) = (Buffer::from(upstream), layer.values.zeros_like());
+        let mut gradient = Buffer::from(upstream);
+        let mut to_values = layer.values.zeros_like();
         let [mut to_source, mut to_target] = [&layer.source, &layer.target].map(Buffer::zeros_like);
         let own = chunks()
             .zip(gradient.chunks_mut(SEQUENCES_PER_CHUNK * width))
-            .zip(to_target.chunks_mut(SEQUENCES_PER_CHUNK * LANES));
+            .zip(to_target.chunks_mut(SEQUENCES_PER_CHUNK * SIMD_WIDTH));
         let to_scores = map_chunks(own, |((chunk, rows), to_target)| {
             score_gradients(&layer, chunk, (&kept, &weights), rows, to_target)
         })
         .concat();
         let others = chunks()
             .zip(to_values.chunks_mut(SEQUENCES_PER_CHUNK * width))
-            .zip(to_source.chunks_mut(SEQUENCES_PER_CHUNK * LANES));
+            .zip(to_source.chunks_mut(SEQUENCES_PER_CHUNK * SIMD_WIDTH));
         map_chunks(others, |((chunk, rows), to_source)| {
-            gather_back(&layer, chunk, (&gradient, &weights, &to_scores), rows, to_source)
+            gather_back(&layer, chunk, (&gradient, &weights, &to_scores), rows, to_source);
         });
         let mut sum = Buffer::zeros(1, width);
-        gradient.chunks(width).filter(|_| is_one_row).for_each(|row| add_into(&mut sum, row));
+        if is_one_row {
+            for row in gradient.chunks(width) {
+                add_into(&mut sum, row);
+            }
+        }
         [to_values, if is_one_row { sum } else { gradient }, to_source, to_target, membership.zeros_like()]
             .map(Matrix::from)
     };
     (output.into(), Box::new(pullback))
 }
 
-impl Layer {
+impl AttentionInputs {
     #[inline(always)]
     fn edges(&self) -> impl Fn(usize) -> Range<usize> {
         let starts = &self.starts[..];
@@ -102,9 +116,9 @@ impl Layer {
     #[inline(always)]
     fn mix(&self, table: &[Lanes], others: &[u32], weights: &[Lanes], row: &mut [Lanes]) {
         for &Piece { group, head, mask } in &self.pieces {
-            let mut sum = [0.0; LANES];
+            let mut sum = [0.0; SIMD_WIDTH];
             for (&other, weight) in others.iter().zip(weights) {
-                sum = mul_add([weight[head]; LANES], table[other as usize * row.len() + group], sum);
+                sum = mul_add([weight[head]; SIMD_WIDTH], table[other as usize * row.len() + group], sum);
             }
             row[group] = mul_add(sum, mask, row[group]);
         }
@@ -114,27 +128,37 @@ impl Layer {
 /// Turns the residual's rows into the output's, and returns each edge's weights.
 #[pulp::with_simd(forward = arch())]
 #[inline(always)]
-fn forward_with<S: Simd>(simd: S, layer: &Layer, segments: Range<usize>, rows: &mut [f32]) -> Vec<Lanes> {
-    let (edges, list, values, source, target) =
-        (layer.edges(), &layer.list[..], lanes(&layer.values), lanes(&layer.source), lanes(&layer.target));
+fn forward_with<S: Simd>(
+    simd: S,
+    layer: &AttentionInputs,
+    segments: Range<usize>,
+    rows: &mut [f32],
+) -> Vec<Lanes> {
+    let edges = layer.edges();
+    let list = &layer.list[..];
+    let values = lanes(&layer.values);
+    let source = lanes(&layer.source);
+    let target = lanes(&layer.target);
     let mut all = Vec::new();
     for (segment, row) in segments.zip(rows.chunks_exact_mut(layer.values.width)) {
-        let (others, first) = (&list[edges(segment)], all.len());
-        let (mut highest, mut total) = ([f32::NEG_INFINITY; LANES], [0.0; LANES]);
+        let others = &list[edges(segment)];
+        let first = all.len();
+        let mut highest = [f32::NEG_INFINITY; SIMD_WIDTH];
+        let mut total = [0.0; SIMD_WIDTH];
         for &other in others {
-            let mut scores = mul_add(source[other as usize], [1.0; LANES], target[segment]);
-            for lane in 0..LANES {
+            let mut scores = mul_add(source[other as usize], [1.0; SIMD_WIDTH], target[segment]);
+            for lane in 0..SIMD_WIDTH {
                 scores[lane] *= if scores[lane] > 0.0 { 1.0 } else { LEAK };
                 highest[lane] = highest[lane].max(scores[lane]);
             }
             all.push(scores);
         }
         for weights in &mut all[first..] {
-            *weights = mul_add(highest, [-1.0; LANES], *weights);
+            *weights = mul_add(highest, [-1.0; SIMD_WIDTH], *weights);
             for register in registers_mut::<S>(weights) {
                 *register = Vector(simd, *register).exp().1;
             }
-            total = mul_add(*weights, [1.0; LANES], total);
+            total = mul_add(*weights, [1.0; SIMD_WIDTH], total);
         }
         for weights in &mut all[first..] {
             *weights = from_fn(
@@ -155,32 +179,37 @@ fn forward_with<S: Simd>(simd: S, layer: &Layer, segments: Range<usize>, rows: &
 #[inline(always)]
 fn score_gradients_with<S: Simd>(
     _simd: S,
-    layer: &Layer,
+    layer: &AttentionInputs,
     segments: Range<usize>,
     kept: (&Buffer, &[Lanes]),
     gradient: &mut [f32],
     to_target: &mut [f32],
 ) -> Vec<Lanes> {
-    let (edges, list, values, source, target) =
-        (layer.edges(), &layer.list[..], lanes(&layer.values), lanes(&layer.source), lanes(&layer.target));
+    let edges = layer.edges();
+    let list = &layer.list[..];
+    let values = lanes(&layer.values);
+    let source = lanes(&layer.source);
+    let target = lanes(&layer.target);
     for (gradient, output) in gradient.iter_mut().zip(kept.0.row_range(segments.clone())) {
         *gradient = if *output > 0.0 { *gradient } else { 0.0 };
     }
-    let (heads, mut all): (Vec<&[Piece]>, _) =
-        (layer.pieces.chunk_by(|a, b| a.head == b.head).collect(), Vec::new());
+    let heads: Vec<&[Piece]> = layer.pieces.chunk_by(|a, b| a.head == b.head).collect();
+    let mut all = Vec::new();
     for ((segment, row), to_target) in segments
-        .zip(lanes(gradient).chunks_exact(layer.values.width / LANES))
+        .zip(lanes(gradient).chunks_exact(layer.values.width / SIMD_WIDTH))
         .zip(to_target.as_chunks_mut().0)
     {
-        let (others, weights, first, mut mean) =
-            (&list[edges(segment)], &kept.1[edges(segment)], all.len(), [0.0; LANES]);
+        let others = &list[edges(segment)];
+        let weights = &kept.1[edges(segment)];
+        let first = all.len();
+        let mut mean = [0.0; SIMD_WIDTH];
         for (&other, &weights) in others.iter().zip(weights) {
-            let mut to_weights = [0.0; LANES];
+            let mut to_weights = [0.0; SIMD_WIDTH];
             for pieces in &heads {
-                let mut sums = [0.0; LANES];
+                let mut sums = [0.0; SIMD_WIDTH];
                 for piece in *pieces {
                     sums = mul_add(
-                        mul_add(row[piece.group], piece.mask, [0.0; LANES]),
+                        mul_add(row[piece.group], piece.mask, [0.0; SIMD_WIDTH]),
                         values[other as usize * row.len() + piece.group],
                         sums,
                     );
@@ -195,7 +224,7 @@ fn score_gradients_with<S: Simd>(
             all.push(to_weights);
         }
         for ((&other, weights), to_scores) in others.iter().zip(weights).zip(&mut all[first..]) {
-            let scores = mul_add(source[other as usize], [1.0; LANES], target[segment]);
+            let scores = mul_add(source[other as usize], [1.0; SIMD_WIDTH], target[segment]);
             *to_scores = from_fn(
                 #[inline(always)]
                 |lane| {
@@ -204,7 +233,7 @@ fn score_gradients_with<S: Simd>(
                         * if scores[lane] > 0.0 { 1.0 } else { LEAK }
                 },
             );
-            *to_target = mul_add(*to_scores, [1.0; LANES], *to_target);
+            *to_target = mul_add(*to_scores, [1.0; SIMD_WIDTH], *to_target);
         }
     }
     all
@@ -216,13 +245,15 @@ fn score_gradients_with<S: Simd>(
 #[inline(always)]
 fn gather_back_with<S: Simd>(
     _simd: S,
-    layer: &Layer,
+    layer: &AttentionInputs,
     segments: Range<usize>,
     found: (&[f32], &[Lanes], &[Lanes]),
     to_values: &mut [f32],
     to_source: &mut [f32],
 ) {
-    let (edges, list, mut weights) = (layer.edges(), &layer.list[..], Vec::new());
+    let edges = layer.edges();
+    let list = &layer.list[..];
+    let mut weights = Vec::new();
     for ((segment, row), to_source) in
         segments.zip(to_values.chunks_exact_mut(layer.values.width)).zip(to_source.as_chunks_mut().0)
     {
@@ -231,7 +262,7 @@ fn gather_back_with<S: Simd>(
             let theirs = edges(other as usize);
             let reversed = theirs.start + list[theirs].partition_point(|&back| (back as usize) < segment);
             weights.push(found.1[reversed]);
-            *to_source = mul_add(found.2[reversed], [1.0; LANES], *to_source);
+            *to_source = mul_add(found.2[reversed], [1.0; SIMD_WIDTH], *to_source);
         }
         layer.mix(lanes(found.0), &list[edges(segment)], &weights, row.as_chunks_mut().0);
     }

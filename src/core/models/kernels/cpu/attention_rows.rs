@@ -10,8 +10,26 @@ use std::ops::Range;
 use pulp::Simd;
 
 use super::super::{LEAK, RESIDUAL, SOURCE, TARGET, VALUE};
-use super::attention::{Layer, Spill};
+use super::buffer::{Buffer, IndexBuffer, RowBuffers};
 use super::vector::{Vector, arch, registers, registers_mut};
+
+/// What one pass of attention reads.
+pub struct AttentionInputs {
+    pub table: Buffer,
+    pub shared: Buffer,
+    pub starts: IndexBuffer,
+    pub list: IndexBuffer,
+    pub input: RowBuffers,
+    pub output: RowBuffers,
+}
+
+/// What a chunk adds to gradients outside its own rows. These are summed afterwards, in order.
+pub struct CrossChunkGradient {
+    pub shared: Vec<f32>,
+    /// Rows of neighbours in other chunks, and their gradients one after another.
+    pub rows: Vec<Range<usize>>,
+    pub gradients: Vec<f32>,
+}
 
 /// Runs `$work` on each group of registers in a block: several at once hide each other's latency.
 macro_rules! by_columns {
@@ -19,9 +37,9 @@ macro_rules! by_columns {
         let mut column = 0;
         while column < $view.block {
             column += match $view.block - column {
-                1 => Columns::<S, 1>::new(&$view, column).$work($($argument),*),
-                2 | 4 => Columns::<S, 2>::new(&$view, column).$work($($argument),*),
-                _ => Columns::<S, 3>::new(&$view, column).$work($($argument),*),
+                1 => ColumnBlock::<S, 1>::new(&$view, column).$work($($argument),*),
+                2 | 4 => ColumnBlock::<S, 2>::new(&$view, column).$work($($argument),*),
+                _ => ColumnBlock::<S, 3>::new(&$view, column).$work($($argument),*),
             };
         }
     }};
@@ -29,8 +47,9 @@ macro_rules! by_columns {
 
 #[pulp::with_simd(forward = arch())]
 #[inline(always)]
-pub fn forward_with<S: Simd>(simd: S, layer: &Layer, segments: Range<usize>, output: &mut [f32]) {
-    let (view, output) = (View::new(simd, layer, segments), registers_mut::<S>(output));
+pub fn forward_with<S: Simd>(simd: S, layer: &AttentionInputs, segments: Range<usize>, output: &mut [f32]) {
+    let view = ChunkView::new(simd, layer, segments);
+    let output = registers_mut::<S>(output);
     by_columns!(view, forward(output));
 }
 
@@ -38,18 +57,19 @@ pub fn forward_with<S: Simd>(simd: S, layer: &Layer, segments: Range<usize>, out
 #[inline(always)]
 pub fn backward_with<S: Simd>(
     simd: S,
-    layer: &Layer,
+    layer: &AttentionInputs,
     segments: Range<usize>,
     upstream: &[f32],
     own: &mut [f32],
-) -> Spill {
-    let view = View::new(simd, layer, segments.clone());
+) -> CrossChunkGradient {
+    let view = ChunkView::new(simd, layer, segments.clone());
     let edges = view.list[view.starts[segments.start] as usize..view.starts[segments.end] as usize].iter();
     let outside =
         edges.map(|&neighbour| neighbour as usize).filter(|neighbour| !segments.contains(neighbour));
     let rows: Vec<Range<usize>> = outside.map(|neighbour| view.input_rows(neighbour)).collect();
     let spilled = rows.iter().map(Range::len).sum::<usize>() * layer.table.width;
-    let mut spill = Spill { shared: vec![0.0; layer.shared.len()], rows, gradients: vec![0.0; spilled] };
+    let mut spill =
+        CrossChunkGradient { shared: vec![0.0; layer.shared.len()], rows, gradients: vec![0.0; spilled] };
     let mut gradients = Gradients::<S> {
         own: registers_mut::<S>(own),
         spilled: registers_mut::<S>(&mut spill.gradients),
@@ -66,7 +86,7 @@ struct Gradients<'a, S: Simd> {
 }
 
 /// A chunk of the layer as registers and slices.
-struct View<'a, S: Simd> {
+struct ChunkView<'a, S: Simd> {
     simd: S,
     segments: Range<usize>,
     table: &'a [S::f32s],
@@ -82,9 +102,9 @@ struct View<'a, S: Simd> {
     first_use: &'a [u32],
 }
 
-impl<'a, S: Simd> View<'a, S> {
+impl<'a, S: Simd> ChunkView<'a, S> {
     #[inline(always)]
-    fn new(simd: S, layer: &'a Layer, segments: Range<usize>) -> Self {
+    fn new(simd: S, layer: &'a AttentionInputs, segments: Range<usize>) -> Self {
         Self {
             simd,
             segments,
@@ -148,8 +168,8 @@ struct Mixture<S: Simd, const N: usize> {
 }
 
 /// `N` registers of every block, from `column` on.
-struct Columns<'a, S: Simd, const N: usize> {
-    view: &'a View<'a, S>,
+struct ColumnBlock<'a, S: Simd, const N: usize> {
+    view: &'a ChunkView<'a, S>,
     column: usize,
     zero: [Vector<S>; N],
     /// The first `degree` are in use.
@@ -158,9 +178,9 @@ struct Columns<'a, S: Simd, const N: usize> {
     highest: [Vector<S>; N],
 }
 
-impl<'a, S: Simd, const N: usize> Columns<'a, S, N> {
+impl<'a, S: Simd, const N: usize> ColumnBlock<'a, S, N> {
     #[inline(always)]
-    fn new(view: &'a View<'a, S>, column: usize) -> Self {
+    fn new(view: &'a ChunkView<'a, S>, column: usize) -> Self {
         let zero = [Vector::splat(view.simd, 0.0); N];
         Self { view, column, zero, edges: Vec::new(), degree: 0, highest: zero }
     }
@@ -173,7 +193,8 @@ impl<'a, S: Simd, const N: usize> Columns<'a, S, N> {
 
     #[inline(always)]
     fn get(&self, table: &[S::f32s], row: usize, block: usize) -> [Vector<S>; N] {
-        let (registers, simd) = (&table[self.place(row, block)], self.view.simd);
+        let registers = &table[self.place(row, block)];
+        let simd = self.view.simd;
         from_fn(
             #[inline(always)]
             |index| Vector(simd, registers[index]),
@@ -197,7 +218,8 @@ impl<'a, S: Simd, const N: usize> Columns<'a, S, N> {
 
     #[inline(always)]
     fn load(&mut self, neighbours: &[u32], step: usize) {
-        let (view, zero) = (self.view, self.zero);
+        let view = self.view;
+        let zero = self.zero;
         while self.edges.len() < neighbours.len() {
             self.edges.push(Edge {
                 row: 0,
@@ -213,7 +235,8 @@ impl<'a, S: Simd, const N: usize> Columns<'a, S, N> {
         let mut highest = [zero[0].constant(f32::NEG_INFINITY); N];
         for (index, &neighbour) in neighbours.iter().enumerate() {
             let row = view.input_row(neighbour as usize, step);
-            let (value, source) = (self.get(view.table, row, VALUE), self.get(view.table, row, SOURCE));
+            let value = self.get(view.table, row, VALUE);
+            let source = self.get(view.table, row, SOURCE);
             for c in 0..N {
                 highest[c] = source[c].max(highest[c]);
             }
@@ -232,8 +255,11 @@ impl<'a, S: Simd, const N: usize> Columns<'a, S, N> {
 
     #[inline(always)]
     fn mix(&self, own: usize, step: usize) -> Mixture<S, N> {
-        let (view, zero, one) = (self.view, self.zero, self.zero[0].constant(1.0));
-        let (target, residual) = (self.get(view.table, own, TARGET), self.get(view.table, own, RESIDUAL));
+        let view = self.view;
+        let zero = self.zero;
+        let one = self.zero[0].constant(1.0);
+        let target = self.get(view.table, own, TARGET);
+        let residual = self.get(view.table, own, RESIDUAL);
         let shared = [
             self.get(view.shared, step, VALUE),
             self.get(view.shared, step, RESIDUAL),
@@ -255,7 +281,8 @@ impl<'a, S: Simd, const N: usize> Columns<'a, S, N> {
             (row.top_score[c], row.steep[c], row.leaky[c]) =
                 (top, top.if_above(0.0, one, other), top.if_above(0.0, other, one));
         }
-        let (mut total, mut sum) = (zero, zero);
+        let mut total = zero;
+        let mut sum = zero;
         for edge in &self.edges[..self.degree] {
             for c in 0..N {
                 let weight = (edge.steep[c] * row.steep[c]).max(edge.leaky[c] * row.leaky[c]);
@@ -296,9 +323,11 @@ impl<'a, S: Simd, const N: usize> Columns<'a, S, N> {
 
     #[inline(always)]
     fn backward(mut self, upstream: &[S::f32s], gradients: &mut Gradients<S>) -> usize {
-        let (view, zero) = (self.view, self.zero);
+        let view = self.view;
+        let zero = self.zero;
         let first_row = view.output_rows(view.segments.start).start;
-        let (first_own, mut first_spilled) = (view.input_rows(view.segments.start).start, 0);
+        let first_own = view.input_rows(view.segments.start).start;
+        let mut first_spilled = 0;
         for segment in view.segments.clone() {
             let neighbours = view.neighbours(segment);
             for row in view.output_rows(segment) {
@@ -310,9 +339,11 @@ impl<'a, S: Simd, const N: usize> Columns<'a, S, N> {
                     self.load(neighbours, step);
                 }
                 let own = view.input_row(segment, step);
-                let (upstream, mixture) =
-                    (&upstream[(row - first_row) * view.block + self.column..][..N], self.mix(own, step));
-                let (mut to_sum, mut per_weight, mut to_target) = (zero, zero, zero);
+                let upstream = &upstream[(row - first_row) * view.block + self.column..][..N];
+                let mixture = self.mix(own, step);
+                let mut to_sum = zero;
+                let mut per_weight = zero;
+                let mut to_target = zero;
                 for c in 0..N {
                     // A product, because a masked load would wait for the mask before going to memory.
                     to_sum[c] = Vector(view.simd, upstream[c])

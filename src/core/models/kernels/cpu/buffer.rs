@@ -72,13 +72,17 @@ impl From<Buffer> for Matrix<Flex> {
 }
 
 pub fn add_into(total: &mut [f32], part: &[f32]) {
-    total.iter_mut().zip(part).for_each(|(total, part)| *total += part);
+    for (total, part) in total.iter_mut().zip(part) {
+        *total += part;
+    }
 }
 
 /// Adds up each chunk's gradients, in order.
 pub fn sum_parts<const N: usize>(parts: Vec<[Buffer; N]>) -> [Buffer; N] {
     let add = |mut totals: [Buffer; N], part: [Buffer; N]| {
-        totals.iter_mut().zip(part).for_each(|(total, part)| add_into(total, &part));
+        for (total, part) in totals.iter_mut().zip(part) {
+            add_into(total, &part);
+        }
         totals
     };
     parts.into_iter().reduce(add).expect("a network has a segment")
@@ -93,6 +97,7 @@ pub fn finished_loss<const N: usize>(loss: f64, gradients: [Buffer; N]) -> (Matr
     (Buffer::new(vec![loss as f32], 1).into(), Box::new(pullback))
 }
 
+/// A tensor of indices, read as a slice.
 pub struct IndexBuffer(FlexTensor);
 
 impl From<&Indices<Flex>> for IndexBuffer {

@@ -5,8 +5,8 @@ use std::ops::Range;
 use burn::backend::Flex;
 use pulp::Simd;
 
-use super::super::wiring::Sparse;
-use super::super::{Activation, Matrix, SelectivelyTraced, Wiring};
+use super::super::dense_options::Sparse;
+use super::super::{Activation, DenseOptions, Matrix, SelectivelyTraced};
 use super::buffer::{Buffer, IndexBuffer, runs, sum_parts};
 use super::product::{Left, ROWS_PER_CHUNK, Write, multiply};
 use super::threads::map_chunks;
@@ -47,15 +47,23 @@ impl Input {
         room.resize(rows.len() * self.width, 0.0);
         let mut copy = |from: &Buffer, column: usize| {
             let from = from.row_range(rows.clone()).chunks(from.width);
-            room.chunks_mut(self.width)
-                .zip(from)
-                .for_each(|(to, row)| to[column..][..row.len()].copy_from_slice(row));
+            for (to, row) in room.chunks_mut(self.width).zip(from) {
+                to[column..][..row.len()].copy_from_slice(row);
+            }
         };
-        self.side.iter().for_each(|side| copy(side, self.gathered));
+        if let Some(side) = &self.side {
+            copy(side, self.gathered);
+        }
         match &self.gather {
             Some(sums) => {
                 let blocks = self.gathered / self.table.width;
-                gather(sums, rows.start * blocks, (&self.table, self.table.width), blocks, (room, self.width))
+                gather(
+                    sums,
+                    rows.start * blocks,
+                    (&self.table, self.table.width),
+                    blocks,
+                    (room, self.width),
+                );
             }
             None => copy(&self.table, 0),
         }
@@ -63,12 +71,14 @@ impl Input {
     }
 }
 
-pub fn dense(inputs: [Matrix<Flex>; 3], wiring: &Wiring<Flex>) -> SelectivelyTraced<Flex, 3> {
+pub fn dense(inputs: [Matrix<Flex>; 3], dense_options: &DenseOptions<Flex>) -> SelectivelyTraced<Flex, 3> {
     let [table, weights, bias] = inputs.map(Buffer::from);
-    let ((rows, gathered), width) = (wiring.shape(table.rows, table.width), weights.width);
-    let (activation, side) = (wiring.activation, wiring.side.clone().map(Buffer::from));
+    let (rows, gathered) = dense_options.shape(table.rows, table.width);
+    let width = weights.width;
+    let activation = dense_options.activation;
+    let side = dense_options.side.clone().map(Buffer::from);
     let (sums, transposed): (Option<SparseBuffers>, Option<SparseBuffers>) =
-        wiring.gather.as_ref().map(|one| ((&one.forward).into(), (&one.backward).into())).unzip();
+        dense_options.gather.as_ref().map(|one| ((&one.forward).into(), (&one.backward).into())).unzip();
     let input = Input { table, gather: sums, side, gathered, width: weights.rows };
 
     let mut output = Buffer::zeros(rows, width);
@@ -79,7 +89,7 @@ pub fn dense(inputs: [Matrix<Flex>; 3], wiring: &Wiring<Flex>) -> SelectivelyTra
             for (tile, output) in runs(chunk, ROWS_PER_TILE).zip(output.chunks_mut(ROWS_PER_TILE * width)) {
                 let left = Left::plain(input.tile(tile.clone(), &mut room), input.width);
                 multiply(output, Write::Replace, left, &weights, width);
-                finish(output, &bias, activation, tile.start * width);
+                activate(output, &bias, activation, tile.start * width);
             }
         },
     );
@@ -92,12 +102,13 @@ pub fn dense(inputs: [Matrix<Flex>; 3], wiring: &Wiring<Flex>) -> SelectivelyTra
         let chunks = runs(0..rows, ROWS_PER_CHUNK).map(|chunk| (chunk, pieces.next().unwrap_or_default()));
         let parts = map_chunks(chunks, |(chunk, to_input)| {
             let [mut to_weights, mut to_bias] = [&weights, &bias].map(Buffer::zeros_like);
-            let (mut room, mut gradient) = (Vec::new(), Vec::new());
+            let mut room = Vec::new();
+            let mut gradient = Vec::new();
             let mut to_tiles = to_input.chunks_mut(ROWS_PER_TILE * gathered);
             for tile in runs(chunk, ROWS_PER_TILE) {
                 gradient.resize(tile.len() * width, 0.0);
                 let [upstream, kept] = [&upstream, &kept].map(|all| all.row_range(tile.clone()));
-                unfinish(upstream, kept, activation, &mut gradient, &mut to_bias);
+                activation_gradient(upstream, kept, activation, &mut gradient, &mut to_bias);
                 let left = Left::transposed(input.tile(tile, &mut room), input.width);
                 multiply(&mut to_weights, Write::Add, left, &gradient, width);
                 if let Some(to_tile) = to_tiles.next() {
@@ -119,7 +130,7 @@ pub fn dense(inputs: [Matrix<Flex>; 3], wiring: &Wiring<Flex>) -> SelectivelyTra
 fn scatter(transposed: &SparseBuffers, to_input: &Buffer, mut to_table: Buffer) -> Buffer {
     let width = to_table.width;
     map_chunks(to_table.chunks_mut(ROWS_PER_CHUNK * width).enumerate(), |(chunk, rows)| {
-        gather(transposed, chunk * ROWS_PER_CHUNK, (to_input, width), 1, (rows, width))
+        gather(transposed, chunk * ROWS_PER_CHUNK, (to_input, width), 1, (rows, width));
     });
     to_table
 }
@@ -135,8 +146,11 @@ fn gather_with<S: Simd>(
     blocks: usize,
     output: (&mut [f32], usize),
 ) {
-    let (width, table) = (table.1 / S::F32_LANES, registers::<S>(table.0));
-    let (starts, list, weights) = (&sums.starts[..], &sums.list[..], &sums.weights[..]);
+    let width = table.1 / S::F32_LANES;
+    let table = registers::<S>(table.0);
+    let starts = &sums.starts[..];
+    let list = &sums.list[..];
+    let weights = &sums.weights[..];
     let mut sum = first;
     for row in registers_mut::<S>(output.0).chunks_exact_mut(output.1 / S::F32_LANES) {
         for block in row.chunks_exact_mut(width).take(blocks) {
@@ -155,9 +169,9 @@ fn gather_with<S: Simd>(
 }
 
 /// Adds the bias and applies the activation. These plain loops vectorise for the dispatched instructions.
-#[pulp::with_simd(finish = arch())]
+#[pulp::with_simd(activate = arch())]
 #[inline(always)]
-fn finish_with<S: Simd>(
+fn activate_with<S: Simd>(
     _simd: S,
     output: &mut [f32],
     bias: &[f32],
@@ -170,7 +184,8 @@ fn finish_with<S: Simd>(
         }
     }
     let Some(activation) = activation else { return };
-    let (least, scale) = (activation.least_kept_hash(), activation.scale());
+    let least = activation.least_kept_hash();
+    let scale = activation.scale();
     for (offset, value) in output.iter_mut().enumerate() {
         let is_cut = (*value < 0.0) | (activation.hash(first.wrapping_add(offset) as u32) < least);
         *value = if is_cut { 0.0 } else { *value * scale };
@@ -178,9 +193,9 @@ fn finish_with<S: Simd>(
 }
 
 /// The gradient before the activation, and its sum for the bias.
-#[pulp::with_simd(unfinish = arch())]
+#[pulp::with_simd(activation_gradient = arch())]
 #[inline(always)]
-fn unfinish_with<S: Simd>(
+fn activation_gradient_with<S: Simd>(
     simd: S,
     upstream: &[f32],
     output: &[f32],
@@ -189,9 +204,12 @@ fn unfinish_with<S: Simd>(
     to_bias: &mut [f32],
 ) {
     let (open, shut) = activation.map_or((1.0, 1.0), |activation| (activation.scale(), 0.0));
-    let (open, shut, to_bias) =
-        (Vector::splat(simd, open), Vector::splat(simd, shut), registers_mut::<S>(to_bias));
-    let (upstream, output, width) = (registers::<S>(upstream), registers::<S>(output), to_bias.len());
+    let open = Vector::splat(simd, open);
+    let shut = Vector::splat(simd, shut);
+    let to_bias = registers_mut::<S>(to_bias);
+    let upstream = registers::<S>(upstream);
+    let output = registers::<S>(output);
+    let width = to_bias.len();
     for (row, gradient) in registers_mut::<S>(gradient).chunks_exact_mut(width).enumerate() {
         for column in 0..width {
             let at = row * width + column;

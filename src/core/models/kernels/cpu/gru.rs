@@ -13,6 +13,7 @@ use super::threads::map_chunks;
 
 const SEQUENCES_PER_TILE: usize = 16;
 
+/// What one pass of a GRU reads.
 pub struct Gru {
     rows: RowBuffers,
     input_weights: Buffer,
@@ -25,7 +26,8 @@ pub struct Gru {
 
 /// Without the loss at hand, the backward pass has to run the forward one again.
 pub fn last_state([table, parameters @ ..]: [Matrix<Flex>; 5], rows: &RowIndex<Flex>) -> Traced<Flex, 5> {
-    let (gru, mut table) = (Gru::new(parameters, rows), Buffer::from(table));
+    let gru = Gru::new(parameters, rows);
+    let mut table = Buffer::from(table);
     let hidden = gru.hidden();
     let mut output = Buffer::zeros(gru.rows.sequences, hidden);
     let chunks =
@@ -42,7 +44,7 @@ pub fn last_state([table, parameters @ ..]: [Matrix<Flex>; 5], rows: &RowIndex<F
         let upstream = Buffer::from(upstream);
         let parts = map_chunks(gru.rows.split(&mut table, SEQUENCES_PER_CHUNK), |(chunk, rows)| {
             gru.chunk_gradients(chunk, rows, |sequences, _, to_state| {
-                to_state.copy_from_slice(upstream.row_range(sequences))
+                to_state.copy_from_slice(upstream.row_range(sequences));
             })
         });
         let [a, b, c, d] = sum_parts(parts);
@@ -54,7 +56,8 @@ pub fn last_state([table, parameters @ ..]: [Matrix<Flex>; 5], rows: &RowIndex<F
 impl Gru {
     pub fn new(parameters: [Matrix<Flex>; 4], rows: &RowIndex<Flex>) -> Self {
         let [input_weights, shared, state_weights, state_bias] = parameters.map(Buffer::from);
-        let (input_transposed, state_transposed) = (input_weights.transposed(), state_weights.transposed());
+        let input_transposed = input_weights.transposed();
+        let state_transposed = state_weights.transposed();
         Self {
             rows: rows.into(),
             input_weights,
@@ -80,7 +83,8 @@ impl Gru {
     ) -> [Buffer; 4] {
         let mut gradients = [&self.input_weights, &self.shared, &self.state_weights, &self.state_bias]
             .map(Buffer::zeros_like);
-        let (mut tile, mut to_state) = (Tile::new(self), Vec::new());
+        let mut tile = Tile::new(self);
+        let mut to_state = Vec::new();
         for sequences in runs(chunk, SEQUENCES_PER_TILE) {
             let table;
             (table, rows) = rows.split_at_mut(self.rows.rows_of(&sequences).len() * self.input_weights.rows);
@@ -118,9 +122,12 @@ impl<'a> Tile<'a> {
     /// Returns the last state.
     fn forward(&mut self, table: &[f32], sequences: Range<usize>) -> &[f32] {
         let gru = self.gru;
-        let (steps, hidden, count, table_rows) =
-            (gru.rows.steps, gru.hidden(), sequences.len(), gru.rows.rows_of(&sequences));
-        let (size, at) = (count * hidden, &gru.rows.at[sequences.start * steps..sequences.end * steps]);
+        let steps = gru.rows.steps;
+        let hidden = gru.hidden();
+        let count = sequences.len();
+        let table_rows = gru.rows.rows_of(&sequences);
+        let size = count * hidden;
+        let at = &gru.rows.at[sequences.start * steps..sequences.end * steps];
         self.rows.clear();
         for step in 0..steps {
             self.rows.extend(at.chunks_exact(steps).map(|rows| rows[step] as usize - table_rows.start));
@@ -145,8 +152,8 @@ impl<'a> Tile<'a> {
                     3 * hidden,
                 ),
             }
-            let (rows, candidate) =
-                (&self.rows[step * count..][..count], &mut self.candidates[step * size..][..size]);
+            let rows = &self.rows[step * count..][..count];
+            let candidate = &mut self.candidates[step * size..][..size];
             let shared = gru.shared.row_range(step..step + 1);
             gru_gates::forward(
                 Step { hidden, rows, previous, gates, candidate },
@@ -161,17 +168,22 @@ impl<'a> Tile<'a> {
 
     /// Replaces `table` with its gradient.
     fn backward(&mut self, table: &mut [f32], to_state: &mut [f32], gradients: &mut [Buffer; 4]) {
-        let (gru, [to_input_weights, to_shared, to_state_weights, to_bias]) = (self.gru, gradients);
-        let (steps, hidden, width, size) =
-            (gru.rows.steps, gru.hidden(), gru.input_weights.rows, to_state.len());
-        let (count, to_shared, to_bias) = (size / hidden, &mut to_shared[..], &mut to_bias[..]);
+        let gru = self.gru;
+        let [to_input_weights, to_shared, to_state_weights, to_bias] = gradients;
+        let steps = gru.rows.steps;
+        let hidden = gru.hidden();
+        let width = gru.input_weights.rows;
+        let size = to_state.len();
+        let count = size / hidden;
+        let to_shared = &mut to_shared[..];
+        let to_bias = &mut to_bias[..];
         let to_input_gates = &mut self.input_gates;
         to_input_gates.fill(0.0);
         for step in (0..steps).rev() {
-            let (previous, gates) =
-                (&self.states[step * size..][..size], &mut self.gates[step * 3 * size..][..3 * size]);
-            let (rows, candidate) =
-                (&self.rows[step * count..][..count], &mut self.candidates[step * size..][..size]);
+            let previous = &self.states[step * size..][..size];
+            let gates = &mut self.gates[step * 3 * size..][..3 * size];
+            let rows = &self.rows[step * count..][..count];
+            let candidate = &mut self.candidates[step * size..][..size];
             let to_shared = &mut to_shared[step * 3 * hidden..];
             gru_gates::backward(
                 Step { hidden, rows, previous, gates, candidate },

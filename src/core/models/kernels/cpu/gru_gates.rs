@@ -27,15 +27,19 @@ pub fn forward_with<S: Simd>(
     state: &mut [f32],
 ) {
     let width = step.hidden / S::F32_LANES;
-    let (input_gates, shared, bias) =
-        (registers::<S>(input_gates), registers::<S>(shared), registers::<S>(bias));
-    let (gates, candidates) = (registers_mut::<S>(step.gates), registers_mut::<S>(step.candidate));
-    let (previous, state) = (registers::<S>(step.previous), registers_mut::<S>(state));
+    let input_gates = registers::<S>(input_gates);
+    let shared = registers::<S>(shared);
+    let bias = registers::<S>(bias);
+    let gates = registers_mut::<S>(step.gates);
+    let candidates = registers_mut::<S>(step.candidate);
+    let previous = registers::<S>(step.previous);
+    let state = registers_mut::<S>(state);
     for column in 0..width {
         let [reset_at, update_at, candidate_at] = [column, width + column, 2 * width + column];
         let reset_bias = Vector(simd, shared[reset_at]) + Vector(simd, bias[reset_at]);
         let update_bias = Vector(simd, shared[update_at]) + Vector(simd, bias[update_at]);
-        let (input_bias, state_bias) = (Vector(simd, shared[candidate_at]), Vector(simd, bias[candidate_at]));
+        let input_bias = Vector(simd, shared[candidate_at]);
+        let state_bias = Vector(simd, bias[candidate_at]);
         // Two short loops overlap better in the processor than one long chain of exponentials.
         for (gates, row) in gates.chunks_exact_mut(3 * width).zip(step.rows) {
             let inputs = &input_gates[row * 3 * width..][..3 * width];
@@ -69,18 +73,25 @@ pub fn backward_with<S: Simd>(
     to_bias: &mut [f32],
 ) {
     let width = step.hidden / S::F32_LANES;
-    let (gates, candidates, previous) =
-        (registers_mut::<S>(step.gates), registers::<S>(step.candidate), registers::<S>(step.previous));
-    let (to_state, to_input_gates) = (registers_mut::<S>(to_state), registers_mut::<S>(to_input_gates));
-    let (to_shared, to_bias) = (registers_mut::<S>(to_shared), registers_mut::<S>(to_bias));
-    let (zero, one) = (Vector::splat(simd, 0.0), Vector::splat(simd, 1.0));
+    let gates = registers_mut::<S>(step.gates);
+    let candidates = registers::<S>(step.candidate);
+    let previous = registers::<S>(step.previous);
+    let to_state = registers_mut::<S>(to_state);
+    let to_input_gates = registers_mut::<S>(to_input_gates);
+    let to_shared = registers_mut::<S>(to_shared);
+    let to_bias = registers_mut::<S>(to_bias);
+    let zero = Vector::splat(simd, 0.0);
+    let one = Vector::splat(simd, 1.0);
     for column in 0..width {
         let places = [column, width + column, 2 * width + column];
-        let (mut input_sums, mut state_term_sum) = ([zero; 3], zero);
+        let mut input_sums = [zero; 3];
+        let mut state_term_sum = zero;
         for (sequence, (gates, row)) in gates.chunks_exact_mut(3 * width).zip(step.rows).enumerate() {
             let at = sequence * width + column;
-            let (reset, update) = (Vector(simd, gates[places[0]]), Vector(simd, gates[places[1]]));
-            let (state_term, candidate) = (Vector(simd, gates[places[2]]), Vector(simd, candidates[at]));
+            let reset = Vector(simd, gates[places[0]]);
+            let update = Vector(simd, gates[places[1]]);
+            let state_term = Vector(simd, gates[places[2]]);
+            let candidate = Vector(simd, candidates[at]);
             let gradient = Vector(simd, to_state[at]);
             let through_candidate = gradient * (one - update);
             let to_candidate = through_candidate * (one - candidate * candidate);

@@ -12,7 +12,8 @@ use super::vector::{Vector, arch, registers, registers_mut};
 use crate::core::stats::tweedie_normaliser;
 
 pub fn loss(logits: Matrix<Flex>, targets: &Targets<Flex>) -> Traced<Flex, 1> {
-    let (mut logits, counts) = (Buffer::from(logits), Buffer::from(targets.counts.clone()));
+    let mut logits = Buffer::from(logits);
+    let counts = Buffer::from(targets.counts.clone());
     let cells = SEQUENCES_PER_CHUNK * counts.width;
     let chunks = logits.chunks_mut(targets.likelihood.blocks() * cells).zip(counts.chunks(cells));
     let losses =
@@ -30,8 +31,11 @@ pub fn loss_and_gradient_with<S: Simd>(
     width: usize,
     targets: &Targets<Flex>,
 ) -> f64 {
-    let (likelihood, blocks, weight) = (targets.likelihood, targets.likelihood.blocks(), targets.weight);
-    let (mut loss, mut extras) = (0.0, Vec::new());
+    let likelihood = targets.likelihood;
+    let blocks = targets.likelihood.blocks();
+    let weight = targets.weight;
+    let mut loss = 0.0;
+    let mut extras = Vec::new();
     for (cell, &count) in counts.iter().enumerate().filter(|(_, count)| blocks > 1 && **count > 0.0) {
         let at = cell + cell / width * width * (blocks - 1);
         let (term, gradient) = crash_terms(likelihood, |block| logits[at + block * width], count.into());
@@ -39,13 +43,16 @@ pub fn loss_and_gradient_with<S: Simd>(
         extras.extend((0..blocks).map(|block| (at + block * width, gradient[block] as f32 * weight)));
     }
 
-    let (zero, one) = (Vector::splat(simd, 0.0), Vector::splat(simd, 1.0));
-    let (mut column_sums, columns) = (vec![0.0; width], width / S::F32_LANES);
+    let zero = Vector::splat(simd, 0.0);
+    let one = Vector::splat(simd, 1.0);
+    let mut column_sums = vec![0.0; width];
+    let columns = width / S::F32_LANES;
     let sums = registers_mut::<S>(&mut column_sums);
     let rows = registers_mut::<S>(logits).chunks_exact_mut(blocks * columns);
     for (logits, counts) in rows.zip(registers::<S>(counts).chunks_exact(columns)) {
         for column in 0..columns {
-            let (count, mut raw) = (Vector(simd, counts[column]), [zero; 4]);
+            let count = Vector(simd, counts[column]);
+            let mut raw = [zero; 4];
             for block in 0..blocks {
                 raw[block] = Vector(simd, logits[block * columns + column]);
             }
@@ -57,7 +64,9 @@ pub fn loss_and_gradient_with<S: Simd>(
             }
         }
     }
-    extras.into_iter().for_each(|(at, extra)| logits[at] += extra);
+    for (at, extra) in extras {
+        logits[at] += extra;
+    }
     (loss + column_sums.into_iter().map(f64::from).sum::<f64>()) * f64::from(weight)
 }
 
@@ -91,7 +100,8 @@ fn common_terms<S: Simd>(
     raw: [Vector<S>; 4],
     y: Vector<S>,
 ) -> (Vector<S>, [Vector<S>; 4]) {
-    let (zero, one) = (y.constant(0.0), y.constant(1.0));
+    let zero = y.constant(0.0);
+    let one = y.constant(1.0);
     match likelihood {
         Likelihood::ZeroInflatedPoisson => {
             let (rate, slope) = rate(raw[0]);
@@ -99,9 +109,11 @@ fn common_terms<S: Simd>(
             (loss, [to_rate * slope, to_gate, zero, zero])
         }
         Likelihood::ZeroInflatedTweedie { power: fixed } => {
-            let ((mean, mean_slope), (spread, spread_slope)) = (rate(raw[0]), dispersion(raw[2]));
+            let (mean, mean_slope) = rate(raw[0]);
+            let (spread, spread_slope) = dispersion(raw[2]);
             let (power, power_slope) = power(raw[3], fixed);
-            let (below, log_mean) = (y.constant(2.0) - power, mean.ln());
+            let below = y.constant(2.0) - power;
+            let log_mean = mean.ln();
             let rate = (below * log_mean).exp() / (spread * below);
             let (loss, to_rate, to_gate) = inflated(rate, raw[1], y);
             let to_log_rate = to_rate * rate;
@@ -117,7 +129,8 @@ fn common_terms<S: Simd>(
             )
         }
         Likelihood::Bernoulli { positive_weight } => {
-            let (some, none) = (y * y.constant(positive_weight), one - y);
+            let some = y * y.constant(positive_weight);
+            let none = one - y;
             let gradient = none * raw[0].sigmoid() - some * (-raw[0]).sigmoid();
             (some * (-raw[0]).softplus() + none * raw[0].softplus(), [gradient, zero, zero, zero])
         }
@@ -146,10 +159,10 @@ fn crash_terms(likelihood: Likelihood, logit: impl Fn(usize) -> f32, y: f64) -> 
     let Likelihood::ZeroInflatedTweedie { power: fixed } = likelihood else {
         return (ln_factorial(y as u64) - y * mean.ln(), [-y / mean * mean_slope, 0.0, 0.0, 0.0]);
     };
-    let ((spread, spread_slope), (power, power_slope)) =
-        (wide(dispersion(raw(2))), wide(power(raw(3), fixed)));
-    let (tilt, normaliser) =
-        (y * mean.powf(1.0 - power) / (spread * (power - 1.0)), tweedie_normaliser(y, spread, power));
+    let (spread, spread_slope) = wide(dispersion(raw(2)));
+    let (power, power_slope) = wide(power(raw(3), fixed));
+    let tilt = y * mean.powf(1.0 - power) / (spread * (power - 1.0));
+    let normaliser = tweedie_normaliser(y, spread, power);
     let to_spread = -tilt / spread - normaliser.by_dispersion;
     let to_power = -tilt * (mean.ln() + 1.0 / (power - 1.0)) - normaliser.by_power;
     (

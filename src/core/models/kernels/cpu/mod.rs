@@ -26,8 +26,8 @@ pub use self::vector::instruction_set;
 #[cfg(test)]
 pub use self::vector::with_each_instruction_set;
 use super::{
-    AttendByHead, AttendGruLoss, Kernels, Matrix, Neighbourhoods, RowIndex, SelectivelyTraced, Targets,
-    Traced, Wiring,
+    AttendByHead, AttendGruLoss, DenseOptions, Kernels, Matrix, Neighbourhoods, RowIndex, SelectivelyTraced,
+    Targets, Traced,
 };
 
 impl Kernels for Flex {
@@ -54,8 +54,8 @@ impl Kernels for Flex {
         gru::last_state(inputs, rows)
     }
 
-    fn dense(inputs: [Matrix<Self>; 3], wiring: &Wiring<Self>) -> SelectivelyTraced<Self, 3> {
-        dense::dense(inputs, wiring)
+    fn dense(inputs: [Matrix<Self>; 3], dense_options: &DenseOptions<Self>) -> SelectivelyTraced<Self, 3> {
+        dense::dense(inputs, dense_options)
     }
 
     fn loss(logits: Matrix<Self>, targets: &Targets<Self>) -> Traced<Self, 1> {

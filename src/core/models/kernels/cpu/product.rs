@@ -28,6 +28,7 @@ impl<'a> Left<'a> {
     }
 }
 
+/// What a product does to the values already in its output.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Write {
     Replace,
@@ -39,7 +40,7 @@ pub fn tall(left: &Buffer, right: &Buffer) -> Buffer {
     let chunks =
         left.chunks(ROWS_PER_CHUNK * left.width).zip(output.chunks_mut(ROWS_PER_CHUNK * right.width));
     map_chunks(chunks, |(rows, output)| {
-        multiply(output, Write::Replace, Left::plain(rows, left.width), right, right.width)
+        multiply(output, Write::Replace, Left::plain(rows, left.width), right, right.width);
     });
     output
 }
@@ -66,15 +67,18 @@ pub fn multiply_with<S: Simd>(
     right: &[f32],
     width: usize,
 ) {
-    let (output, right, width) = (registers_mut::<S>(output), registers::<S>(right), width / S::F32_LANES);
+    let output = registers_mut::<S>(output);
+    let right = registers::<S>(right);
+    let width = width / S::F32_LANES;
     let mut write = write;
     for (pass, right) in right.chunks(DEPTH_PER_PASS * width).enumerate() {
         let left = Left { values: &left.values[pass * DEPTH_PER_PASS * left.term_step..], ..left };
         let product = Product { simd, write, left, right, width };
         // A block's sums, a row of the right side and one broadcast must fit in the registers.
-        match S::REGISTER_COUNT >= 32 {
-            true => product.by_rows::<8>(output),
-            false => product.by_rows::<4>(output),
+        if S::REGISTER_COUNT >= 32 {
+            product.by_rows::<8>(output)
+        } else {
+            product.by_rows::<4>(output)
         }
         write = Write::Add;
     }
@@ -91,7 +95,8 @@ struct Product<'a, S: Simd> {
 impl<S: Simd> Product<'_, S> {
     #[inline(always)]
     fn by_rows<const ROWS: usize>(&self, output: &mut [S::f32s]) {
-        let (rows, mut row) = (output.len() / self.width, 0);
+        let rows = output.len() / self.width;
+        let mut row = 0;
         while row + ROWS <= rows {
             self.by_columns::<ROWS>(output, row);
             row += ROWS;

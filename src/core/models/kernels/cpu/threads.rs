@@ -23,9 +23,15 @@ pub fn map_chunks<T: Send, R: Send>(
     let mut results: Vec<Option<R>> = chunks.iter().map(|_| None).collect();
     let queue = Mutex::new(chunks.into_iter().zip(&mut results));
     let next = || queue.lock().expect("no work is done under the lock").next();
-    let drain = || std::iter::from_fn(next).for_each(|(chunk, result)| *result = Some(work(chunk)));
+    let drain = || {
+        while let Some((chunk, result)) = next() {
+            *result = Some(work(chunk));
+        }
+    };
     rayon::in_place_scope(|scope| {
-        (1..threads).for_each(|_| scope.spawn(|_| drain()));
+        for _ in 1..threads {
+            scope.spawn(|_| drain());
+        }
         drain();
     });
     results.into_iter().flatten().collect()

@@ -56,6 +56,7 @@ pub fn registers_mut<S: Simd>(values: &mut [f32]) -> &mut [S::f32s] {
     S::as_mut_simd_f32s(values).0
 }
 
+/// One SIMD register of floats, with arithmetic operators.
 #[derive(Clone, Copy)]
 pub struct Vector<S: Simd>(pub S, pub S::f32s);
 
@@ -171,7 +172,8 @@ impl<S: Simd> Vector<S> {
     /// For positive, normal values.
     #[inline(always)]
     pub fn ln(self) -> Self {
-        let (simd, bits) = (self.0, self.0.transmute_u32s_f32s(self.1));
+        let simd = self.0;
+        let bits = self.0.transmute_u32s_f32s(self.1);
         let biased = simd.wrapping_dyn_shr_u32s(bits, simd.splat_u32s(23));
         let exponent =
             simd.transmute_f32s_u32s(simd.or_u32s(biased, simd.splat_u32s((ROUNDER - 127.0).to_bits())));
@@ -201,7 +203,8 @@ mod tests {
     #[test]
     fn functions_are_close_to_single_precision() {
         for x in (-3000..3000).map(|i| i as f32 / 100.0) {
-            let (vector, exact) = (Vector(pulp::Scalar, x), f64::from(x));
+            let vector = Vector(pulp::Scalar, x);
+            let exact = f64::from(x);
             let relative = |value: f32, exact: f64| (f64::from(value) / exact - 1.0).abs();
             assert!(relative(vector.exp().1, exact.exp()) < 1e-6, "{x}");
             assert!(relative(vector.sigmoid().1, 1.0 / (1.0 + (-exact).exp())) < 1e-6, "{x}");

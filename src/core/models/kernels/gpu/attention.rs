@@ -26,7 +26,9 @@ pub fn attend<R: CubeRuntime, T: BoolElement>(
 ) -> Traced<Gpu<R, T>, 2> {
     let [table, shared] = inputs.map(Buffer::new);
     let Neighbourhoods { graph, input, output } = graph.clone();
-    let (width, steps, segments) = (table.width / 4, input.steps, input.segments);
+    let width = table.width / 4;
+    let steps = input.steps;
+    let segments = input.segments;
     let [result, saved] = [1, SAVED_BLOCKS].map(|blocks| table.blank(output.rows(), blocks * width));
     launch!(forward::Forward, table, result.rows * width, [
         table.arg(), shared.arg(), index_arg(&graph.starts), index_arg(&graph.list), index_arg(&input.at),
@@ -34,7 +36,8 @@ pub fn attend<R: CubeRuntime, T: BoolElement>(
     ]);
 
     let pullback = move |upstream: Matrix<Gpu<R, T>>| {
-        let (upstream, groups) = (Buffer::new(upstream), segments.div_ceil(SEGMENTS_PER_GROUP));
+        let upstream = Buffer::new(upstream);
+        let groups = segments.div_ceil(SEGMENTS_PER_GROUP);
         let [to_table, partials] =
             [table.rows, shared.rows * groups].map(|rows| table.blank(rows, table.width));
         launch!(table_gradient::TableGradient, table, table.rows * width, [
@@ -73,11 +76,15 @@ fn forward(
     threads: usize,
 ) {
     if ABSOLUTE_POS < threads {
-        let (row, channel) = (ABSOLUTE_POS / width, ABSOLUTE_POS % width);
+        let row = ABSOLUTE_POS / width;
+        let channel = ABSOLUTE_POS % width;
         let place = first_use[row] as usize;
-        let (sequence, step) = (place / steps, place % steps);
-        let (instance, segment) = (sequence / segments, sequence % segments);
-        let (first_edge, end_edge) = (starts[segment] as usize, starts[segment + 1] as usize);
+        let sequence = place / steps;
+        let step = place % steps;
+        let instance = sequence / segments;
+        let segment = sequence % segments;
+        let first_edge = starts[segment] as usize;
+        let end_edge = starts[segment + 1] as usize;
         let own = input_at[place] as usize * 4 * width + channel;
         let common = (step * instances + instance) * 4 * width + channel;
         let shift =
@@ -99,7 +106,8 @@ fn forward(
             let other =
                 input_at[(instance * segments + list[edge] as usize) * steps + step] as usize * 4 * width
                     + channel;
-            let (score, value) = (table[other + SOURCE * width] + shift, table[other + VALUE * width]);
+            let score = table[other + SOURCE * width] + shift;
+            let value = table[other + VALUE * width];
             let weight = f32::exp(score * slope(score) - peak);
             total += weight;
             sum += weight * value;
@@ -143,11 +151,14 @@ fn table_gradient(
     threads: usize,
 ) {
     if ABSOLUTE_POS < threads {
-        let (row, channel) = (ABSOLUTE_POS / width, ABSOLUTE_POS % width);
+        let row = ABSOLUTE_POS / width;
+        let channel = ABSOLUTE_POS % width;
         let first_place = input_first_use[row] as usize;
         let sequence = first_place / steps;
-        let (segment, own) = (sequence % segments, row * 4 * width + channel);
-        let (value, source) = (table[own + VALUE * width], table[own + SOURCE * width]);
+        let segment = sequence % segments;
+        let own = row * 4 * width + channel;
+        let value = table[own + VALUE * width];
+        let source = table[own + SOURCE * width];
         let mut to_value = 0.0f32;
         let mut to_residual = 0.0f32;
         let mut to_source = 0.0f32;
@@ -161,8 +172,8 @@ fn table_gradient(
                     && output_first_use[output_row] as usize == place
                 {
                     let at = output_row * SAVED_BLOCKS * width + channel;
-                    let (incoming, inverse_total) =
-                        (upstream[output_row * width + channel], saved[at + INVERSE_TOTAL * width]);
+                    let incoming = upstream[output_row * width + channel];
+                    let inverse_total = saved[at + INVERSE_TOTAL * width];
                     let score = source + saved[at + SHIFT * width];
                     let share =
                         incoming * inverse_total * f32::exp(score * slope(score) - saved[at + PEAK * width]);
@@ -198,16 +209,20 @@ fn shared_gradient(
     threads: usize,
 ) {
     if ABSOLUTE_POS < threads {
-        let (partial, channel) = (ABSOLUTE_POS / width, ABSOLUTE_POS % width);
-        let (shared_row, first) = (partial / groups, partial % groups * SEGMENTS_PER_GROUP);
-        let (step, instance) = (shared_row / instances, shared_row % instances);
+        let partial = ABSOLUTE_POS / width;
+        let channel = ABSOLUTE_POS % width;
+        let shared_row = partial / groups;
+        let first = partial % groups * SEGMENTS_PER_GROUP;
+        let step = shared_row / instances;
+        let instance = shared_row % instances;
         let mut to_sum = 0.0f32;
         let mut to_score = 0.0f32;
         for segment in first..usize::min(first + SEGMENTS_PER_GROUP, segments) {
             let place = (instance * segments + segment) * steps + step;
             let row = output_at[place] as usize;
             if first_use[row] as usize == place {
-                let (incoming, at) = (upstream[row * width + channel], row * SAVED_BLOCKS * width + channel);
+                let incoming = upstream[row * width + channel];
+                let at = row * SAVED_BLOCKS * width + channel;
                 to_sum += select(saved[at + INVERSE_TOTAL * width] > 0.0f32, incoming, 0.0f32);
                 to_score += incoming * saved[at + TARGET_SLOPE * width];
             }

@@ -43,17 +43,14 @@ impl<R: CubeRuntime> Buffer<R> {
     /// An unwritten matrix on the same device.
     pub fn blank(&self, rows: usize, width: usize) -> Self {
         let client = self.tensor.client.clone();
-        let reservation = CAPACITIES.with_borrow_mut(|capacities| capacities.reserve(rows, width));
+        let capacity = CAPACITIES.with_borrow_mut(|capacities| capacities.rows_for(rows, width));
         assert!(
             (rows * width) as u64 <= Footprint::MOST_VALUES_IN_MATRIX,
             "a {rows} × {width} matrix is past the GPU's 32-bit indices; use a smaller model or the CPU"
         );
-        if reservation.replaces_smaller {
-            client.memory_cleanup();
-        }
         let row_bytes = width * size_of::<f32>();
-        let spare_bytes = (reservation.rows - rows) * row_bytes;
-        let handle = client.empty(reservation.rows * row_bytes).offset_end(spare_bytes as u64);
+        let spare_bytes = (capacity - rows) * row_bytes;
+        let handle = client.empty(capacity * row_bytes).offset_end(spare_bytes as u64);
         let shape = Shape::new([rows, width]);
         let tensor =
             CubeTensor::new_contiguous(client, self.tensor.device.clone(), shape, handle, DType::F32);
@@ -85,7 +82,8 @@ pub fn index_arg<R: CubeRuntime, T: BoolElement>(indices: &Indices<Gpu<R, T>>) -
 /// compiled in. The kernel's last argument is the thread count, and threads past it must do nothing.
 macro_rules! launch {
     ($kernel:ident::$type:ident, $buffer:expr, $threads:expr, [$($argument:expr),* $(; $($constant:expr),*)?]) => {{
-        let (client, threads): (_, usize) = ($buffer.client(), $threads);
+        let client = $buffer.client();
+let threads: usize = $threads;
         let cube = cubecl::CubeDim::new_1d(super::buffer::THREADS_PER_CUBE);
         let count = cubecl::calculate_cube_count_elemwise(client, threads, cube);
         #[cfg(all(test, feature = "cuda"))]

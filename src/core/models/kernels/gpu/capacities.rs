@@ -6,6 +6,7 @@
 
 use super::super::CAPACITY_SLACK;
 
+/// The sizes that buffers are rounded up to, so that they can be reused.
 #[derive(Default)]
 pub struct Capacities(Vec<Capacity>);
 
@@ -14,26 +15,18 @@ struct Capacity {
     width: usize,
 }
 
-#[derive(Debug, PartialEq)]
-pub struct Reservation {
-    pub rows: usize,
-    /// Buffers of a slightly smaller size will not be asked for again, and should be freed.
-    pub replaces_smaller: bool,
-}
-
 impl Capacities {
-    pub fn reserve(&mut self, rows: usize, width: usize) -> Reservation {
+    /// The rows to allocate. A capacity that is slightly too small is replaced.
+    pub fn rows_for(&mut self, rows: usize, width: usize) -> usize {
         let serves =
             |large: usize, small: usize| large >= small && large as f64 <= CAPACITY_SLACK * small as f64;
         let serving = self.0.iter().filter(|known| known.width == width && serves(known.rows, rows));
-        if let Some(rows) = serving.map(|known| known.rows).min() {
-            return Reservation { rows, replaces_smaller: false };
+        if let Some(known) = serving.map(|known| known.rows).min() {
+            return known;
         }
-        let before = self.0.len();
         self.0.retain(|known| known.width != width || !serves(rows, known.rows));
-        let replaces_smaller = self.0.len() < before;
         self.0.push(Capacity { rows, width });
-        Reservation { rows, replaces_smaller }
+        rows
     }
 }
 
@@ -44,13 +37,9 @@ mod tests {
     #[test]
     fn batches_of_like_size_settle_on_one_capacity_after_an_epoch() {
         let mut capacities = Capacities::default();
-        let mut epoch = || {
-            [(1000, 48), (1100, 48), (800, 48), (50, 48), (900, 32)].map(|(rows, width)| {
-                let reservation = capacities.reserve(rows, width);
-                (reservation.rows, reservation.replaces_smaller)
-            })
-        };
-        assert_eq!(epoch(), [(1000, false), (1100, true), (1100, false), (50, false), (900, false)]);
-        assert_eq!(epoch(), [(1100, false), (1100, false), (1100, false), (50, false), (900, false)]);
+        let asked = [(1000, 48), (1100, 48), (800, 48), (50, 48), (900, 32)];
+        let mut epoch = || asked.map(|(rows, width)| capacities.rows_for(rows, width));
+        assert_eq!(epoch(), [1000, 1100, 1100, 50, 900]);
+        assert_eq!(epoch(), [1100, 1100, 1100, 50, 900]);
     }
 }

@@ -4,8 +4,8 @@ use burn::prelude::s;
 use burn_cubecl::{BoolElement, CubeRuntime};
 use cubecl::prelude::*;
 
-use super::super::wiring::{HASH_FACTORS, Sparse};
-use super::super::{Matrix, SelectivelyTraced, Wiring};
+use super::super::dense_options::{HASH_FACTORS, Sparse};
+use super::super::{DenseOptions, Matrix, SelectivelyTraced};
 use super::Gpu;
 use super::buffer::{Buffer, index_arg, launch};
 use super::product::{Quad, product, transposed_product};
@@ -16,28 +16,34 @@ const SECOND_FACTOR: u32 = HASH_FACTORS[1];
 
 pub fn dense<R: CubeRuntime, T: BoolElement>(
     inputs: [Matrix<Gpu<R, T>>; 3],
-    wiring: &Wiring<Gpu<R, T>>,
+    dense_options: &DenseOptions<Gpu<R, T>>,
 ) -> SelectivelyTraced<Gpu<R, T>, 3> {
     let [table, weights, bias] = inputs.map(Buffer::new);
-    let (Wiring { gather, side, activation }, (rows, gathered)) =
-        (wiring.clone(), wiring.shape(table.rows, table.width));
+    let DenseOptions { gather, side, activation } = dense_options.clone();
+    let (rows, gathered) = dense_options.shape(table.rows, table.width);
     let mut input =
         gather.as_ref().map_or(table.clone(), |one| sums(&one.forward, &table, table.width, gathered));
     if let Some(side) = side {
         input = Buffer::new(Matrix::cat(vec![input.into_matrix(), side], 1));
     }
     let output = product(&input, &weights);
-    let (cells, is_active) = (rows * output.width, activation.is_some());
+    let cells = rows * output.width;
+    let is_active = activation.is_some();
     let (seed, least, scale) =
         activation.map_or((0, 0, 1.0), |one| (one.seed, one.least_kept_hash(), one.scale()));
-    launch!(finish::Finish, output, cells, [output.arg(), bias.arg(), output.width, seed, least, scale; is_active]);
+    launch!(activate::Activate, output, cells, [output.arg(), bias.arg(), output.width, seed, least, scale; is_active]);
 
     let kept = output.clone();
     let pullback = move |upstream: Matrix<Gpu<R, T>>, [for_table, ..]: [bool; 3]| {
         let mut gradient = Buffer::new(upstream);
         if is_active {
             let masked = kept.blank(rows, kept.width);
-            launch!(unfinish::Unfinish, kept, cells, [gradient.arg(), kept.arg(), masked.arg(), scale]);
+            launch!(
+                activation_gradient::ActivationGradient,
+                kept,
+                cells,
+                [gradient.arg(), kept.arg(), masked.arg(), scale]
+            );
             gradient = masked;
         }
         let to_table = for_table.then(|| {
@@ -60,10 +66,8 @@ fn sums<R: CubeRuntime, T: BoolElement>(
     width: usize,
     output_width: usize,
 ) -> Buffer<R> {
-    let (output, weights) = (
-        table.blank(sparse.rows() * width / output_width, output_width),
-        Buffer::new(sparse.weights.clone()),
-    );
+    let output = table.blank(sparse.rows() * width / output_width, output_width);
+    let weights = Buffer::new(sparse.weights.clone());
     launch!(
         weighted_sums::WeightedSums,
         table,
@@ -91,7 +95,8 @@ fn weighted_sums(
     threads: usize,
 ) {
     if ABSOLUTE_POS < threads {
-        let (row, column) = (ABSOLUTE_POS / width, ABSOLUTE_POS % width);
+        let row = ABSOLUTE_POS / width;
+        let column = ABSOLUTE_POS % width;
         let mut total = Quad::new(0.0f32);
         for term in starts[row] as usize..starts[row + 1] as usize {
             total += table[list[term] as usize * width + column] * Quad::new(weights[term]);
@@ -101,7 +106,7 @@ fn weighted_sums(
 }
 
 #[cube(launch, launch_unchecked)]
-fn finish(
+fn activate(
     output: &mut Array<f32>,
     bias: &Array<f32>,
     width: usize,
@@ -124,7 +129,7 @@ fn finish(
 }
 
 #[cube(launch, launch_unchecked)]
-fn unfinish(
+fn activation_gradient(
     upstream: &Array<f32>,
     output: &Array<f32>,
     gradient: &mut Array<f32>,

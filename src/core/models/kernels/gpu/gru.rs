@@ -17,8 +17,11 @@ pub fn last_state<R: CubeRuntime, T: BoolElement>(
     rows: &RowIndex<Gpu<R, T>>,
 ) -> Traced<Gpu<R, T>, 5> {
     let [table, input_weights, shared, state_weights, state_bias] = inputs.map(Buffer::new);
-    let (rows, hidden) = (rows.clone(), state_weights.rows);
-    let (steps, sequences, width) = (rows.steps, rows.segments * rows.instances, hidden / 4);
+    let rows = rows.clone();
+    let hidden = state_weights.rows;
+    let steps = rows.steps;
+    let sequences = rows.segments * rows.instances;
+    let width = hidden / 4;
     let threads = sequences.div_ceil(TILE_ROWS) * width;
 
     let input_gates = product(&table, &input_weights);
@@ -35,8 +38,9 @@ pub fn last_state<R: CubeRuntime, T: BoolElement>(
     }
 
     let pullback = move |upstream: Matrix<Gpu<R, T>>| {
-        let (upstream, transposed, carried) =
-            (Buffer::new(upstream), state_weights.transposed(), table.blank(sequences, hidden));
+        let upstream = Buffer::new(upstream);
+        let transposed = state_weights.transposed();
+        let carried = table.blank(sequences, hidden);
         for step in (0..steps).rev() {
             launch!(backward_step::BackwardStep, table, threads, [
                 upstream.arg(), transposed.arg(), previous.arg(), gates.arg(), candidates.arg(), carried.arg(),
@@ -94,8 +98,10 @@ fn forward_step(
     threads: usize,
 ) {
     if ABSOLUTE_POS < threads {
-        let (first, column) = (ABSOLUTE_POS / width * TILE_ROWS, ABSOLUTE_POS % width);
-        let (base, wide) = (step * sequences, comptime![3 * width]);
+        let first = ABSOLUTE_POS / width * TILE_ROWS;
+        let column = ABSOLUTE_POS % width;
+        let base = step * sequences;
+        let wide = comptime![3 * width];
         let resets = tile(previous, base + first, base + sequences - 1, weights, column, width, wide);
         let updates =
             tile(previous, base + first, base + sequences - 1, weights, column + width, width, wide);
@@ -115,7 +121,8 @@ fn forward_step(
                 let sum = input_gates[input + 2 * width] + shared[common + 2 * width] + reset * state_term;
                 let candidate = Quad::new(2.0f32) * sigmoid(sum + sum) - Quad::new(1.0f32);
 
-                let (at, gate_at) = ((base + sequence) * width + column, (base + sequence) * wide + column);
+                let at = (base + sequence) * width + column;
+                let gate_at = (base + sequence) * wide + column;
                 gates[gate_at] = reset;
                 gates[gate_at + width] = update;
                 gates[gate_at + 2 * width] = state_term;
@@ -148,8 +155,11 @@ fn backward_step(
     threads: usize,
 ) {
     if ABSOLUTE_POS < threads {
-        let (first, column) = (ABSOLUTE_POS / width * TILE_ROWS, ABSOLUTE_POS % width);
-        let (base, wide, one) = (step * sequences, comptime![3 * width], Quad::new(1.0f32));
+        let first = ABSOLUTE_POS / width * TILE_ROWS;
+        let column = ABSOLUTE_POS % width;
+        let base = step * sequences;
+        let wide = comptime![3 * width];
+        let one = Quad::new(1.0f32);
         let mut gradients = Array::<Quad>::new(TILE_ROWS);
         if step + 1 < steps {
             let later = tile(
@@ -176,9 +186,12 @@ fn backward_step(
         for row in 0..TILE_ROWS {
             let sequence = first + row;
             if sequence < sequences {
-                let (at, gate_at) = ((base + sequence) * width + column, (base + sequence) * wide + column);
-                let (reset, update) = (gates[gate_at], gates[gate_at + width]);
-                let (state_term, candidate) = (gates[gate_at + 2 * width], candidates[at]);
+                let at = (base + sequence) * width + column;
+                let gate_at = (base + sequence) * wide + column;
+                let reset = gates[gate_at];
+                let update = gates[gate_at + width];
+                let state_term = gates[gate_at + 2 * width];
+                let candidate = candidates[at];
                 let through_candidate = gradients[row] * (one - update);
                 let to_candidate = through_candidate * (one - candidate * candidate);
                 gates[gate_at] = to_candidate * reset * state_term * (one - reset);
@@ -205,7 +218,8 @@ fn gather_input_gates(
     threads: usize,
 ) {
     if ABSOLUTE_POS < threads {
-        let (row, column) = (ABSOLUTE_POS / width, ABSOLUTE_POS % width);
+        let row = ABSOLUTE_POS / width;
+        let column = ABSOLUTE_POS % width;
         let place = first_use[row] as usize;
         let sequence = place / steps;
         let mut reset = Quad::new(0.0f32);

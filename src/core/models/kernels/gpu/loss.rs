@@ -15,10 +15,12 @@ pub fn loss<R: CubeRuntime, T: BoolElement>(
     logits: Matrix<Gpu<R, T>>,
     targets: &Targets<Gpu<R, T>>,
 ) -> Traced<Gpu<R, T>, 1> {
-    let (logits, counts) = (Buffer::new(logits), Buffer::new(targets.counts.clone()));
-    let (losses, gradient) =
-        (logits.blank(counts.rows * counts.width, 1), logits.blank(logits.rows, logits.width));
-    let (blocks, is_poisson) = (targets.likelihood.blocks(), targets.likelihood == Likelihood::Poisson);
+    let logits = Buffer::new(logits);
+    let counts = Buffer::new(targets.counts.clone());
+    let losses = logits.blank(counts.rows * counts.width, 1);
+    let gradient = logits.blank(logits.rows, logits.width);
+    let blocks = targets.likelihood.blocks();
+    let is_poisson = targets.likelihood == Likelihood::Poisson;
     let setting = match targets.likelihood {
         Likelihood::ZeroInflatedTweedie { power: Some(setting) }
         | Likelihood::Bernoulli { positive_weight: setting } => setting,
@@ -48,14 +50,16 @@ fn single_cells(
     threads: usize,
 ) {
     if ABSOLUTE_POS < threads {
-        let (y, raw) = (counts[ABSOLUTE_POS], logits[ABSOLUTE_POS]);
+        let y = counts[ABSOLUTE_POS];
+        let raw = logits[ABSOLUTE_POS];
         let cell_weight = select(y < 0.0f32, 0.0f32, weight);
         if is_poisson {
             let rate = f32::exp(f32::min(raw, MOST_LOG_RATE));
             losses[ABSOLUTE_POS] = (rate - y * raw) * cell_weight;
             gradient[ABSOLUTE_POS] = (rate - y) * cell_weight;
         } else {
-            let (some, none) = (y * positive_weight, 1.0f32 - y);
+            let some = y * positive_weight;
+            let none = 1.0f32 - y;
             losses[ABSOLUTE_POS] = (some * softplus(-raw) + none * softplus(raw)) * cell_weight;
             gradient[ABSOLUTE_POS] = (none * sigmoid(raw) - some * sigmoid(-raw)) * cell_weight;
         }
@@ -77,8 +81,11 @@ fn inflated_cells(
 ) {
     if ABSOLUTE_POS < threads {
         let at = ABSOLUTE_POS + ABSOLUTE_POS / width * width * comptime![blocks - 1];
-        let (y, raw_mean, gate) = (counts[ABSOLUTE_POS], logits[at], logits[at + width]);
-        let (unclamped, cell_weight) = (softplus(raw_mean), select(y < 0.0f32, 0.0f32, weight));
+        let y = counts[ABSOLUTE_POS];
+        let raw_mean = logits[at];
+        let gate = logits[at + width];
+        let unclamped = softplus(raw_mean);
+        let cell_weight = select(y < 0.0f32, 0.0f32, weight);
         let mean = select(unclamped <= LEAST_RATE, LEAST_RATE, unclamped);
         let mut rate = mean;
         let mut spread = 1.0f32;
@@ -126,8 +133,10 @@ fn inflated_cells(
 /// [`crate::core::stats::tweedie_normaliser`] in single precision.
 #[cube]
 fn normaliser(y: f32, spread: f32, power: f32) -> (f32, f32, f32) {
-    let (above, below) = (power - 1.0f32, 2.0f32 - power);
-    let (shape, shape_slope) = (below / above, -1.0f32 / (above * above));
+    let above = power - 1.0f32;
+    let below = 2.0f32 - power;
+    let shape = below / above;
+    let shape_slope = -1.0f32 / (above * above);
     let log_ratio = f32::ln(y / (above * spread));
     let log_t = shape * log_ratio - f32::ln(spread * below);
     let peak = f32::round(clamp(f32::exp(below * f32::ln(y)) / (spread * below), 1.0f32, LATEST_PEAK));

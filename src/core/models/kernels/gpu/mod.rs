@@ -22,8 +22,8 @@ use cubecl::config::{CubeClRuntimeConfig, RuntimeConfig};
 
 use self::buffer::Buffer;
 use super::{
-    GPU_SEQUENCES_PER_BATCH, Kernels, Matrix, Neighbourhoods, RowIndex, SelectivelyTraced, Targets, Traced,
-    Wiring,
+    DenseOptions, GPU_SEQUENCES_PER_BATCH, Kernels, Matrix, Neighbourhoods, RowIndex, SelectivelyTraced,
+    Targets, Traced,
 };
 
 type Gpu<R, T> = CubeBackend<R, f32, i32, T>;
@@ -64,8 +64,8 @@ impl<R: CubeRuntime, T: BoolElement> Kernels for Gpu<R, T> {
         gru::last_state(inputs, rows)
     }
 
-    fn dense(inputs: [Matrix<Self>; 3], wiring: &Wiring<Self>) -> SelectivelyTraced<Self, 3> {
-        dense::dense(inputs, wiring)
+    fn dense(inputs: [Matrix<Self>; 3], dense_options: &DenseOptions<Self>) -> SelectivelyTraced<Self, 3> {
+        dense::dense(inputs, dense_options)
     }
 
     fn loss(logits: Matrix<Self>, targets: &Targets<Self>) -> Traced<Self, 1> {

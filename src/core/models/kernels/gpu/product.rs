@@ -14,7 +14,8 @@ pub type Quad = Vector<f32, Const<4>>;
 pub const TILE_ROWS: usize = 4;
 
 pub fn product<R: CubeRuntime>(left: &Buffer<R>, right: &Buffer<R>) -> Buffer<R> {
-    let (output, quads) = (left.blank(left.rows, right.width), right.width / 4);
+    let output = left.blank(left.rows, right.width);
+    let quads = right.width / 4;
     let threads = left.rows.div_ceil(TILE_ROWS) * quads;
     launch!(product_kernel::ProductKernel, left, threads, [left.arg(), right.arg(), output.arg(), left.rows; left.width / 4, quads]);
     output
@@ -23,7 +24,9 @@ pub fn product<R: CubeRuntime>(left: &Buffer<R>, right: &Buffer<R>) -> Buffer<R>
 /// Runs of rows are multiplied apart and then summed.
 pub fn transposed_product<R: CubeRuntime>(left: &Buffer<R>, right: &Buffer<R>) -> Buffer<R> {
     let run = gpu_rows_per_partial_product(right.rows);
-    let (runs, left_quads, right_quads) = (right.rows.div_ceil(run), left.width / 4, right.width / 4);
+    let runs = right.rows.div_ceil(run);
+    let left_quads = left.width / 4;
+    let right_quads = right.width / 4;
     let partials = left.blank(left.width * runs, right.width);
     let threads = runs * left_quads * right_quads;
     launch!(partial_products::PartialProducts, left, threads, [left.arg(), right.arg(), partials.arg(), right.rows, run, runs; left_quads, right_quads]);
@@ -75,7 +78,8 @@ fn product_kernel(
     threads: usize,
 ) {
     if ABSOLUTE_POS < threads {
-        let (first, column) = (ABSOLUTE_POS / width * TILE_ROWS, ABSOLUTE_POS % width);
+        let first = ABSOLUTE_POS / width * TILE_ROWS;
+        let column = ABSOLUTE_POS % width;
         let sums = tile(left, first, rows - 1, right, column, depth, width);
         #[unroll]
         for row in 0..TILE_ROWS {
@@ -101,14 +105,16 @@ fn partial_products(
 ) {
     if ABSOLUTE_POS < threads {
         let column = ABSOLUTE_POS % width;
-        let (run, left_column) = (ABSOLUTE_POS / width / left_width, ABSOLUTE_POS / width % left_width);
+        let run = ABSOLUTE_POS / width / left_width;
+        let left_column = ABSOLUTE_POS / width % left_width;
         let mut sums = Array::<Quad>::new(4usize);
         #[unroll]
         for lane in 0..4usize {
             sums[lane] = Quad::new(0.0f32);
         }
         for row in run * run_length..usize::min((run + 1) * run_length, rows) {
-            let (factors, values) = (left[row * left_width + left_column], right[row * width + column]);
+            let factors = left[row * left_width + left_column];
+            let values = right[row * width + column];
             #[unroll]
             for lane in 0..4usize {
                 sums[lane] += Quad::new(factors[lane]) * values;

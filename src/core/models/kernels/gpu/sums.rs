@@ -34,8 +34,10 @@ fn sum_groups(
     threads: usize,
 ) {
     if ABSOLUTE_POS < threads {
-        let (output_row, column) = (ABSOLUTE_POS / width, ABSOLUTE_POS % width);
-        let (block, first) = (output_row / groups, output_row % groups * ROWS_PER_GROUP);
+        let output_row = ABSOLUTE_POS / width;
+        let column = ABSOLUTE_POS % width;
+        let block = output_row / groups;
+        let first = output_row % groups * ROWS_PER_GROUP;
         let mut sum = 0.0f32;
         for row in first..usize::min(first + ROWS_PER_GROUP, block_rows) {
             sum += input[(block * block_rows + row) * width + column];

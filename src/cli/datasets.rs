@@ -1,0 +1,84 @@
+//! `import`, `datasets`, `export` and `simulate`.
+
+use std::path::Path;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::args::WindowArgs;
+use super::output::{Format, print, print_list, say};
+use crate::core::api::{self, ExportOptions};
+use crate::core::import::{ImportOptions, Progress};
+use crate::core::present::{DisplayTable, dataset_table, report_lines, tally_tables};
+use crate::core::store::Workspace;
+
+pub fn import(workspace: &Workspace, name: &str, options: &ImportOptions, format: Format) -> Result<()> {
+    let replaces = workspace.dataset_names().iter().any(|known| known == name);
+    let progress = Progress::default();
+    let bar = ProgressBar::new(1000).with_style(ProgressStyle::with_template("{bar:30} {percent}%  {msg}")?);
+    let (finished, wait) = mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        let progress = &progress;
+        scope.spawn(move || {
+            while wait.recv_timeout(Duration::from_millis(100)) == Err(mpsc::RecvTimeoutError::Timeout) {
+                let (stage, share) = progress.now();
+                bar.set_position((1000.0 * share) as u64);
+                bar.set_message(stage);
+            }
+            bar.finish_and_clear();
+        });
+        let _stop_the_bar_on_return = finished;
+        api::import(workspace, name, options, progress)
+    })?;
+    if replaces {
+        say(format!("replaced dataset `{name}`; earlier runs keep the data they were made with"));
+    }
+    show(workspace, Some(name), format)
+}
+
+pub fn show(workspace: &Workspace, name: Option<&str>, format: Format) -> Result<()> {
+    let Some(name) = name else {
+        let entries = workspace.datasets()?;
+        if entries.is_empty() {
+            say("there are no datasets yet; add one with `roadrisk import`, or try `roadrisk demo`");
+        }
+        return print_list(&["name"], &entries, vec![dataset_table(&entries)], format);
+    };
+    let entry = workspace.dataset(name)?;
+    let mut lines = report_lines(&entry.report);
+    if !entry.report.rejected.is_empty() {
+        lines.push(("rejects".to_owned(), workspace.rejects_file(name).display().to_string()));
+    }
+    print(&entry, [vec![DisplayTable::of_lines(name, lines)], tally_tables(&entry.report)].concat(), format)
+}
+
+pub fn export(
+    workspace: &Workspace,
+    name: &str,
+    folder: &Path,
+    args: WindowArgs,
+    format: Format,
+) -> Result<()> {
+    let WindowArgs { preset, windows, monthly, twins } = args;
+    let record = api::export(workspace, name, &ExportOptions { preset, windows, monthly, twins }, folder)?;
+    let lines = [
+        ("wrote", folder.display().to_string()),
+        ("segments", record.segments.to_string()),
+        ("periods", record.periods.to_string()),
+    ];
+    print(
+        record,
+        vec![DisplayTable::of_lines(name, lines.map(|(label, text)| (label.to_owned(), text)).to_vec())],
+        format,
+    )
+}
+
+pub fn simulate(folder: &Path, links: usize, years: usize, seed: u64, format: Format) -> Result<()> {
+    let town = api::simulate(folder, links, years, seed)?;
+    let mut lines =
+        vec![("links".to_owned(), town.links.to_string()), ("crashes".to_owned(), town.crashes.to_string())];
+    lines.extend(town.files.map(|file| ("wrote".to_owned(), folder.join(file).display().to_string())));
+    print(&town, vec![DisplayTable::of_lines("A simulated town", lines)], format)
+}

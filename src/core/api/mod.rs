@@ -1,0 +1,16 @@
+//! The front of the core. The command line and the workbench do what they do through these functions.
+
+mod datasets;
+mod rankings;
+mod results;
+mod runs;
+
+pub use datasets::{ExportOptions, Exported, export, import};
+pub use rankings::{rank, rank_stored, save_ranking, write_report};
+pub use results::{AnalysisOptions, Evidence};
+pub use runs::{remove, wait};
+
+pub use super::demo::plan_demo;
+pub use super::doctor::examine;
+pub use super::jobs::{Changes, Place, Plan, cancel, estimate, plan, resume};
+pub use super::simulate::simulate;

@@ -1,0 +1,64 @@
+//! What one cell gives, and how that is stored.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::core::dataset::Day;
+use crate::core::metrics::{CrashRanks, WindowFacts};
+
+/// Whether a fit's scores mean what they seem to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Health {
+    Sound,
+    /// A learned model gave every segment the same score.
+    Collapsed,
+    /// The loss blew up, or a score was not finite.
+    Diverged,
+}
+
+/// One fit's scores on each of its windows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CellResult {
+    pub health: Health,
+    pub windows: Arc<[WindowResult]>,
+}
+
+/// One fit's scores on one window.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "StoredWindow", into = "StoredWindow")]
+pub struct WindowResult {
+    pub window: Day,
+    /// A hash of the forecast's bits, by which reruns can be compared.
+    pub digest: String,
+    pub facts: WindowFacts,
+    /// By the metric's name.
+    pub scores: BTreeMap<String, f64>,
+    pub ranks: CrashRanks,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredWindow {
+    window: Day,
+    digest: String,
+    /// With the window's facts.
+    scores: BTreeMap<String, f64>,
+    places: CrashRanks,
+}
+
+impl From<StoredWindow> for WindowResult {
+    fn from(StoredWindow { window, digest, mut scores, places }: StoredWindow) -> Self {
+        Self { window, digest, facts: WindowFacts::take_from(&mut scores), scores, ranks: places }
+    }
+}
+
+impl From<WindowResult> for StoredWindow {
+    fn from(WindowResult { window, digest, facts, mut scores, ranks }: WindowResult) -> Self {
+        for (name, value) in facts.named() {
+            scores.insert(name.to_owned(), value);
+        }
+        Self { window, digest, scores, places: ranks }
+    }
+}

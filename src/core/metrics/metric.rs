@@ -1,0 +1,149 @@
+//! A metric as a user names it: a defined one, a variant of one, or a hit rate at any cut-off.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use serde::{Serialize, Serializer};
+
+use super::DEFINITIONS;
+use super::definition::{Budget, Computation, Definition, Direction, Margin, MetricUnit, Section};
+
+const HIT_RATE_PREFIX: &str = "acchr@";
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Variant {
+    Plain,
+    BestTies,
+    WorstTies,
+    ZeroForecast,
+}
+
+impl Variant {
+    pub fn name_of(self, stem: &str) -> String {
+        match self {
+            Self::Plain => stem.to_owned(),
+            Self::BestTies => format!("{stem}:best"),
+            Self::WorstTies => format!("{stem}:worst"),
+            Self::ZeroForecast => format!("{stem}:zero"),
+        }
+    }
+}
+
+/// A metric's name, and how to read its values.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Metric {
+    name: String,
+    pub direction: Direction,
+    pub unit: MetricUnit,
+    pub range: RangeInclusive<f64>,
+    margin: Margin,
+    /// It moves in the steps of one crash.
+    pub is_hit_rate: bool,
+    /// For a plain hit rate, the share of the segments that it chooses.
+    pub share_chosen: Option<f64>,
+}
+
+/// AccHR@20.
+impl Default for Metric {
+    fn default() -> Self {
+        Self::of(&DEFINITIONS[0])
+    }
+}
+
+impl Metric {
+    fn of(definition: &Definition) -> Self {
+        Self {
+            name: definition.name.to_owned(),
+            direction: definition.direction,
+            unit: definition.unit,
+            range: definition.range.clone(),
+            margin: definition.margin,
+            is_hit_rate: matches!(definition.computation, Computation::HitRate(_)),
+            share_chosen: match definition.computation {
+                Computation::HitRate(Budget::Segments(share)) => Some(share),
+                _ => None,
+            },
+        }
+    }
+
+    /// The defined metrics of a section, without their variants.
+    pub fn all_in(section: Section) -> Vec<Self> {
+        DEFINITIONS.iter().filter(|definition| definition.section == section).map(Self::of).collect()
+    }
+
+    /// `None` for a name that roadrisk does not define.
+    pub fn named(name: &str) -> Option<Self> {
+        let name = name.to_lowercase();
+        for metric in DEFINITIONS.iter().map(Self::of) {
+            if metric.name == name {
+                return Some(metric);
+            }
+            if let Some(zero) = metric.of_zero_forecast().filter(|zero| zero.name == name) {
+                return Some(zero);
+            }
+        }
+        let percent: Option<f64> = name.strip_prefix(HIT_RATE_PREFIX)?.parse().ok();
+        let share_chosen =
+            percent.filter(|&percent| percent > 0.0 && percent <= 100.0).map(|percent| percent / 100.0);
+        Some(Self { name, share_chosen, ..Self::default() })
+    }
+
+    /// On this percentage of the segments.
+    pub fn hit_rate(percent: f64) -> Self {
+        Self {
+            name: format!("{HIT_RATE_PREFIX}{percent}"),
+            share_chosen: Some(percent / 100.0),
+            ..Self::default()
+        }
+    }
+
+    /// One that only a user's file of scores has, so that they must say which way is better.
+    pub fn foreign(name: &str, direction: Direction) -> Self {
+        Self {
+            name: name.to_lowercase(),
+            direction,
+            unit: MetricUnit::Number,
+            range: f64::NEG_INFINITY..=f64::INFINITY,
+            margin: Margin::HundredthOfBaseline,
+            is_hit_rate: false,
+            share_chosen: None,
+        }
+    }
+
+    /// The same error, for a forecast of no crashes at all.
+    pub fn of_zero_forecast(&self) -> Option<Self> {
+        let definition = DEFINITIONS.iter().find(|definition| definition.name == self.name)?;
+        matches!(definition.computation, Computation::Error(_))
+            .then(|| Self { name: Variant::ZeroForecast.name_of(&self.name), ..self.clone() })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The differences from a baseline with this mean that count as equivalent.
+    pub fn default_margin(&self, baseline: f64) -> f64 {
+        let margin = match self.margin {
+            Margin::OnePoint => 0.01,
+            Margin::HundredthOfBaseline => 0.01 * baseline.abs(),
+            Margin::HundredthOfShortfall => 0.01 * (1.0 - baseline),
+        };
+        margin.max(f64::MIN_POSITIVE)
+    }
+
+    pub fn clamp(&self, value: f64) -> f64 {
+        value.clamp(*self.range.start(), *self.range.end())
+    }
+}
+
+impl fmt::Display for Metric {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}
+
+impl Serialize for Metric {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.name)
+    }
+}

@@ -1,0 +1,65 @@
+//! A table of text, for people.
+
+/// Rows of text under a title, with notes below them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct DisplayTable {
+    pub title: String,
+    pub columns: Vec<Column>,
+    pub rows: Vec<Vec<String>>,
+    pub notes: Vec<String>,
+}
+
+/// A column's header and alignment.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Column {
+    pub header: String,
+    /// Numbers are aligned to the right.
+    pub is_numeric: bool,
+}
+
+impl Column {
+    pub fn text(header: impl ToString) -> Self {
+        Self { header: header.to_string(), is_numeric: false }
+    }
+
+    pub fn number(header: impl ToString) -> Self {
+        Self { header: header.to_string(), is_numeric: true }
+    }
+}
+
+impl DisplayTable {
+    pub fn new(
+        title: impl Into<String>,
+        columns: impl IntoIterator<Item = Column>,
+        rows: impl IntoIterator<Item = Vec<String>>,
+    ) -> Self {
+        Self {
+            title: title.into(),
+            columns: Vec::from_iter(columns),
+            rows: Vec::from_iter(rows),
+            notes: Vec::new(),
+        }
+    }
+
+    /// Labels and values, with no header.
+    pub fn of_lines(title: impl Into<String>, lines: Vec<(String, String)>) -> Self {
+        let rows = lines.into_iter().map(|(label, value)| vec![label, value]);
+        Self::new(title, [Column::text(""), Column::text("")], rows)
+    }
+
+    pub fn has_header(&self) -> bool {
+        self.columns.iter().any(|column| !column.header.is_empty())
+    }
+
+    pub(super) fn without_empty_columns(mut self) -> Self {
+        for index in (0..self.columns.len()).rev() {
+            if !self.rows.is_empty() && self.rows.iter().all(|row| row[index].is_empty()) {
+                self.columns.remove(index);
+                for row in &mut self.rows {
+                    row.remove(index);
+                }
+            }
+        }
+        self
+    }
+}

@@ -1,0 +1,9 @@
+//! What leaves the program: whole files, tables for other programs, and users' text made harmless.
+
+mod files;
+mod tables;
+mod text;
+
+pub use files::{write_file, write_file_once, write_folder};
+pub use tables::{column, parquet_bytes, to_csv, write_parquet};
+pub use text::{escape_formula, printable};

@@ -1,0 +1,97 @@
+//! Tables as Parquet and CSV.
+
+use std::path::Path;
+
+use anyhow::Result;
+use polars::prelude::{
+    Column, CsvWriter, DataFrame, KeyValueMetadata, NamedFrom, ParquetWriter, SerWriter, Series,
+};
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use super::{escape_formula, write_file};
+
+pub fn column<T>(name: &str, values: impl IntoIterator<Item = T>) -> Column
+where
+    Series: NamedFrom<Vec<T>, [T]>,
+{
+    Column::new(name.into(), Vec::from_iter(values))
+}
+
+pub fn parquet_bytes(columns: Vec<Column>, metadata: Vec<(String, String)>) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let writer =
+        ParquetWriter::new(&mut bytes).with_key_value_metadata(Some(KeyValueMetadata::from_static(metadata)));
+    writer.finish(&mut DataFrame::new_infer_height(columns)?)?;
+    Ok(bytes)
+}
+
+pub fn write_parquet(path: &Path, columns: Vec<Column>) -> Result<()> {
+    write_file(path, parquet_bytes(columns, Vec::new())?)
+}
+
+/// One line for each record, with nested objects as dotted columns. `columns` come first, and make
+/// the header when there are no records.
+pub fn to_csv(columns: &[&str], records: impl IntoIterator<Item = impl Serialize>) -> Result<String> {
+    let mut names: Vec<String> = columns.iter().map(|&name| name.to_owned()).collect();
+    let mut cells: Vec<Vec<Option<String>>> = vec![Vec::new(); names.len()];
+    let mut rows = 0;
+    for record in records {
+        let mut flat = Map::new();
+        flatten("", serde_json::to_value(record)?, &mut flat);
+        for (name, value) in flat {
+            let column = names.iter().position(|known| *known == name).unwrap_or(names.len());
+            if column == names.len() {
+                names.push(name);
+                cells.push(Vec::new());
+            }
+            cells[column].resize(rows, None);
+            cells[column].push(cell(value));
+        }
+        rows += 1;
+    }
+    let column = |(name, mut cells): (String, Vec<Option<String>>)| {
+        cells.resize(rows, None);
+        Column::new(name.into(), cells)
+    };
+    let mut bytes = Vec::new();
+    CsvWriter::new(&mut bytes)
+        .finish(&mut DataFrame::new(rows, names.into_iter().zip(cells).map(column).collect())?)?;
+    Ok(String::from_utf8(bytes)?)
+}
+
+fn flatten(name: &str, value: Value, into: &mut Map<String, Value>) {
+    match value {
+        Value::Object(fields) => {
+            for (field, value) in fields {
+                flatten(&if name.is_empty() { field } else { format!("{name}.{field}") }, value, into);
+            }
+        }
+        value => {
+            into.insert(name.to_owned(), value);
+        }
+    }
+}
+
+fn cell(value: Value) -> Option<String> {
+    match value {
+        Value::Null => None,
+        Value::String(text) if text.is_empty() => None,
+        Value::String(text) => Some(escape_formula(&text).into_owned()),
+        other => Some(other.to_string()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn csv_flattens_objects_and_keeps_text_as_text() {
+        let records = [json!({"a": "=1+1", "b": {"c": -0.5}}), json!({"a": "x,\u{1b}y", "d": "-3.5"})];
+        assert_eq!(to_csv(&[], records).unwrap(), "a,b.c,d\n'=1+1,-0.5,\n\"x,\u{fffd}y\",,-3.5\n");
+        assert_eq!(to_csv(&["a", "b"], [(); 0]).unwrap(), "a,b\n");
+    }
+}

@@ -1,0 +1,136 @@
+//! Applying actions to the state, and running operations.
+
+use std::time::Instant;
+
+use super::{App, RunningOperation};
+use crate::tui::action::Action;
+use crate::tui::chrome::Message;
+use crate::tui::job::Job;
+use crate::tui::operation::{Done, Operation};
+use crate::tui::state::RunningImport;
+use crate::tui::tab::Tab;
+
+impl App {
+    pub(super) fn apply(&mut self, action: Action) {
+        for (_, screen) in self.screens.iter_mut() {
+            screen.observe(&action, &self.state);
+        }
+        match action {
+            Action::Nothing | Action::SetMetric(_) | Action::SetRankingArm(_) => {}
+            Action::Show(tab) => self.state.tab = Some(tab),
+            Action::SelectRun(name) => self.state.select_run(Some(name)),
+            Action::SelectDataset(name) => self.state.selected_dataset = Some(name),
+            Action::ToggleMark(name) if self.state.marked.contains(&name) => {
+                self.state.marked.retain(|marked| *marked != name);
+            }
+            Action::ToggleMark(name) => self.state.marked.push(name),
+            Action::LaunchOn(_) | Action::EditCopy(_) => self.state.tab = Some(Tab::Launch),
+            Action::Search => {
+                let tab = self.tab();
+                self.apply(Action::ask("search", "", move |text| {
+                    Ok(Action::Find { tab, text: text.to_lowercase() })
+                }));
+            }
+            Action::Find { tab, text } => self.find(tab, text),
+            Action::Ask(prompt) => self.prompt = Some(*prompt),
+            Action::Do(operation) => self.start(operation),
+            Action::Undo => {
+                if let Some(removed) = self.state.removed.pop() {
+                    self.start(Operation::Restore(removed));
+                }
+            }
+            Action::Fail(error) => self.say(Message::Problem(format!("{error:#}"))),
+        }
+    }
+
+    fn find(&mut self, tab: Tab, text: String) {
+        match self.screens.get_mut(tab).find(&|name| name.to_lowercase().contains(&text), &self.state) {
+            Some(action) => {
+                self.apply(action);
+                self.message = Some(Message::News("n finds the next".to_owned()));
+            }
+            None => self.message = Some(Message::Problem(format!("nothing here matches `{text}`"))),
+        }
+        self.last_search = text;
+    }
+
+    fn start(&mut self, operation: Operation) {
+        let doing = operation.doing();
+        if self.operations.iter().any(|running| running.doing == doing) {
+            self.message = Some(Message::Problem(format!("still {doing}; try again when that is done")));
+            return;
+        }
+        let mut is_import = false;
+        if let Operation::Import { progress, .. } = &operation {
+            self.state.import = Some(RunningImport { progress: progress.clone(), started: Instant::now() });
+            is_import = true;
+        }
+        self.message = Some(Message::News(format!("{doing}…")));
+        let workspace = self.state.workspace.clone();
+        let mut job = Job::default();
+        job.run((), move || operation.perform(&workspace));
+        self.operations.push(RunningOperation { doing, is_import, job });
+    }
+
+    /// Returns whether any has ended.
+    pub(super) fn collect_operations(&mut self) -> bool {
+        let mut has_any_ended = false;
+        for mut running in std::mem::take(&mut self.operations) {
+            let Some((_, outcome)) = running.job.finished() else {
+                self.operations.push(running);
+                continue;
+            };
+            has_any_ended = true;
+            if running.is_import {
+                self.state.import = None;
+            }
+            match outcome {
+                Ok(done) => self.finish(done),
+                Err(error) => self.apply(Action::Fail(error)),
+            }
+        }
+        if has_any_ended {
+            self.poller.rescan(&self.state);
+        }
+        has_any_ended
+    }
+
+    fn finish(&mut self, done: Done) {
+        for (_, screen) in self.screens.iter_mut() {
+            screen.observe_done(&done);
+        }
+        let text = match done {
+            Done::Imported(name) => {
+                self.state.selected_dataset = Some(name.clone());
+                format!("imported {name}; press enter to launch a run on it")
+            }
+            Done::Started { run, mut notes } => {
+                notes.insert(0, format!("started {run}; it goes on if you quit"));
+                // Otherwise the rest of what is being typed would be taken for that screen's keys.
+                if !self.screens.get_mut(self.tab()).is_typing() {
+                    self.state.tab = Some(Tab::Runs);
+                }
+                self.state.select_run(Some(run));
+                notes.join("; ")
+            }
+            Done::Removed(removed) => {
+                let text = format!("removed {}; u brings it back", removed.name);
+                self.state.removed.push(removed);
+                text
+            }
+            Done::Other(text) => text,
+        };
+        self.say(Message::News(text));
+    }
+
+    /// It also goes in the log.
+    pub(super) fn say(&mut self, message: Message) {
+        if self.message.as_ref() != Some(&message) {
+            match &message {
+                Message::News(text) => log::info!(target: "workbench", "{text}"),
+                Message::Problem(text) => log::error!(target: "workbench", "{text}"),
+            }
+        }
+        self.message = Some(message);
+    }
+}

@@ -1,0 +1,165 @@
+//! The actions that write something. Each runs off the drawing thread, and first checks that its subject
+//! is still the one that the user saw.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use chrono::{DateTime, Utc};
+
+use crate::core::api::{self, Changes};
+use crate::core::experiment::Request;
+use crate::core::import::{ImportOptions, Progress};
+use crate::core::present::{FileFormat, Output};
+use crate::core::ranking::Ranking;
+use crate::core::store::{Kind, Run, Workspace};
+use crate::core::writing::write_file;
+
+/// A run, as distinct from any other that takes its name.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RunIdentity {
+    pub name: String,
+    pub created: DateTime<Utc>,
+}
+
+/// Something in the trash.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Removed {
+    pub kind: Kind,
+    pub name: String,
+}
+
+pub enum Operation {
+    Import {
+        name: String,
+        options: Box<ImportOptions>,
+        progress: Arc<Progress>,
+    },
+    StartDemo,
+    Start(Box<Request>),
+    /// With this many seeds in all, if that is given.
+    Resume {
+        run: RunIdentity,
+        seeds: Option<usize>,
+    },
+    Cancel(RunIdentity),
+    RemoveRun(RunIdentity),
+    RemoveDataset {
+        name: String,
+        hash: String,
+    },
+    Restore(Removed),
+    SaveOutput {
+        output: Arc<Output>,
+        path: PathBuf,
+    },
+    SaveRanking {
+        dataset: String,
+        ranking: Arc<Ranking>,
+        path: PathBuf,
+    },
+}
+
+/// What an operation did.
+pub enum Done {
+    Imported(String),
+    Started {
+        run: String,
+        notes: Vec<String>,
+    },
+    Removed(Removed),
+    /// With what to tell the user.
+    Other(String),
+}
+
+impl RunIdentity {
+    pub fn of(run: &Run) -> Self {
+        Self { name: run.name.clone(), created: run.spec.created }
+    }
+
+    fn open(&self, workspace: &Workspace) -> Result<Run> {
+        let run = workspace.run(&self.name)?;
+        ensure!(
+            Self::of(&run) == *self,
+            "another run has taken the name `{}`, and was left as it is",
+            self.name
+        );
+        Ok(run)
+    }
+}
+
+impl Operation {
+    /// Shown while it runs. Two that read the same do not run at once.
+    pub fn doing(&self) -> String {
+        match self {
+            Self::Import { .. } => "importing".to_owned(),
+            Self::StartDemo | Self::Start(_) => "starting".to_owned(),
+            Self::Resume { run, .. } => format!("resuming {}", run.name),
+            Self::Cancel(run) => format!("cancelling {}", run.name),
+            Self::RemoveRun(run) => format!("removing run {}", run.name),
+            Self::RemoveDataset { name, .. } => format!("removing dataset {name}"),
+            Self::Restore(removed) => format!("restoring {} {}", removed.kind.word(), removed.name),
+            Self::SaveOutput { path, .. } | Self::SaveRanking { path, .. } => {
+                format!("saving {}", path.display())
+            }
+        }
+    }
+
+    pub fn perform(self, workspace: &Workspace) -> Result<Done> {
+        match self {
+            Self::Import { name, options, progress } => {
+                api::import(workspace, &name, &options, &progress)?;
+                Ok(Done::Imported(name))
+            }
+            Self::StartDemo => {
+                let mut plan = api::plan_demo(workspace)?;
+                plan.notes.insert(0, "the town is simulated".to_owned());
+                start(workspace, plan)
+            }
+            Self::Start(request) => start(workspace, api::plan(workspace, &request)?),
+            Self::Resume { run, seeds } => {
+                let mut said = vec![format!("resumed {}", run.name)];
+                said.extend(api::resume(
+                    workspace,
+                    &mut run.open(workspace)?,
+                    Changes { seeds, ..Changes::default() },
+                )?);
+                Ok(Done::Other(said.join("; ")))
+            }
+            Self::Cancel(run) => {
+                api::cancel(&run.open(workspace)?)?;
+                Ok(Done::Other(format!("cancelled {}; r resumes it", run.name)))
+            }
+            Self::RemoveRun(run) => remove(workspace, Kind::Run, run.open(workspace)?.name),
+            Self::RemoveDataset { name, hash } => {
+                ensure!(
+                    workspace.dataset(&name)?.hash == hash,
+                    "dataset `{name}` has been imported again, and was left as it is"
+                );
+                remove(workspace, Kind::Dataset, name)
+            }
+            Self::Restore(Removed { kind, name }) => {
+                workspace.restore(kind, &name)?;
+                Ok(Done::Other(format!("restored {name}")))
+            }
+            Self::SaveOutput { output, path } => {
+                write_file(&path, output.text(FileFormat::of(&path)?)?)?;
+                Ok(Done::Other(format!("wrote {}", path.display())))
+            }
+            Self::SaveRanking { dataset, ranking, path } => {
+                api::save_ranking(&dataset, &ranking, &path)?;
+                Ok(Done::Other(format!("wrote {}", path.display())))
+            }
+        }
+    }
+}
+
+fn start(workspace: &Workspace, plan: api::Plan) -> Result<Done> {
+    let notes = plan.notes.clone();
+    Ok(Done::Started { run: plan.start(workspace)?.name, notes })
+}
+
+fn remove(workspace: &Workspace, kind: Kind, name: String) -> Result<Done> {
+    api::remove(workspace, kind, &name)?;
+    Ok(Done::Removed(Removed { kind, name }))
+}
