@@ -100,7 +100,9 @@ impl Schedule {
         if let Some(Ok((weights, moments, losses))) =
             monitor.restore().map(|state| recorder.load(state, &device))
         {
-            (network, adam, history) = (network.load_record(weights), adam.load_record(moments), losses);
+            network = network.load_record(weights);
+            adam = adam.load_record(moments);
+            history = losses;
             for &loss in &history {
                 monitor.loss(loss);
             }

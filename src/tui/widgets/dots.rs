@@ -52,7 +52,8 @@ impl Dots {
         }
         for axis in (0..2).filter(|&axis| span[axis] != 0.0) {
             let [enters, leaves] = [0.0, self.size[axis]].map(|edge| (edge - from[axis]) / span[axis]);
-            (first, last) = (first.max(enters.min(leaves)), last.min(enters.max(leaves)));
+            first = first.max(enters.min(leaves));
+            last = last.min(enters.max(leaves));
         }
         let steps = ((last - first) * length) as u32 + 1;
         for along in (0..=steps).map(|step| first + (last - first) * step as f32 / steps as f32) {

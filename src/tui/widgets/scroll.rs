@@ -30,7 +30,8 @@ impl Scroll {
     pub fn draw(&mut self, frame: &mut Frame, area: Rect, mut lines: Vec<Line>, theme: Theme) {
         let below = lines.len().saturating_sub(area.height.into());
         let wider = lines.iter().map(Line::width).max().unwrap_or(0).saturating_sub(area.width.into());
-        (self.top, self.left) = (self.top.min(below), self.left.min(wider.min(10_000) as u16));
+        self.top = self.top.min(below);
+        self.left = self.left.min(wider.min(10_000) as u16);
         frame.render_widget(Paragraph::new(lines.split_off(self.top)).scroll((0, self.left)), area);
         let more = [
             (self.top < below).then(|| format!(" ↓ {} more ", below - self.top)),

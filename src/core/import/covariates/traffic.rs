@@ -48,9 +48,9 @@ pub fn read(roads: &Roads, paths: &[PathBuf], notes: &mut Vec<String>) -> Result
                 continue;
             };
             used += 1;
-            estimated += usize::from(
-                table.get(Field::Method, row).is_some_and(|method| !method.eq_ignore_ascii_case("counted")),
-            );
+            if table.get(Field::Method, row).is_some_and(|method| !method.eq_ignore_ascii_case("counted")) {
+                estimated += 1;
+            }
             for (counts, (field, _)) in counts.iter_mut().zip(FLOWS) {
                 let Some(flow) = table.get(field, row).and_then(number).filter(|flow| *flow >= 0.0) else {
                     continue;

@@ -127,7 +127,8 @@ fn join_streets(network: &Network, legs: &[u32], onward: &mut [Option<u32>]) {
     pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
     for (_, a, b) in pairs {
         if onward[a as usize].is_none() && onward[b as usize].is_none() {
-            (onward[a as usize], onward[b as usize]) = (Some(b), Some(a));
+            onward[a as usize] = Some(b);
+            onward[b as usize] = Some(a);
         }
     }
 }

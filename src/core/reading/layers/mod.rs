@@ -155,7 +155,9 @@ impl Collector<'_> {
             (GeometryKind::Polygons, Some(Geometry::Polygon(_) | Geometry::MultiPolygon(_))) => true,
             (shape, _) => shape == GeometryKind::Points,
         };
-        self.layer.skipped += usize::from(!fits);
+        if !fits {
+            self.layer.skipped += 1;
+        }
         // A file may name its coordinate system only after its features.
         let is_placed = |bounds: &Rect| {
             self.layer.crs.is_some() || bounds.max().x.abs().max(bounds.max().y.abs()) <= 180.0

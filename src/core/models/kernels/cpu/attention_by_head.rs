@@ -13,13 +13,13 @@ use super::threads::map_chunks;
 use super::vector::{Vector, arch, registers_mut};
 
 /// Channels, or heads. Loops over one of these vectorise for the dispatched instructions.
-type Lanes = [f32; SIMD_WIDTH];
+type SimdGroup = [f32; SIMD_WIDTH];
 
-/// The channels of one group of lanes that belong to one head.
+/// The channels of one SIMD group that belong to one head.
 struct Piece {
     group: usize,
     head: usize,
-    mask: Lanes,
+    mask: SimdGroup,
 }
 
 struct AttentionInputs {
@@ -33,15 +33,15 @@ struct AttentionInputs {
 }
 
 #[inline(always)]
-fn lanes(values: &[f32]) -> &[Lanes] {
+fn simd_groups(values: &[f32]) -> &[SimdGroup] {
     values.as_chunks().0
 }
 
 #[inline(always)]
-fn mul_add(a: Lanes, b: Lanes, c: Lanes) -> Lanes {
+fn mul_add(a: SimdGroup, b: SimdGroup, c: SimdGroup) -> SimdGroup {
     from_fn(
         #[inline(always)]
-        |lane| a[lane].mul_add(b[lane], c[lane]),
+        |channel| a[channel].mul_add(b[channel], c[channel]),
     )
 }
 
@@ -53,7 +53,7 @@ pub fn attend_by_head(inputs: [Matrix<Flex>; 5], graph: &GraphIndex<Flex>) -> Tr
     let piece = |(head, group): (usize, usize)| Piece {
         group,
         head,
-        mask: from_fn(|lane| membership[(group * SIMD_WIDTH + lane) * SIMD_WIDTH + head]),
+        mask: from_fn(|channel| membership[(group * SIMD_WIDTH + channel) * SIMD_WIDTH + head]),
     };
     let pieces =
         (0..SIMD_WIDTH).flat_map(|head| (0..width / SIMD_WIDTH).map(move |group| (head, group))).map(piece);
@@ -83,14 +83,20 @@ pub fn attend_by_head(inputs: [Matrix<Flex>; 5], graph: &GraphIndex<Flex>) -> Tr
             .zip(gradient.chunks_mut(SEQUENCES_PER_CHUNK * width))
             .zip(to_target.chunks_mut(SEQUENCES_PER_CHUNK * SIMD_WIDTH));
         let to_scores = map_chunks(own, |((chunk, rows), to_target)| {
-            score_gradients(&layer, chunk, (&kept, &weights), rows, to_target)
+            score_gradients(&layer, chunk, &kept, &weights, rows, to_target)
         })
         .concat();
         let others = chunks()
             .zip(to_values.chunks_mut(SEQUENCES_PER_CHUNK * width))
             .zip(to_source.chunks_mut(SEQUENCES_PER_CHUNK * SIMD_WIDTH));
         map_chunks(others, |((chunk, rows), to_source)| {
-            gather_back(&layer, chunk, (&gradient, &weights, &to_scores), rows, to_source);
+            gather_back(
+                &layer,
+                chunk,
+                &Found { gradient: &gradient, edge_weights: &weights, to_scores: &to_scores },
+                rows,
+                to_source,
+            );
         });
         let mut sum = Buffer::zeros(1, width);
         if is_one_row {
@@ -114,7 +120,7 @@ impl AttentionInputs {
 
     /// Adds `Σ weight × the table's row` to `row`, with each channel taking its head's weight.
     #[inline(always)]
-    fn mix(&self, table: &[Lanes], others: &[u32], weights: &[Lanes], row: &mut [Lanes]) {
+    fn mix(&self, table: &[SimdGroup], others: &[u32], weights: &[SimdGroup], row: &mut [SimdGroup]) {
         for &Piece { group, head, mask } in &self.pieces {
             let mut sum = [0.0; SIMD_WIDTH];
             for (&other, weight) in others.iter().zip(weights) {
@@ -133,12 +139,12 @@ fn forward_with<S: Simd>(
     layer: &AttentionInputs,
     segments: Range<usize>,
     rows: &mut [f32],
-) -> Vec<Lanes> {
+) -> Vec<SimdGroup> {
     let edges = layer.edges();
     let list = &layer.list[..];
-    let values = lanes(&layer.values);
-    let source = lanes(&layer.source);
-    let target = lanes(&layer.target);
+    let values = simd_groups(&layer.values);
+    let source = simd_groups(&layer.source);
+    let target = simd_groups(&layer.target);
     let mut all = Vec::new();
     for (segment, row) in segments.zip(rows.chunks_exact_mut(layer.values.width)) {
         let others = &list[edges(segment)];
@@ -147,9 +153,9 @@ fn forward_with<S: Simd>(
         let mut total = [0.0; SIMD_WIDTH];
         for &other in others {
             let mut scores = mul_add(source[other as usize], [1.0; SIMD_WIDTH], target[segment]);
-            for lane in 0..SIMD_WIDTH {
-                scores[lane] *= if scores[lane] > 0.0 { 1.0 } else { LEAK };
-                highest[lane] = highest[lane].max(scores[lane]);
+            for channel in 0..SIMD_WIDTH {
+                scores[channel] *= if scores[channel] > 0.0 { 1.0 } else { LEAK };
+                highest[channel] = highest[channel].max(scores[channel]);
             }
             all.push(scores);
         }
@@ -163,7 +169,7 @@ fn forward_with<S: Simd>(
         for weights in &mut all[first..] {
             *weights = from_fn(
                 #[inline(always)]
-                |lane| weights[lane] / total[lane],
+                |channel| weights[channel] / total[channel],
             );
         }
         layer.mix(values, others, &all[first..], row.as_chunks_mut().0);
@@ -181,26 +187,27 @@ fn score_gradients_with<S: Simd>(
     _simd: S,
     layer: &AttentionInputs,
     segments: Range<usize>,
-    kept: (&Buffer, &[Lanes]),
+    output: &Buffer,
+    edge_weights: &[SimdGroup],
     gradient: &mut [f32],
     to_target: &mut [f32],
-) -> Vec<Lanes> {
+) -> Vec<SimdGroup> {
     let edges = layer.edges();
     let list = &layer.list[..];
-    let values = lanes(&layer.values);
-    let source = lanes(&layer.source);
-    let target = lanes(&layer.target);
-    for (gradient, output) in gradient.iter_mut().zip(kept.0.row_range(segments.clone())) {
+    let values = simd_groups(&layer.values);
+    let source = simd_groups(&layer.source);
+    let target = simd_groups(&layer.target);
+    for (gradient, output) in gradient.iter_mut().zip(output.row_range(segments.clone())) {
         *gradient = if *output > 0.0 { *gradient } else { 0.0 };
     }
     let heads: Vec<&[Piece]> = layer.pieces.chunk_by(|a, b| a.head == b.head).collect();
     let mut all = Vec::new();
     for ((segment, row), to_target) in segments
-        .zip(lanes(gradient).chunks_exact(layer.values.width / SIMD_WIDTH))
+        .zip(simd_groups(gradient).chunks_exact(layer.values.width / SIMD_WIDTH))
         .zip(to_target.as_chunks_mut().0)
     {
         let others = &list[edges(segment)];
-        let weights = &kept.1[edges(segment)];
+        let weights = &edge_weights[edges(segment)];
         let first = all.len();
         let mut mean = [0.0; SIMD_WIDTH];
         for (&other, &weights) in others.iter().zip(weights) {
@@ -216,7 +223,7 @@ fn score_gradients_with<S: Simd>(
                 }
                 let quarters: [f32; 4] = from_fn(
                     #[inline(always)]
-                    |lane| (sums[lane] + sums[lane + 8]) + (sums[lane + 4] + sums[lane + 12]),
+                    |channel| (sums[channel] + sums[channel + 8]) + (sums[channel + 4] + sums[channel + 12]),
                 );
                 to_weights[pieces[0].head] = (quarters[0] + quarters[2]) + (quarters[1] + quarters[3]);
             }
@@ -227,10 +234,10 @@ fn score_gradients_with<S: Simd>(
             let scores = mul_add(source[other as usize], [1.0; SIMD_WIDTH], target[segment]);
             *to_scores = from_fn(
                 #[inline(always)]
-                |lane| {
-                    weights[lane]
-                        * (to_scores[lane] - mean[lane])
-                        * if scores[lane] > 0.0 { 1.0 } else { LEAK }
+                |channel| {
+                    weights[channel]
+                        * (to_scores[channel] - mean[channel])
+                        * if scores[channel] > 0.0 { 1.0 } else { LEAK }
                 },
             );
             *to_target = mul_add(*to_scores, [1.0; SIMD_WIDTH], *to_target);
@@ -239,15 +246,22 @@ fn score_gradients_with<S: Simd>(
     all
 }
 
-/// Each segment collects from the edges that point at it, which are its own edges reversed. `found`
-/// are the gradient before the ReLU, each edge's weights, and the gradient of its scores.
+/// What the first half of the backward pass leaves for the second.
+struct Found<'a> {
+    /// Before the ReLU.
+    gradient: &'a [f32],
+    edge_weights: &'a [SimdGroup],
+    to_scores: &'a [SimdGroup],
+}
+
+/// Each segment collects from the edges that point at it, which are its own edges reversed.
 #[pulp::with_simd(gather_back = arch())]
 #[inline(always)]
 fn gather_back_with<S: Simd>(
     _simd: S,
     layer: &AttentionInputs,
     segments: Range<usize>,
-    found: (&[f32], &[Lanes], &[Lanes]),
+    found: &Found<'_>,
     to_values: &mut [f32],
     to_source: &mut [f32],
 ) {
@@ -261,9 +275,9 @@ fn gather_back_with<S: Simd>(
         for &other in &list[edges(segment)] {
             let theirs = edges(other as usize);
             let reversed = theirs.start + list[theirs].partition_point(|&back| (back as usize) < segment);
-            weights.push(found.1[reversed]);
-            *to_source = mul_add(found.2[reversed], [1.0; SIMD_WIDTH], *to_source);
+            weights.push(found.edge_weights[reversed]);
+            *to_source = mul_add(found.to_scores[reversed], [1.0; SIMD_WIDTH], *to_source);
         }
-        layer.mix(lanes(found.0), &list[edges(segment)], &weights, row.as_chunks_mut().0);
+        layer.mix(simd_groups(found.gradient), &list[edges(segment)], &weights, row.as_chunks_mut().0);
     }
 }

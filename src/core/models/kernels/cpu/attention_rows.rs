@@ -241,7 +241,9 @@ impl<'a, S: Simd, const N: usize> ColumnBlock<'a, S, N> {
                 highest[c] = source[c].max(highest[c]);
             }
             let edge = &mut self.edges[index];
-            (edge.row, edge.value, edge.below_highest) = (row, value, source);
+            edge.row = row;
+            edge.value = value;
+            edge.below_highest = source;
         }
         for edge in &mut self.edges[..self.degree] {
             for (c, &highest) in highest.iter().enumerate() {
