@@ -4,7 +4,7 @@ use super::rank_scaling::ranked;
 use super::{Feature, Inputs};
 
 /// In standard deviations. A rare casualty column would otherwise reach a thousand.
-const TAMED_LIMIT: f64 = 10.0;
+const CLIP_LIMIT: f64 = 10.0;
 
 /// How features are brought to a common size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +52,7 @@ impl Standard {
     }
 
     pub fn clipped_score(self, value: f64) -> f64 {
-        self.score(value).clamp(-TAMED_LIMIT, TAMED_LIMIT)
+        self.score(value).clamp(-CLIP_LIMIT, CLIP_LIMIT)
     }
 }
 

@@ -53,7 +53,7 @@ impl Progress {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(crate) fn begin(&self, stage: Stage, total: usize) {
+    pub(super) fn begin(&self, stage: Stage, total: usize) {
         *self.position() = Position { stage, done: 0, total };
     }
 

@@ -19,7 +19,7 @@ pub(super) struct Dispatcher<'a> {
     queue: &'a HostQueue<'a>,
     gpu: Option<&'a GpuShare>,
     backlog: Backlog,
-    /// The segments of the area that was last needed.
+    /// The segments of the dataset that was last needed.
     loaded: Option<(usize, Arc<Segments>)>,
     /// The GPU memory of each fit that has been sized, which its seeds share.
     sizes: HashMap<Cell, u64>,
@@ -74,7 +74,9 @@ impl<'a> Dispatcher<'a> {
             }
             let segments = self.segments(cell.dataset);
             let mut admission = None;
-            if let (true, Ok(segments)) = (cell.is_trained(), &segments) {
+            if cell.is_trained()
+                && let Ok(segments) = &segments
+            {
                 admission = self.admit(cell, segments, should_stop)?;
             }
             if !should_stop()
