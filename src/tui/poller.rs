@@ -38,7 +38,11 @@ impl Poller {
         self.scan.is_busy() || self.poll.is_busy()
     }
 
-    /// Takes in what has been read, and starts what is due.
+    pub fn is_scanning(&self) -> bool {
+        self.scan.is_busy()
+    }
+
+    /// Takes in what has been read, and reads the lists if that is due.
     pub fn update(&mut self, state: &mut State) -> News {
         let mut news = News::default();
         if self.scanned.is_none_or(|at| at.elapsed() >= RESCAN) && !self.scan.is_busy() {
@@ -55,7 +59,6 @@ impl Poller {
             self.take_catalogue(catalogue, state, &mut news);
         }
         self.take_poll(state, &mut news);
-        self.start_poll(state);
         news
     }
 
@@ -129,7 +132,8 @@ impl Poller {
         }
     }
 
-    fn start_poll(&mut self, state: &State) {
+    /// Reads the selected run, if that is due.
+    pub fn start_poll(&mut self, state: &State) {
         let Some(name) = state.selected_run.clone() else { return };
         let is_due = match &state.viewed {
             None => true,

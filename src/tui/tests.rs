@@ -148,6 +148,20 @@ fn removal_asks_first_and_can_be_undone() {
 }
 
 #[test]
+fn the_key_after_an_import_is_reported_acts_on_its_dataset() {
+    let folder = workspace_with_a_run();
+    let mut app = app(&folder);
+    let [roads, crashes] = ["roads.geojson", "crashes.csv"].map(|name| folder.path().join(name));
+    screen(&mut app, &format!("1i\rborough\r\r{}\r\r{}\r", roads.display(), crashes.display()), (80, 24));
+    app.handle(Input::Key(KeyCode::Char('s').into()));
+    while !screen(&mut app, "", (80, 24)).contains("imported borough") {
+        assert!(app.is_busy(), "{}", screen(&mut app, "", (80, 24)));
+        app.tick();
+    }
+    assert!(screen(&mut app, "\r", (80, 24)).contains("‹ borough ›"));
+}
+
+#[test]
 fn the_mouse_search_copying_and_export() {
     let folder = workspace_with_a_run();
     let mut app = app(&folder);

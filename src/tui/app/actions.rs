@@ -69,18 +69,32 @@ impl App {
         let workspace = self.state.workspace.clone();
         let mut job = Job::default();
         job.run((), move || operation.perform(&workspace));
-        self.operations.push(RunningOperation { doing, is_import, job });
+        self.operations.push(RunningOperation { doing, is_import, job, outcome: None });
     }
 
-    /// Returns whether any has ended.
-    pub(super) fn collect_operations(&mut self) -> bool {
-        let mut has_any_ended = false;
-        for mut running in std::mem::take(&mut self.operations) {
-            let Some((_, outcome)) = running.job.finished() else {
+    /// Reads the lists again after each operation that has ended.
+    pub(super) fn collect_operations(&mut self) {
+        for running in &mut self.operations {
+            if let Some((_, outcome)) = running.job.finished() {
+                running.outcome = Some(outcome);
+                self.poller.rescan(&self.state);
+            }
+        }
+    }
+
+    /// An outcome waits until the lists show it, so that the next key acts on what its message names.
+    /// Returns whether any was reported.
+    pub(super) fn report_operations(&mut self) -> bool {
+        if self.poller.is_scanning() {
+            return false;
+        }
+        let mut has_reported = false;
+        for running in std::mem::take(&mut self.operations) {
+            let Some(outcome) = running.outcome else {
                 self.operations.push(running);
                 continue;
             };
-            has_any_ended = true;
+            has_reported = true;
             if running.is_import {
                 self.state.import = None;
             }
@@ -89,10 +103,7 @@ impl App {
                 Err(error) => self.apply(Action::Fail(error)),
             }
         }
-        if has_any_ended {
-            self.poller.rescan(&self.state);
-        }
-        has_any_ended
+        has_reported
     }
 
     fn finish(&mut self, done: Done) {

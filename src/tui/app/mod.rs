@@ -50,6 +50,8 @@ struct RunningOperation {
     /// An import may take minutes, and loses nothing if it is cut short.
     is_import: bool,
     job: Job<(), Done>,
+    /// Set from its end until it is reported.
+    outcome: Option<anyhow::Result<Done>>,
 }
 
 impl App {
@@ -88,8 +90,10 @@ impl App {
 
     /// Returns whether the screen needs drawing again.
     pub fn tick(&mut self) -> bool {
-        let mut has_changed = self.collect_operations();
+        self.collect_operations();
         let news = self.poller.update(&mut self.state);
+        let mut has_changed = self.report_operations();
+        self.poller.start_poll(&self.state);
         has_changed |= news.has_changed || !news.problems.is_empty();
         for problem in news.problems {
             self.say(Message::Problem(problem));
