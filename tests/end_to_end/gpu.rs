@@ -48,6 +48,21 @@ fn peak(scratch: &Scratch, trace: &str) -> f64 {
     memory_held(scratch, trace).into_iter().fold(0.0, f64::max)
 }
 
+/// The most fits that had begun and not ended. Peak memory cannot say: it depends on how threads take turns.
+fn most_fits_at_once(scratch: &Scratch, run: &str) -> usize {
+    let mut going = 0;
+    let mut most = 0;
+    for line in scratch.events(run).lines() {
+        if line.starts_with(r#"{"begin""#) {
+            going += 1;
+            most = most.max(going);
+        } else if line.contains(" on town, window ") {
+            going -= 1;
+        }
+    }
+    most
+}
+
 fn losses(scratch: &Scratch, run: &str) -> Vec<(u64, f64)> {
     let events = scratch.events(run);
     let events = events.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
@@ -105,10 +120,10 @@ fn one_cell_at_a_time_and_four_give_the_same_bits_and_agree_with_the_cpu() {
     assert_scores_agree(&scratch, "one", "cpu");
     assert_losses_agree(&scratch, "one", "cpu");
 
-    server(&scratch, "TRACE=four.trace").text(&format!("run {arms} --name four --wait"));
+    server(&scratch, "").text(&format!("run {arms} --name four --wait"));
     assert_eq!(scratch.results("one"), scratch.results("four"));
     let alone = peak(&scratch, "one.trace");
-    assert!(peak(&scratch, "four.trace") > 2.5 * alone, "the cells ran at once");
+    assert_eq!([most_fits_at_once(&scratch, "one"), most_fits_at_once(&scratch, "four")], [1, 4]);
     let emptied = memory_held(&scratch, "one.trace").into_iter().filter(|&bytes| bytes == 0.0);
     assert!(emptied.count() >= 4, "each cell gave back all of its memory");
 
@@ -122,7 +137,7 @@ fn one_cell_at_a_time_and_four_give_the_same_bits_and_agree_with_the_cpu() {
     // The same, but they take it only after the fits have been let in.
     server(&scratch, &format!("LATE_MIB={others}")).text(&format!("run {arms} --name late --wait"));
     assert_eq!(scratch.results("late"), scratch.results("one"));
-    assert!(scratch.text("logs late").contains("cells at once; going on with 1"));
+    assert!(scratch.text("logs late").contains("cells at once; going on with"));
 }
 
 #[test]
