@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use anyhow::Result;
+use chrono::{DateTime, Utc};
 use clap::{Args, Parser, Subcommand};
 
 use super::import_args::ImportArgs;
@@ -13,6 +15,7 @@ use crate::core::jobs::{SLURM_TASK_COMMAND, WORKER_COMMAND};
 use crate::core::metrics::Direction;
 use crate::core::models::{Device, MODELS, OptionInfo, SHUFFLE};
 use crate::core::present::VIEWS;
+use crate::core::store::{Run, RunIdentity, Workspace};
 
 /// Predict which road segments will have crashes, and compare predictions honestly.
 ///
@@ -52,7 +55,7 @@ pub enum Command {
     Wait { run: String },
     /// Stop a run, keeping its finished cells
     Cancel { run: String },
-    /// Run the cells that have no result, from their checkpoints
+    /// Run the cells that have no result or a damaged one, from their checkpoints
     Resume {
         run: String,
         /// Add seeds, up to this many in all
@@ -91,6 +94,9 @@ pub enum Command {
         /// Also write them to a .csv, .parquet, .geojson or .gpkg file
         #[arg(long, value_name = "FILE")]
         out: Option<PathBuf>,
+        /// Replace that file even if roadrisk did not write it
+        #[arg(long, requires = "out")]
+        force: bool,
     },
     /// Write one HTML file with a map, the ranking and a run's comparisons
     Report {
@@ -98,6 +104,9 @@ pub enum Command {
         name: String,
         #[arg(long, value_name = "FILE.html")]
         out: PathBuf,
+        /// Replace that file even if roadrisk did not write it
+        #[arg(long)]
+        force: bool,
         #[command(flatten)]
         options: RankArgs,
     },
@@ -135,7 +144,8 @@ pub enum Command {
     },
     #[command(name = WORKER_COMMAND, hide = true)]
     Worker {
-        run: String,
+        #[command(flatten)]
+        run: RunToWorkOn,
         attempt: String,
         device: Device,
         fallbacks: Vec<Device>,
@@ -147,7 +157,23 @@ pub enum Command {
     #[command(name = CHECK_DEVICE_COMMAND, hide = true)]
     CheckDevice { device: Device },
     #[command(name = SLURM_TASK_COMMAND, hide = true)]
-    SlurmTask { run: String },
+    SlurmTask(RunToWorkOn),
+}
+
+#[derive(Args)]
+pub struct RunToWorkOn {
+    run: String,
+    #[arg(long)]
+    created: Option<DateTime<Utc>>,
+}
+
+impl RunToWorkOn {
+    pub fn open(self, workspace: &Workspace) -> Result<Run> {
+        match self.created {
+            Some(created) => workspace.run_with(&RunIdentity { name: self.run, created }),
+            None => workspace.run(&self.run),
+        }
+    }
 }
 
 #[derive(Args)]
@@ -248,6 +274,9 @@ pub struct QuestionArgs {
     /// The baseline [default: the first arm]
     #[arg(long, value_name = "ARM")]
     pub against: Option<String>,
+    /// Compare only this arm or grid with it. May be repeated [default: every arm]
+    #[arg(long = "arm", value_name = "ARM")]
+    pub arms: Vec<String>,
     /// Any that `scores` prints, or a hit rate at any cut-off, as acchr@2.5 [default: acchr@20]
     #[arg(long)]
     pub metric: Option<String>,

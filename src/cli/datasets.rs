@@ -8,11 +8,11 @@ use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::args::WindowArgs;
-use super::output::{Format, print, print_list, say};
+use super::output::{Format, print, print_list, say, say_left_out};
 use crate::core::api::{self, ExportOptions};
 use crate::core::import::{ImportOptions, Progress};
 use crate::core::present::{DisplayTable, dataset_table, report_lines, tally_tables};
-use crate::core::store::Workspace;
+use crate::core::store::{Listing, Workspace};
 
 pub fn import(workspace: &Workspace, name: &str, options: &ImportOptions, format: Format) -> Result<()> {
     let replaces = workspace.dataset_names().iter().any(|known| known == name);
@@ -40,8 +40,9 @@ pub fn import(workspace: &Workspace, name: &str, options: &ImportOptions, format
 
 pub fn show(workspace: &Workspace, name: Option<&str>, format: Format) -> Result<()> {
     let Some(name) = name else {
-        let entries = workspace.datasets()?;
-        if entries.is_empty() {
+        let Listing { readable: entries, problems } = workspace.datasets();
+        say_left_out(&problems);
+        if entries.is_empty() && problems.is_empty() {
             say("there are no datasets yet; add one with `roadrisk import`, or try `roadrisk demo`");
         }
         return print_list(&["name"], &entries, vec![dataset_table(&entries)], format);
@@ -66,6 +67,7 @@ pub fn export(
     let lines = [
         ("wrote", folder.display().to_string()),
         ("segments", record.segments.to_string()),
+        ("folds", record.folds.to_string()),
         ("periods", record.periods.to_string()),
     ];
     print(

@@ -20,7 +20,7 @@ use clap::{CommandFactory, Parser};
 use self::args::{Cli, Command};
 use self::output::{Format, say};
 use crate::core::present::View;
-use crate::core::store::Workspace;
+use crate::core::store::{Destination, Workspace};
 use crate::core::{api, jobs};
 use crate::tui::{self, Theme};
 
@@ -62,7 +62,7 @@ fn execute(Cli { command, format, theme }: Cli) -> Result<()> {
         Command::Run(args) => runs::start(&workspace, args, format),
         Command::Runs { run: None } => runs::list(&workspace, format),
         Command::Runs { run: Some(run) } => runs::show(&workspace.run(&run)?, format),
-        Command::Wait { run } => runs::finish(&workspace.run(&run)?, true, format),
+        Command::Wait { run } => runs::finish(workspace.run(&run)?, true, format),
         Command::Cancel { run } => runs::cancel(&workspace.run(&run)?, format),
         Command::Resume { run, seeds, local, execution } => {
             runs::resume(&workspace, &run, seeds, local, execution, format)
@@ -73,10 +73,13 @@ fn execute(Cli { command, format, theme }: Cli) -> Result<()> {
         Command::Analyse { question, view } => {
             results::analyse(&workspace, question, view.as_deref().map(View::named).transpose()?, format)
         }
-        Command::Rank { dataset, options, limit, out } => {
-            ranking::rank(&workspace, &dataset, &options.into(), limit, out.as_deref(), format)
+        Command::Rank { dataset, options, limit, out, force } => {
+            let destination = out.map(|path| Destination { path, force });
+            ranking::rank(&workspace, &dataset, &options.into(), limit, destination.as_ref(), format)
         }
-        Command::Report { name, out, options } => ranking::report(&workspace, &name, &options.into(), &out),
+        Command::Report { name, out, force, options } => {
+            ranking::report(&workspace, &name, &options.into(), &Destination { path: out, force })
+        }
         Command::Export { dataset, out, windows } => {
             datasets::export(&workspace, &dataset, &out, windows, format)
         }
@@ -87,12 +90,12 @@ fn execute(Cli { command, format, theme }: Cli) -> Result<()> {
             clap_complete::generate(shell, &mut Cli::command(), "roadrisk", &mut script);
             Ok(std::io::stdout().write_all(&script)?)
         }
-        Command::SlurmTask { run } => jobs::run_slurm_task(&workspace, &workspace.run(&run)?),
+        Command::SlurmTask(run) => jobs::run_slurm_task(&workspace, &run.open(&workspace)?),
         Command::Doctor => doctor::doctor(format),
         Command::CheckDevice { device } => doctor::check_device(device),
         Command::Worker { run, attempt, device, fallbacks, cells_at_once, cores } => {
             let assignment = jobs::Assignment { device, fallbacks, cells_at_once, cores };
-            jobs::work(&workspace, &workspace.run(&run)?, &attempt, assignment)
+            jobs::work(&workspace, &run.open(&workspace)?, &attempt, assignment)
         }
     }
 }

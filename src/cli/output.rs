@@ -1,13 +1,13 @@
 //! Results go to standard output, and everything else to standard error.
 
-use std::io::Write;
+use std::io::{BufWriter, Write};
 
 use anyhow::Result;
 use comfy_table::{CellAlignment, Table, presets};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::core::present::{DisplayTable, FileFormat, Output};
-use crate::core::writing::printable;
+use crate::core::writing::{printable, stream_csv};
 use crate::tui::chart_as_text;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -49,10 +49,32 @@ pub fn print_list(
     print_output(&Output { columns, ..Output::new(data, tables)? }, format)
 }
 
+/// As CSV or JSON, for more records than should be held at once. Each has exactly these `columns`.
+pub fn stream_list(
+    columns: &[&str],
+    records: impl Iterator<Item = impl Serialize>,
+    format: Format,
+) -> Result<()> {
+    let mut output = BufWriter::new(std::io::stdout().lock());
+    if format == Format::Csv {
+        stream_csv(&mut output, columns, records)?;
+    } else {
+        serde_json::Serializer::pretty(&mut output).collect_seq(records).map_err(std::io::Error::from)?;
+        writeln!(output)?;
+    }
+    Ok(output.flush()?)
+}
+
 pub fn say(text: impl AsRef<str>) {
     let lines: Vec<String> = text.as_ref().lines().map(printable).collect();
     // With standard error closed there is nobody to tell.
     let _ = writeln!(std::io::stderr(), "{}", lines.join("\n"));
+}
+
+pub fn say_left_out(problems: &[String]) {
+    for problem in problems {
+        say(format!("left out: {problem}"));
+    }
 }
 
 fn aligned(table: &DisplayTable) -> String {

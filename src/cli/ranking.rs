@@ -1,7 +1,6 @@
 //! `rank` and `report`.
 
 use std::io::Write;
-use std::path::Path;
 
 use anyhow::Result;
 use clap::Args;
@@ -11,7 +10,7 @@ use crate::core::api;
 use crate::core::dataset::RoadUser;
 use crate::core::present::{DisplayTable, headline, ranking_table};
 use crate::core::ranking::{self, RankBy, RankOptions, Unit};
-use crate::core::store::Workspace;
+use crate::core::store::{Destination, Workspace};
 
 const USUAL_ROWS: usize = 20;
 
@@ -48,17 +47,23 @@ pub fn rank(
     dataset: &str,
     options: &RankOptions,
     limit: Option<usize>,
-    out: Option<&Path>,
+    out: Option<&Destination>,
     format: Format,
 ) -> Result<()> {
-    if let Some(path) = out {
-        ranking::check_export_path(path)?;
+    if let Some(out) = out {
+        ranking::check_export_path(&out.path)?;
+        workspace.check_destination(out)?;
     }
     let ranking = api::rank(workspace, dataset, options)?;
     let most = limit.unwrap_or(usize::MAX);
-    if let Some(path) = out {
-        ranking::export(&ranking, most, path)?;
-        say(format!("wrote {} {} to {}", ranking.rows.len().min(most), options.unit.name(), path.display()));
+    if let Some(out) = out {
+        api::save_ranking(workspace, dataset, &ranking, most, out)?;
+        say(format!(
+            "wrote {} {} to {}",
+            ranking.rows.len().min(most),
+            options.unit.name(),
+            out.path.display()
+        ));
     }
     let title = headline(&ranking).join(" ");
     match format {
@@ -75,8 +80,8 @@ pub fn rank(
     }
 }
 
-pub fn report(workspace: &Workspace, name: &str, options: &RankOptions, out: &Path) -> Result<()> {
+pub fn report(workspace: &Workspace, name: &str, options: &RankOptions, out: &Destination) -> Result<()> {
     api::write_report(workspace, name, options, out)?;
-    say(format!("wrote {}", out.display()));
+    say(format!("wrote {}", out.path.display()));
     Ok(())
 }

@@ -20,11 +20,17 @@ pub fn remove(workspace: &Workspace, subject: &NameArgs, is_sure: bool) -> Resul
     let name = &subject.name;
     workspace.check_exists(kind, name)?;
     if !is_sure {
+        let asked_about = workspace.mark_of(kind, name);
         write!(std::io::stderr(), "move {} `{name}` to the trash? [y/N] ", kind.word())?;
         let answer = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
         ensure!(
             ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()),
             "nothing was removed; answer y, or pass --yes"
+        );
+        ensure!(
+            workspace.mark_of(kind, name) == asked_about,
+            "{} `{name}` has changed since that was asked, and was left as it is",
+            kind.word()
         );
     }
     api::remove(workspace, kind, name)?;

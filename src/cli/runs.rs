@@ -5,11 +5,11 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
 use super::args::{ExecutionArgs, RunArgs, WindowArgs};
-use super::output::{Format, print_list, print_output, say};
+use super::output::{Format, print_list, print_output, say, say_left_out};
 use crate::core::api::{self, AnalysisOptions, Changes, Evidence, Place};
 use crate::core::experiment::Request;
 use crate::core::present::{DisplayTable, Output, View, plan_lines, run_table, shown_if};
-use crate::core::store::{Run, RunState, Status, Watcher, Workspace};
+use crate::core::store::{Listing, Run, RunState, Status, Watcher, Workspace};
 
 pub fn start(workspace: &Workspace, args: RunArgs, format: Format) -> Result<()> {
     let RunArgs {
@@ -34,7 +34,7 @@ pub fn start(workspace: &Workspace, args: RunArgs, format: Format) -> Result<()>
     if !should_wait {
         say(format!("started; watch it with `roadrisk`, or `roadrisk wait {}`", run.name));
     }
-    finish(&run, should_wait, format)
+    finish(run, should_wait, format)
 }
 
 pub fn resume(
@@ -45,11 +45,14 @@ pub fn resume(
     execution: ExecutionArgs,
     format: Format,
 ) -> Result<()> {
+    if workspace.repair_spec(name)? {
+        say("note: its damaged spec was put back from a copy");
+    }
     let mut run = workspace.run(name)?;
     let place = if is_local { Some(Place::ThisHost) } else { execution.slurm_options().map(Place::Slurm) };
     let changes = Changes { seeds, device: execution.device, workers: execution.workers, place };
     say_notes(&api::resume(workspace, &mut run, changes)?);
-    finish(&run, execution.wait, format)
+    finish(run, execution.wait, format)
 }
 
 fn say_notes(notes: &[String]) {
@@ -61,23 +64,24 @@ fn say_notes(notes: &[String]) {
 pub fn demo(workspace: &Workspace, format: Format) -> Result<()> {
     let plan = api::plan_demo(workspace)?;
     say_notes(&plan.notes);
-    let run = plan.start(workspace)?;
+    let mut run = plan.start(workspace)?;
     say(format!("run {}: training on a simulated town", run.name));
-    wait(&run)?;
+    wait(&mut run)?;
     let mut evidence = Evidence::of(vec![run])?;
     let question = evidence.question(&AnalysisOptions::default())?;
     print_output(&evidence.analyse(View::PAIRED, &question)?, format)
 }
 
 /// Shows the run, after it has ended if `should_wait`.
-pub fn finish(run: &Run, should_wait: bool, format: Format) -> Result<()> {
+pub fn finish(mut run: Run, should_wait: bool, format: Format) -> Result<()> {
     if should_wait {
-        wait(run)?;
+        wait(&mut run)?;
     }
-    show(run, format)
+    show(&run, format)
 }
 
-fn wait(run: &Run) -> Result<()> {
+fn wait(run: &mut Run) -> Result<()> {
+    let name = run.name.clone();
     let bar = ProgressBar::new(1000)
         .with_style(ProgressStyle::with_template("{bar:30} {percent}%  {msg}  {eta} left")?);
     let mut tenths_said = 0;
@@ -88,11 +92,12 @@ fn wait(run: &Run) -> Result<()> {
             let tenths = (10.0 * progress) as usize;
             if bar.is_hidden() && tenths > tenths_said {
                 tenths_said = tenths;
-                say(format!("{}: {tenths}0%, {cells_done} of {cells} cells", run.name));
+                say(format!("{name}: {tenths}0%, {cells_done} of {cells} cells"));
             }
         })?;
     bar.finish_and_clear();
-    let problems = run.problems();
+    ensure!(state != RunState::Removed, "run `{name}` has been removed");
+    let problems = if state == RunState::Done { Vec::new() } else { run.problems() };
     let cause = shown_if(!problems.is_empty(), format!(": {}", problems.join("; ")));
     ensure!(
         state == RunState::Done,
@@ -123,9 +128,11 @@ pub fn show(run: &Run, format: Format) -> Result<()> {
     lines.extend(plan_lines(&run.spec));
     let mut record = record(run, status);
     record["problems"] = json!(problems);
+    let evidence = Evidence::of(vec![run.clone()])?;
+    record["versions"] = json!(Vec::from_iter(evidence.scores.versions().keys()));
     let mut output = Output::new(record, vec![DisplayTable::of_lines(&run.name, lines)])?;
     if ![Format::Json, Format::Csv].contains(&format) {
-        let Output { tables, charts, .. } = Evidence::of(vec![run.clone()])?.overview();
+        let Output { tables, charts, .. } = evidence.overview();
         output.tables.extend(tables);
         output.charts = charts;
     }
@@ -133,12 +140,13 @@ pub fn show(run: &Run, format: Format) -> Result<()> {
 }
 
 pub fn list(workspace: &Workspace, format: Format) -> Result<()> {
-    let runs = workspace.runs()?;
+    let Listing { readable: runs, problems } = workspace.runs();
+    say_left_out(&problems);
     for run in &runs {
         run.start_listening();
     }
     let runs: Vec<(Run, Status)> = runs.into_iter().map(Run::with_status).collect();
-    if runs.is_empty() {
+    if runs.is_empty() && problems.is_empty() {
         say("there are no runs yet; start one with `roadrisk run`");
     }
     let records: Vec<Value> = runs.iter().map(|(run, status)| record(run, *status)).collect();

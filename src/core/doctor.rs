@@ -72,7 +72,7 @@ pub fn examine() -> Result<Vec<Check>> {
 }
 
 fn start_check(device: Device, variables: &Variables) -> Result<Child> {
-    let mut command = Command::new(std::env::current_exe()?);
+    let mut command = Command::new(super::jobs::program()?);
     command.args([CHECK_DEVICE_COMMAND, &device.to_string()]).envs(variables.clone());
     command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().context("cannot start a check")
 }

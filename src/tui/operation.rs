@@ -5,22 +5,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use chrono::{DateTime, Utc};
 
 use crate::core::api::{self, Changes};
 use crate::core::experiment::Request;
 use crate::core::import::{ImportOptions, Progress};
 use crate::core::present::{FileFormat, Output};
 use crate::core::ranking::Ranking;
-use crate::core::store::{Kind, Run, Workspace};
-use crate::core::writing::write_file;
-
-/// A run, as distinct from any other that takes its name.
-#[derive(Clone, Debug, PartialEq)]
-pub struct RunIdentity {
-    pub name: String,
-    pub created: DateTime<Utc>,
-}
+use crate::core::store::{Destination, Kind, RunIdentity, Workspace};
 
 /// Something in the trash.
 #[derive(Clone, Debug, PartialEq)]
@@ -72,22 +63,6 @@ pub enum Done {
     Other(String),
 }
 
-impl RunIdentity {
-    pub fn of(run: &Run) -> Self {
-        Self { name: run.name.clone(), created: run.spec.created }
-    }
-
-    fn open(&self, workspace: &Workspace) -> Result<Run> {
-        let run = workspace.run(&self.name)?;
-        ensure!(
-            Self::of(&run) == *self,
-            "another run has taken the name `{}`, and was left as it is",
-            self.name
-        );
-        Ok(run)
-    }
-}
-
 impl Operation {
     /// Shown while it runs. Two that read the same do not run at once.
     pub fn doing(&self) -> String {
@@ -121,16 +96,16 @@ impl Operation {
                 let mut said = vec![format!("resumed {}", run.name)];
                 said.extend(api::resume(
                     workspace,
-                    &mut run.open(workspace)?,
+                    &mut workspace.run_with(&run)?,
                     Changes { seeds, ..Changes::default() },
                 )?);
                 Ok(Done::Other(said.join("; ")))
             }
             Self::Cancel(run) => {
-                api::cancel(&run.open(workspace)?)?;
+                api::cancel(&workspace.run_with(&run)?)?;
                 Ok(Done::Other(format!("cancelled {}; r resumes it", run.name)))
             }
-            Self::RemoveRun(run) => remove(workspace, Kind::Run, run.open(workspace)?.name),
+            Self::RemoveRun(run) => remove(workspace, Kind::Run, workspace.run_with(&run)?.name),
             Self::RemoveDataset { name, hash } => {
                 ensure!(
                     workspace.dataset(&name)?.hash == hash,
@@ -143,11 +118,13 @@ impl Operation {
                 Ok(Done::Other(format!("restored {name}")))
             }
             Self::SaveOutput { output, path } => {
-                write_file(&path, output.text(FileFormat::of(&path)?)?)?;
+                let text = output.text(FileFormat::of(&path)?)?;
+                workspace.write_output(&Destination { path: path.clone(), force: false }, text.as_bytes())?;
                 Ok(Done::Other(format!("wrote {}", path.display())))
             }
             Self::SaveRanking { dataset, ranking, path } => {
-                api::save_ranking(&dataset, &ranking, &path)?;
+                let destination = Destination { path: path.clone(), force: false };
+                api::save_ranking(workspace, &dataset, &ranking, usize::MAX, &destination)?;
                 Ok(Done::Other(format!("wrote {}", path.display())))
             }
         }

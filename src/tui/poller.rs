@@ -4,7 +4,6 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::job::Job;
-use super::operation::RunIdentity;
 use super::state::{Catalogue, State, Viewed};
 use super::tab::Tab;
 use crate::core::meters::{Meter, Meters};
@@ -65,7 +64,11 @@ impl Poller {
     pub fn rescan(&mut self, state: &State) {
         let known = state.catalogue.clone();
         let workspace = state.workspace.clone();
-        self.scan.run((), move || Ok(known.reread(&workspace)));
+        let viewed = state.viewed.as_ref().map(|viewed| viewed.watcher.status);
+        let in_doubt =
+            state.listed_run().filter(|listed| viewed.is_some_and(|status| status != listed.status));
+        let in_doubt = in_doubt.map(|listed| listed.identity.name.clone());
+        self.scan.run((), move || Ok(known.reread(&workspace, in_doubt.as_deref())));
         self.scanned = Some(Instant::now());
     }
 
@@ -158,10 +161,7 @@ impl Poller {
     }
 }
 
-/// Whether another run has taken its name, or it has gained seeds and so has a new spec.
+/// Whether another run has taken its name.
 fn is_outdated(viewed: &Viewed, state: &State) -> bool {
-    state.listed_run().is_some_and(|listed| {
-        listed.identity != RunIdentity::of(&viewed.watcher.run)
-            || listed.status.cells > viewed.watcher.status.cells
-    })
+    state.listed_run().is_some_and(|listed| listed.identity != viewed.watcher.run.identity())
 }

@@ -166,7 +166,7 @@ fn the_mouse_search_copying_and_export() {
     let folder = workspace_with_a_run();
     let mut app = app(&folder);
     click(&mut app, "Results");
-    click(&mut app, "gat");
+    click(&mut app, "ochs=8");
     assert!(screen(&mut app, "", (80, 24)).contains("gat-gru:epochs=8 by window"));
     assert!(screen(&mut app, "/EB\r", (80, 24)).contains("eb by window"));
     let save = format!("e\x15{}\r", folder.path().join("table.tex").display());

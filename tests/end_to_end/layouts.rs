@@ -271,7 +271,7 @@ fn a_boundary_cuts_and_covariates_join() {
     let on = |name: &str, day: &str| {
         let covariate = dataset.covariates.iter().find(|covariate| covariate.name == name)?;
         let link = |id| dataset.network.links().position(|link| link.source_id == id).unwrap();
-        Some(["a", "b", "c"].map(|id| covariate.on(day.parse().unwrap(), link(id)).to_string()).join(" "))
+        Some(["a", "b", "c"].map(|id| covariate.before(day.parse().unwrap(), link(id)).to_string()).join(" "))
     };
     for (name, day, expected) in [
         ("aadf_all_motor_vehicles", "2018-12-31", "NaN NaN NaN"),

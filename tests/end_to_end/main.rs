@@ -1,12 +1,16 @@
 //! The built program, used as people use it. One test binary, since each is slow to link.
 
 mod clocks;
+mod damage;
 mod formats;
 #[cfg(feature = "cuda")]
 mod gpu;
 mod harness;
+mod identity;
 mod layering;
 mod layouts;
+mod outputs;
+mod outside_models;
 mod published_files;
 mod ranking;
 mod real_data;

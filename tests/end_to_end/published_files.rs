@@ -25,7 +25,7 @@ fn import(arguments: &str) -> (Value, Dataset) {
 fn values(dataset: &Dataset, name: &str, year: i32) -> Vec<f64> {
     let covariate = dataset.covariates.iter().find(|covariate| covariate.name == name).unwrap();
     (0..dataset.network.link_count())
-        .map(|link| covariate.on(Day::from_ymd(year, 6, 1).unwrap(), link).into())
+        .map(|link| covariate.before(Day::from_ymd(year + 1, 1, 1).unwrap(), link).into())
         .collect()
 }
 

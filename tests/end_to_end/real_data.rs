@@ -88,6 +88,24 @@ fn rockville() {
 
 #[test]
 #[ignore = "needs ROADRISK_TEST_DATA"]
+fn six_windows_of_sparse_crashes_do_not_contradict_fifty_two() {
+    let scratch = Scratch::new();
+    let [roads, crashes] =
+        ["roads.graphml.gz", "crashes.csv"].map(|name| data(&format!("westminster/{name}")));
+    scratch.text(&format!(
+        "import wk --roads {roads} --crashes {crashes} --to 2018-12-31 --severity fatal,serious"
+    ));
+    let verdicts = ["paper", "thorough"].map(|preset| {
+        scratch.text(&format!(
+            "run --preset {preset} --name {preset} --arm count --arm count:lookback=7y --wait"
+        ));
+        scratch.json(&format!("compare {preset} --against count"))[0]["verdict"].clone()
+    });
+    assert_eq!(verdicts, ["undecided", "worse"]);
+}
+
+#[test]
+#[ignore = "needs ROADRISK_TEST_DATA"]
 fn stats19_as_published() {
     let [roads, crashes, casualties] =
         ["roads.graphml.gz", "stats19-accidents-2015.csv", "stats19-casualties-2015.csv"]
@@ -124,7 +142,7 @@ fn the_studys_own_scores_give_scipys_figures() {
         ("gat-gru-9y", "gat-gru", "12 0.000081 -0.014384 0.014546 0.990402 0.909668 5"),
     ] {
         let row = pooled(arm, against);
-        let figures = ["difference", "ci_low", "ci_high", "t_p", "wilcoxon_p"].map(|key| number(&row[key]));
+        let figures = ["difference", "t_low", "t_high", "t_p", "wilcoxon_p"].map(|key| number(&row[key]));
         let figures = figures
             .map(|figure| if figure.abs() < 1e-5 { format!("{figure:.3e}") } else { format!("{figure:.6}") });
         assert_eq!(format!("{} {} {}", row["pairs"], figures.join(" "), row["wins"]), expected);
@@ -136,10 +154,14 @@ fn the_studys_own_scores_give_scipys_figures() {
     let stability = scratch.json(&format!("analyse {} --view seeds", data("published/london-scores.csv")));
     let points = |arm: &str, key: &str| {
         let rows = stability.as_array().unwrap().iter().filter(|row| row["arm"] == arm);
-        rows.map(|row| (row["dataset"].as_str().unwrap(), format!("{:.2}", 100.0 * number(&row[key]))))
+        rows.filter(|row| !row[key].is_null())
+            .map(|row| (row["dataset"].as_str().unwrap(), format!("{:.2}", 100.0 * number(&row[key]))))
             .collect::<std::collections::BTreeMap<_, _>>()
     };
-    assert_eq!([&points("gat-gru", "mean")["pooled"], &points("gat-gru", "sd")["pooled"]], ["80.08", "2.62"]);
+    assert_eq!(
+        [&points("gat-gru", "mean")["pooled"], &points("gat-gru", "sd_with_datasets")["pooled"]],
+        ["80.08", "2.62"]
+    );
     assert_eq!(
         ["lambeth", "tower-hamlets", "westminster"].map(|area| points("stzitd", "spread")[area].clone()),
         ["18.22", "20.83", "35.67"]

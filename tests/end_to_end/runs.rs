@@ -64,6 +64,7 @@ fn a_killed_run_reads_interrupted_and_resumes_to_the_same_bits() {
     assert_eq!(scratch.json("runs killed")["state"], "silent");
 
     scratch.text("resume killed --wait");
+    assert!(scratch.text("logs killed").contains("worker 0001 is gone without a word"));
     scratch.text(&format!("run {arms} --name whole --wait"));
     assert_eq!(scratch.results("killed"), scratch.results("whole"));
 }

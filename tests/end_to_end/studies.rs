@@ -1,8 +1,5 @@
-//! The presets and their analyses, and models written elsewhere.
+//! The presets and their analyses.
 
-use std::fs::File;
-
-use polars::prelude::{ParquetReader, SerReader};
 use serde_json::Value;
 
 use crate::harness::{Scratch, number};
@@ -19,6 +16,7 @@ fn row<'a>(rows: &'a Value, wanted: &[(&str, &str)]) -> &'a Value {
 fn the_lookback_sweep_says_what_an_arm_is_worth_at_any_cut_off() {
     let scratch = Scratch::with_town();
     assert!(scratch.text("run --preset lookback --arm count:lookback=365d --arm count:target=severity,lookback=9m --name sweep --wait").contains("The count by lookback"));
+    assert!(scratch.text("analyse sweep").contains("the records are shorter than 5 y"));
     let points = scratch.json("analyse sweep");
     let worth = number(
         &row(&points, &[("arm", "count:target=severity,lookback=9m"), ("metric", "acchr@20")])["worth_days"],
@@ -52,6 +50,7 @@ fn the_controls_fall_to_chance() {
     {
         assert_eq!((number(&row(&rows, &[("arm", arm)])["mean"]) - 0.2).abs() < 0.06, is_chance, "{arm}");
     }
+    assert_eq!(row(&rows, &[("arm", "count:shuffle=yes")])["leak_check"], "passed");
     assert!(number(&rows[0]["holiday_windows"]) >= 4.0 && rows[0]["per_crash_p"].is_number());
 }
 
@@ -67,37 +66,6 @@ fn the_warsaw_preset_needs_one_year() {
 }
 
 #[test]
-fn an_outside_model_is_scored_like_any_other() {
-    let scratch = Scratch::with_town();
-    scratch.text("export town --out out --windows 3");
-    scratch.refuses("export town --out out", "already has files");
-    let read = |name: &str| {
-        ParquetReader::new(File::open(scratch.path(format!("out/{name}.parquet"))).unwrap()).finish().unwrap()
-    };
-    let (windows, mut lines) = (read("windows"), vec!["Window;Segment;Prediction".to_owned()]);
-    let texts = |name| windows.column(name).unwrap().str().unwrap().iter().flatten();
-    for (window, _) in texts("window").zip(texts("role")).filter(|(_, role)| *role != "train") {
-        let last_day = read(&format!("features/{window}")).tail(Some(300));
-        let counts = last_day.column("count_365d").unwrap().f32().unwrap().iter().flatten().enumerate();
-        lines.extend(
-            counts.map(|(segment, count)| format!("{window};{segment};{}", f64::from(count) / 365.0)),
-        );
-    }
-    scratch.write("mine.csv", lines[..lines.len() - 1].join("\n"));
-    scratch.refuses("run --windows 3 --arm predictions:file=mine.csv", "has 299 predictions and needs 300");
-    scratch.write("mine.csv", lines.join("\n"));
-    scratch
-        .text("run --windows 3 --arm count:lookback=1y --arm predictions:file=mine.csv --name both --wait");
-    for metric in ["acchr@20", "mae", "coverage"] {
-        assert_eq!(
-            scratch.json(&format!("compare both --against count:lookback=1y --metric {metric}"))[0]["difference"],
-            0.0,
-            "{metric}"
-        );
-    }
-}
-
-#[test]
 fn runs_are_compared_only_on_the_same_data() {
     let scratch = Scratch::with_town();
     scratch.text("run --arm count --name one --wait");
@@ -106,11 +74,63 @@ fn runs_are_compared_only_on_the_same_data() {
     let table = scratch.text("compare one two --against count");
     assert!(table.contains("count lookback  all  1y 2y") && !table.contains("preset"), "{table}");
 
+    scratch.text("run --arm count --windows 5 --name fewer --wait");
+    assert!(
+        scratch
+            .failure("compare one fewer --against count")
+            .contains("their windows of `town` differ (6 from")
+    );
+    scratch.text("import city --roads town/roads.geojson --crashes town/crashes.csv");
+    scratch.text("run --arm count --dataset town --dataset city --name wider --wait");
+    assert!(
+        scratch.failure("compare one wider --against count").contains("only `wider` is on dataset `city`")
+    );
+
     scratch.text("import town --roads town/roads.geojson --crashes town/crashes.csv --max-snap 2");
-    scratch.text("run --arm count --name three --wait");
+    scratch.text("run --dataset town --arm count --name three --wait");
     assert!(
         String::from_utf8_lossy(&scratch.output("compare one three --against count").stderr)
             .contains("imported again")
+    );
+}
+
+#[test]
+fn chosen_arms_are_compared_as_if_alone_and_a_second_baseline_changes_nothing() {
+    let scratch = Scratch::with_town();
+    scratch.text("run --preset thorough --arm count --arm count:lookback=90d,1y --arm eb --name many --wait");
+    scratch.text("run --preset thorough --arm count --arm eb --name two --wait");
+    scratch.text("run --preset thorough --arm count --name one --wait");
+    let alone = scratch.json("compare two --against count");
+    assert_eq!(scratch.json("compare many --against count --arm eb"), alone);
+    assert_eq!(
+        scratch.json("compare many --against count --arm count:lookback=90d,1y")[1]["arms_compared"],
+        2
+    );
+    assert!(scratch.failure("compare many --against count --arm ebb").contains("did you mean `eb`?"));
+
+    let beside = scratch.json("compare two one --against count");
+    assert_eq!([&beside[0]["ci_low"], &beside[0]["verdict"]], [&alone[0]["ci_low"], &alone[0]["verdict"]]);
+    assert_eq!([&beside[1]["arm"], &beside[1]["verdict"]], ["one/count", "equivalent"]);
+
+    let [low, high] = ["ci_low", "ci_high"].map(|end| 100.0 * number(&alone[0][end]));
+    assert!(low < 100.0 * number(&alone[0]["t_low"]) && alone[0].get("verdict_low").is_none());
+    let table = scratch.text("compare two --against count");
+    assert!(
+        [0, 1].iter().any(|&digits| table.contains(&format!("{low:+.digits$} to {high:+.digits$}"))),
+        "{table}"
+    );
+}
+
+#[test]
+fn a_name_in_another_case_in_a_file_of_scores_is_the_same_name() {
+    let scratch = Scratch::with_town();
+    scratch.text("run --arm count --arm eb --name first --wait");
+    let scores = scratch.text("scores first --format csv");
+    let changed = scores.replacen("town,count,,2023-09-24,acchr@20,", "TOWN,Count,,2023-09-24,acchr@20,", 1);
+    scratch.write("scores.csv", changed.replacen("town,eb,", "Town,EB,", 20));
+    assert_eq!(
+        scratch.json("compare scores.csv --against count"),
+        scratch.json("compare first --against count")
     );
 }
 

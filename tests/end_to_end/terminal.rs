@@ -26,7 +26,7 @@ impl Terminal {
         Self::running(scratch, &scratch.program(), columns)
     }
 
-    fn running(scratch: &Scratch, words: &[&str], columns: u16) -> Self {
+    pub fn running(scratch: &Scratch, words: &[&str], columns: u16) -> Self {
         let pair = native_pty_system().openpty(PtySize { cols: columns, ..PtySize::default() }).unwrap();
         let child = pair.slave.spawn_command(command(scratch, words)).unwrap();
         let (screen, mut output) = (

@@ -1,12 +1,14 @@
 //! Paired comparisons of each arm against a baseline.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use serde::Serialize;
 
-use super::verdict::Uncertainty;
+use super::uncertainty::Uncertainty;
 use super::{ArmId, Pair, Question, SampleNeeded, Scope, Scores, Verdict, pairs};
 use crate::core::metrics::{CrashStep, Metric};
-use crate::core::stats::{Estimate, Interval, holm_levels, mean, wilcoxon_p};
+use crate::core::stats::{Estimate, Interval, holm_levels, mean, variance, wilcoxon_p};
 
 const ALPHA: f64 = 0.05;
 
@@ -27,8 +29,12 @@ pub struct Comparison {
     pub mean: Option<f64>,
     pub against_mean: Option<f64>,
     pub difference: Option<f64>,
+    /// The interval that the verdict rests on.
     pub ci_low: Option<f64>,
     pub ci_high: Option<f64>,
+    /// The plain paired t interval, which takes windows as independent and normal, and ignores the seeds.
+    pub t_low: Option<f64>,
+    pub t_high: Option<f64>,
     pub t_p: Option<f64>,
     pub wilcoxon_p: Option<f64>,
     pub wins: usize,
@@ -36,11 +42,14 @@ pub struct Comparison {
     pub step: Option<f64>,
     pub step_max: Option<f64>,
     pub verdict: Verdict,
-    pub verdict_low: Option<f64>,
-    pub verdict_high: Option<f64>,
+    /// The number of different arms that its interval is corrected for.
+    pub arms_compared: usize,
+    /// Every score is the baseline's.
+    pub is_copy: bool,
+    pub against_is_likely_leak: bool,
     #[serde(flatten)]
     pub needs: SampleNeeded,
-    /// Windows, counted once for each seed, whose fit diverged or collapsed.
+    /// Windows, counted once for each seed, whose fit failed.
     pub failed: usize,
     pub against_failed: usize,
     /// The study's pairing by seed and window, which overstates the evidence.
@@ -56,9 +65,8 @@ impl Comparison {
         Some(CrashStep { min: self.step?, max: self.step_max? })
     }
 
-    /// The one that the verdict rests on.
     pub fn interval(&self) -> Option<Interval> {
-        Some(Interval { low: self.verdict_low?, high: self.verdict_high? })
+        Some(Interval { low: self.ci_low?, high: self.ci_high? })
     }
 }
 
@@ -75,38 +83,83 @@ pub fn compare(scores: &Scores, question: &Question) -> Result<Vec<Comparison>> 
     Ok(rows)
 }
 
-/// The comparisons that are corrected for each other.
-fn family(scores: &Scores, question: &Question, scope: Scope) -> Vec<Comparison> {
+/// The comparisons that are corrected for each other. Arms with the same scores are one hypothesis, and
+/// a copy of the baseline is none.
+pub(super) fn family(scores: &Scores, question: &Question, scope: Scope) -> Vec<Comparison> {
     let datasets = scope.datasets(scores);
+    let baseline = scores.digest(&datasets, question.against);
     let mut rows = Vec::new();
-    let mut uncertainties = Vec::new();
+    let mut hypotheses = Vec::new();
+    let mut hypothesis_of = HashMap::new();
     for arm in scores.arms().filter(|&arm| arm != question.against) {
-        if datasets.iter().any(|&dataset| !scores.windows_tried(dataset, arm, &question.metric).is_empty()) {
-            let pairs = pairs(scores, question, scope, arm);
-            rows.push(describe(scores, question, scope, arm, &pairs));
-            uncertainties.push(Uncertainty::new(&pairs));
+        if datasets.iter().all(|&dataset| scores.windows_tried(dataset, arm, &question.metric).is_empty()) {
+            continue;
         }
+        let pairs = pairs(scores, question, scope, arm);
+        let mut row = describe(scores, question, scope, arm, &pairs);
+        let digest = scores.digest(&datasets, arm);
+        row.is_copy = digest == baseline && !pairs.is_empty();
+        if !row.is_copy {
+            hypothesis_of.entry(digest).or_insert_with(|| {
+                hypotheses.push(Uncertainty::new(&pairs, jump(scores, &question.metric, &pairs)));
+                hypotheses.len() - 1
+            });
+        }
+        rows.push((row, digest));
     }
     let excludes_zero = |interval: Interval| interval.low > 0.0 || interval.high < 0.0;
-    let levels = holm_levels(rows.len(), ALPHA, |index, level| {
-        uncertainties[index].as_ref().is_ok_and(|one| excludes_zero(one.interval(level)))
+    let levels = holm_levels(hypotheses.len(), ALPHA, |index, level| {
+        hypotheses[index].as_ref().is_ok_and(|one| excludes_zero(one.interval(level)))
     });
-    for ((row, uncertainty), level) in rows.iter_mut().zip(uncertainties).zip(levels) {
-        match uncertainty {
-            Ok(uncertainty) => judge(row, &uncertainty, level, scores, question),
-            Err(short) => row.needs = short,
+    for (row, digest) in &mut rows {
+        row.arms_compared = hypotheses.len();
+        match hypothesis_of.get(digest).map(|&index| (&hypotheses[index], levels[index])) {
+            None => (row.ci_low, row.ci_high, row.verdict) = (Some(0.0), Some(0.0), Verdict::Equivalent),
+            Some((Ok(uncertainty), level)) => judge(row, uncertainty, level, scores, question),
+            Some((Err(short), _)) => row.needs = *short,
+        }
+        if is_likely_leak(scores, scope, row.arm_id) {
+            (row.verdict, row.needs) = (Verdict::LikelyLeak, SampleNeeded::default());
+        } else if row.against_is_likely_leak {
+            (row.verdict, row.needs) = (Verdict::Undecided, SampleNeeded::default());
         }
     }
-    rows
+    rows.into_iter().map(|(row, _)| row).collect()
+}
+
+fn is_likely_leak(scores: &Scores, scope: Scope, arm: ArmId) -> bool {
+    scope.datasets(scores).into_iter().any(|dataset| scores.is_likely_leak(dataset, arm))
+}
+
+/// How far a rare event moves one window, in the dataset where that is farthest.
+fn jump(scores: &Scores, metric: &Metric, pairs: &[Pair]) -> f64 {
+    let mut farthest: f64 = 0.0;
+    for on_dataset in pairs.chunk_by(|a, b| a.dataset == b.dataset) {
+        let steps = on_dataset.iter().filter_map(|pair| scores.facts(pair.dataset, pair.window).usual_step());
+        let steps: Vec<f64> = steps.collect();
+        let step = (!steps.is_empty()).then(|| mean(&steps));
+        let ours: Vec<f64> = on_dataset.iter().map(|pair| pair.arm.mean).collect();
+        let theirs: Vec<f64> = on_dataset.iter().map(|pair| pair.baseline.mean).collect();
+        for values in [ours, theirs] {
+            farthest = farthest.max(metric.jump(step, mean(&values), variance(&values).unwrap_or_default()));
+        }
+    }
+    farthest
 }
 
 fn judge(row: &mut Comparison, uncertainty: &Uncertainty, level: f64, scores: &Scores, question: &Question) {
+    let metric = &question.metric;
+    let highest = row.mean.unwrap_or_default().max(row.against_mean.unwrap_or_default());
+    if let Some(short) = uncertainty.shortage(metric.useless_reach(highest), level) {
+        row.needs = short;
+        return;
+    }
     let interval = uncertainty.interval(level);
-    row.verdict_low = Some(interval.low);
-    row.verdict_high = Some(interval.high);
-    let unscored = |arm| has_unscored_fits(scores, row.scope, arm, &question.metric);
+    row.ci_low = Some(metric.clamp_difference(interval.low));
+    row.ci_high = Some(metric.clamp_difference(interval.high));
+    let unscored = |arm| has_unscored_fits(scores, row.scope, arm, metric);
     // An arm cannot win on the strength of the fits that survived.
-    row.verdict = match Verdict::of(interval, question.metric.direction, row.margin) {
+    row.verdict = match Verdict::of(interval, metric.direction, row.margin) {
         Verdict::Better | Verdict::Equivalent if unscored(row.arm_id) => Verdict::Undecided,
         Verdict::Worse | Verdict::Equivalent if unscored(question.against) => Verdict::Undecided,
         verdict => verdict,
@@ -165,16 +218,19 @@ fn describe(scores: &Scores, question: &Question, scope: Scope, arm: ArmId, pair
         mean: average(|pair| pair.arm.mean),
         against_mean,
         difference: average(|pair| pair.difference()),
-        ci_low: interval.map(|interval| interval.low),
-        ci_high: interval.map(|interval| interval.high),
+        ci_low: None,
+        ci_high: None,
+        t_low: interval.map(|interval| interval.low),
+        t_high: interval.map(|interval| interval.high),
         t_p: estimate.and_then(Estimate::p_value),
         wilcoxon_p: wilcoxon_p(&differences),
         wins: differences.iter().filter(|&&difference| metric.direction.gain(difference) > 0.0).count(),
         step: step.map(|step| step.min),
         step_max: step.map(|step| step.max),
         verdict: Verdict::Undecided,
-        verdict_low: None,
-        verdict_high: None,
+        arms_compared: 0,
+        is_copy: false,
+        against_is_likely_leak: is_likely_leak(scores, scope, question.against),
         needs: SampleNeeded::default(),
         failed: failed(arm),
         against_failed: failed(question.against),

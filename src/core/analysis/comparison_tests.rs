@@ -160,3 +160,64 @@ fn an_error_is_judged_by_its_own_direction_and_margin() {
     assert_eq!(verdict(0.0, 0.0002), Verdict::Undecided, "a tenth of the error either way");
     assert_eq!(verdict(0.0, 0.000_01), Verdict::Equivalent);
 }
+
+/// Six windows of `count` and of arms that lead it by these amounts, give or take two points.
+fn with_leads(leads: &[(&str, f64)]) -> Vec<Comparison> {
+    let mut rows = Vec::new();
+    for (window, wobble) in [0.02, -0.02, 0.01, -0.01, 0.0, 0.0].into_iter().enumerate() {
+        add(&mut rows, ("a", "count"), None, window, METRIC, 0.6);
+        for &(arm, lead) in leads {
+            add(
+                &mut rows,
+                ("a", arm),
+                None,
+                window,
+                METRIC,
+                if lead == 0.0 { 0.6 } else { 0.6 + lead + wobble },
+            );
+        }
+    }
+    let scores = Scores::of_rows(rows).unwrap();
+    compare(&scores, &Question::usual(&scores).unwrap()).unwrap()
+}
+
+#[test]
+fn a_copy_of_an_arm_or_of_the_baseline_is_no_further_hypothesis() {
+    let alone = with_leads(&[("net", 0.016)]).remove(0);
+    let rows = with_leads(&[("net", 0.016), ("count again", 0.0), ("net again", 0.016)]);
+    assert_eq!(alone.verdict, Verdict::Better);
+    assert_eq!([rows[0].interval(), rows[2].interval()], [alone.interval(); 2]);
+    assert_eq!((rows[1].verdict, rows[1].is_copy, rows[1].arms_compared), (Verdict::Equivalent, true, 1));
+    assert_eq!(with_leads(&[("net", 0.016), ("other", 0.001)])[0].verdict, Verdict::Undecided);
+}
+
+#[test]
+fn an_interval_that_says_nothing_is_withheld_and_none_leaves_the_range() {
+    let mut random = ChaCha8Rng::seed_from_u64(4);
+    let mut withheld = 0;
+    for _ in 0..200 {
+        let row = World { effect: 0.05, windows: 2, seeds: 2, noise: [0.02; 3] }.experiment(&mut random);
+        match row.interval() {
+            Some(interval) => assert!(interval.low > -0.7 && interval.high < 0.7, "{row:?}"),
+            None => {
+                assert_eq!((row.verdict, row.needs.windows_needed), (Verdict::Undecided, Some(6)));
+                withheld += 1;
+            }
+        }
+    }
+    assert!(withheld > 80, "{withheld}");
+}
+
+#[test]
+fn a_steady_gain_of_less_than_a_crash_is_undecided() {
+    let with_crashes = |crashes: f64| {
+        let mut rows = Vec::new();
+        for window in 0..6 {
+            add(&mut rows, ("a", "count"), None, window, METRIC, 0.5);
+            add(&mut rows, ("a", "count"), None, window, "crashes", crashes);
+            add(&mut rows, ("a", "eb"), None, window, METRIC, 0.52);
+        }
+        compared(&rows, METRIC).verdict
+    };
+    assert_eq!([with_crashes(5.0), with_crashes(500.0)], [Verdict::Undecided, Verdict::Better]);
+}

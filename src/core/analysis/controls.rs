@@ -9,6 +9,14 @@ use crate::core::dataset::{Day, Period};
 use crate::core::metrics::Metric;
 use crate::core::stats::{Estimate, mean};
 
+/// Whether an arm seems to have seen the crashes that it is scored on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LeakCheck {
+    Passed,
+    Failed,
+}
+
 /// One arm on one dataset, against chance, against the crash count, and on holidays.
 #[derive(Clone, Debug, Serialize)]
 pub struct Control {
@@ -20,6 +28,8 @@ pub struct Control {
     /// What a ranking with no knowledge scores, and the t test against it.
     pub chance: Option<f64>,
     pub chance_p: Option<f64>,
+    /// For an arm on permuted records, and for any that scores more than an honest forecast could.
+    pub leak_check: Option<LeakCheck>,
     /// The least-squares change in score for each further crash in a window.
     pub per_crash: Option<f64>,
     pub per_crash_p: Option<f64>,
@@ -70,12 +80,24 @@ fn control(scores: &Scores, dataset: DatasetId, arm: ArmId, metric: &Metric, ste
         step,
         chance,
         chance_p: p(above_chance),
+        leak_check: leak_check(scores, dataset, arm),
         per_crash: slope.map(|slope| slope.mean),
         per_crash_p: p(slope),
         holiday_windows: holidays.len(),
         holiday_difference: Some(mean(&holidays) - mean(&others)).filter(|gap| gap.is_finite()),
         holiday_p: p(Estimate::of_gap(&holidays, &others)),
     }
+}
+
+fn leak_check(scores: &Scores, dataset: DatasetId, arm: ArmId) -> Option<LeakCheck> {
+    if scores.is_likely_leak(dataset, arm) {
+        return Some(LeakCheck::Failed);
+    }
+    scores.definition(arm).filter(|arm| arm.is_shuffled())?;
+    let metric = Metric::default();
+    // Only the first of two twins ever has a crash, and a model may learn that.
+    let chance = metric.share_chosen? * if scores.has_twins { 2.0 } else { 1.0 };
+    Some(if scores.beats(dataset, arm, &metric, chance) { LeakCheck::Failed } else { LeakCheck::Passed })
 }
 
 /// Whether it holds a day from Christmas Eve to New Year's Day, or from Good Friday to Easter Monday.
@@ -98,7 +120,24 @@ fn easter(year: i32) -> Option<Day> {
 
 #[cfg(test)]
 mod tests {
+    use super::super::ScoreRow;
     use super::*;
+
+    #[test]
+    fn the_leak_check_fails_an_arm_that_beats_chance_on_permuted_records() {
+        let mut rows = Vec::new();
+        for (arm, hit_rate) in [("count", 0.7), ("count:shuffle=yes", 0.23), ("eb:shuffle=yes", 0.35)] {
+            for window in (0..26).map(|window| Day(14 * window)) {
+                for (metric, value) in [("acchr@20", hit_rate), ("crashes", 30.0)] {
+                    let (dataset, arm, metric) = ("a".into(), arm.into(), metric.into());
+                    rows.push(ScoreRow { dataset, arm, seed: None, window, metric, value });
+                }
+            }
+        }
+        let rows = controls(&Scores::of_rows(rows).unwrap(), &Metric::default());
+        let checks: Vec<_> = rows.iter().map(|row| row.leak_check).collect();
+        assert_eq!(checks, [None, Some(LeakCheck::Passed), Some(LeakCheck::Failed)]);
+    }
 
     #[test]
     fn holidays_are_christmas_and_easter() {

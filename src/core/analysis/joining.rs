@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::Scores;
-use crate::core::experiment::{CellResult, SeedGroup, Spec};
+use crate::core::experiment::{CellResult, RunDataset, SeedGroup, Spec};
 
 /// What a run has given so far.
 #[derive(Clone, Copy)]
@@ -46,7 +46,13 @@ impl Scores {
         left_out: &HashSet<SeedGroup>,
     ) {
         self.cadence = Some(spec.cadence);
+        self.has_twins = spec.twins;
         let datasets: Vec<_> = spec.datasets.iter().map(|dataset| self.add_dataset(&dataset.name)).collect();
+        for (&id, dataset) in datasets.iter().zip(&spec.datasets) {
+            if let (Some(first), Some(last)) = (dataset.records_from, dataset.windows().last()) {
+                self.days_of_records.insert(id, last - first);
+            }
+        }
         let arms: Vec<_> = spec
             .arms
             .iter()
@@ -54,18 +60,14 @@ impl Scores {
             .collect();
         for (cell, result) in spec.cells.iter().zip(results) {
             let Some(result) = result else { continue };
+            *self.versions.entry(result.version.clone()).or_default() += 1;
             if left_out.contains(&cell.seed_group()) {
                 continue;
             }
             let dataset = datasets[cell.dataset];
             let segments = spec.datasets[cell.dataset].segments;
+            self.series_mut(dataset, arms[cell.arm]).add_result(cell.seed, result, segments);
             for window in result.windows.iter() {
-                self.series_mut(dataset, arms[cell.arm]).add_result(
-                    cell.seed,
-                    result.health,
-                    window,
-                    segments,
-                );
                 self.set_facts(dataset, window.window, window.facts);
             }
         }
@@ -77,33 +79,37 @@ fn check_alike(first: RunResults, second: RunResults) -> Result<()> {
     ensure!(first.name != second.name, "run `{}` is given twice", first.name);
     ensure!(first.spec.twins == second.spec.twins, "{unlike}: one ranks twins and the other links");
     ensure!(first.spec.cadence == second.spec.cadence, "{unlike}: one is daily and the other monthly");
-    let mut have_shared_dataset = false;
-    for ours in &first.spec.datasets {
-        let name = &ours.name;
-        let Some(theirs) = second.spec.datasets.iter().find(|theirs| theirs.name == *name) else { continue };
-        have_shared_dataset = true;
-        ensure!(
-            ours.hash == theirs.hash,
-            "{unlike}: dataset `{name}` was imported again between them, with other data"
-        );
-        ensure!(
-            ours.windows().any(|window| theirs.windows().any(|other| other == window)),
-            "{unlike}: they have no window of `{name}` in common"
-        );
+    for (one, other) in [(first, second), (second, first)] {
+        for ours in &one.spec.datasets {
+            let name = &ours.name;
+            let theirs = other.spec.datasets.iter().find(|theirs| theirs.name == *name);
+            let theirs =
+                theirs.with_context(|| format!("{unlike}: only `{}` is on dataset `{name}`", one.name))?;
+            ensure!(
+                ours.hash == theirs.hash,
+                "{unlike}: dataset `{name}` was imported again between them, with other data"
+            );
+            ensure!(
+                ours.windows().eq(theirs.windows()),
+                "{unlike}: their windows of `{name}` differ ({} against {}); run both with the same --preset and --windows",
+                describe_windows(ours),
+                describe_windows(theirs)
+            );
+        }
     }
-    ensure!(have_shared_dataset, "{unlike}: they have no dataset in common");
     Ok(())
 }
 
+fn describe_windows(dataset: &RunDataset) -> String {
+    format!("{} from {}", dataset.windows().count(), dataset.folds[0].windows[0])
+}
+
 fn settings(spec: &Spec) -> BTreeMap<String, String> {
-    let joined = |items: Vec<String>| items.join(" ");
     let mut settings = BTreeMap::from([
         ("version".to_owned(), spec.program_version.clone()),
         ("preset".to_owned(), spec.preset.clone()),
         ("device".to_owned(), spec.device.to_string()),
         ("seeds".to_owned(), spec.seeds.len().to_string()),
-        ("windows".to_owned(), spec.datasets[0].windows().count().to_string()),
-        ("datasets".to_owned(), joined(spec.datasets.iter().map(|dataset| dataset.name.clone()).collect())),
     ]);
     let mut options: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
     for member in spec.arms.iter().flat_map(|arm| &arm.members) {
@@ -112,7 +118,7 @@ fn settings(spec: &Spec) -> BTreeMap<String, String> {
             options.entry(format!("{} {name}", member.model)).or_default().insert(value.clone());
         }
     }
-    settings.extend(options.into_iter().map(|(name, values)| (name, joined(values.into_iter().collect()))));
+    settings.extend(options.into_iter().map(|(name, values)| (name, Vec::from_iter(values).join(" "))));
     settings
 }
 

@@ -21,6 +21,8 @@ pub struct LookbackPoint {
     pub step: Option<f64>,
     /// Set for the count sorts that make the curve.
     pub lookback_days: Option<i32>,
+    /// The lookback is longer than the records, so it counts no more than a shorter one.
+    pub exceeds_records: bool,
     /// For any other arm, the lookback at which the count first scores as well, interpolated on a log scale.
     pub worth_days: Option<f64>,
     /// Whether no lookback scores as well.
@@ -39,6 +41,7 @@ pub fn lookback_sweep(scores: &Scores) -> Result<Vec<LookbackPoint>> {
     let mut points = Vec::new();
     for dataset in scores.datasets() {
         let step = scores.whole_step(dataset).map(|step| step.min);
+        let records = scores.days_of_records.get(&dataset).copied();
         for metric in CUTOFFS.map(Metric::hit_rate) {
             let mut curve = Vec::new();
             for &(lookback_days, arm) in &arms {
@@ -56,6 +59,7 @@ pub fn lookback_sweep(scores: &Scores) -> Result<Vec<LookbackPoint>> {
                     mean,
                     step,
                     lookback_days,
+                    exceeds_records: lookback_days.zip(records).is_some_and(|(days, records)| days > records),
                     worth_days,
                     beats_every_lookback: lookback_days.is_none() && worth_days.is_none(),
                 });

@@ -1,8 +1,11 @@
 //! Reading evidence out of scores.
 
+#[cfg(test)]
+mod calibration_tests;
 mod comparison;
 mod controls;
 mod joining;
+mod leaks;
 mod lookback;
 mod pairing;
 mod question;
@@ -11,10 +14,11 @@ mod scores;
 mod scores_file;
 mod seeds;
 mod stability;
+mod uncertainty;
 mod verdict;
 
 pub use comparison::{Comparison, compare};
-pub use controls::{Control, controls};
+pub use controls::{Control, LeakCheck, controls};
 pub use joining::{RunResults, differing_settings};
 pub use lookback::{LookbackPoint, lookback_sweep};
 pub use pairing::{Pair, Scope, pairs};

@@ -5,7 +5,7 @@ use std::fmt;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use super::{ArmId, Comparison, Question, Scope, Scores, SeedSpread, compare, seed_spreads};
+use super::{ArmId, Comparison, Question, Scope, Scores, SeedSpread, Verdict, compare, seed_spreads};
 use crate::core::stats::{Interval, mean};
 
 /// The normal quantile that makes the band hold 95% of single-seed differences.
@@ -80,14 +80,15 @@ fn effect(row: &Comparison, against: ArmId, spreads: &[SeedSpread]) -> Effect {
             None => (!known.is_empty()).then(|| mean(&known)),
         }
     };
+    let is_honest = row.verdict != Verdict::LikelyLeak && !row.against_is_likely_leak;
     Effect {
         arm_id: row.arm_id,
         arm: row.arm.clone(),
         against: row.against.clone(),
         dataset: row.dataset.clone(),
         difference: row.difference,
-        low: row.verdict_low.or(row.ci_low),
-        high: row.verdict_high.or(row.ci_high),
+        low: row.ci_low.filter(|_| is_honest),
+        high: row.ci_high.filter(|_| is_honest),
         seed_band: variance(row.arm_id).zip(variance(against)).map(|(a, b)| BAND_QUANTILE * (a + b).sqrt()),
         step: row.step,
         fate: None,

@@ -1,11 +1,12 @@
 //! Scores by dataset, arm, metric, window and seed.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::core::dataset::{Cadence, Day};
-use crate::core::experiment::{Health, WindowResult};
+use crate::core::experiment::{CellResult, Health};
 use crate::core::metrics::{CrashRanks, CrashStep, Metric, WindowFacts};
 use crate::core::models::Arm;
 use crate::core::names::unknown;
@@ -40,6 +41,11 @@ pub struct Scores {
     facts: BTreeMap<(DatasetId, Day), WindowFacts>,
     /// Unknown for scores from a file.
     pub(super) cadence: Option<Cadence>,
+    pub(super) has_twins: bool,
+    /// How many cells each version of the program made.
+    pub(super) versions: BTreeMap<String, usize>,
+    /// The days of records before each dataset's last window, where that is known.
+    pub(super) days_of_records: BTreeMap<DatasetId, i32>,
 }
 
 /// One arm on one dataset.
@@ -48,12 +54,15 @@ pub(super) struct Series {
     /// By the metric's name.
     pub grids: BTreeMap<String, Grid>,
     pub trials: BTreeMap<(Day, Seed), Trial>,
+    /// The highest that any of its cells has, by the metric's name.
+    pub ceilings: BTreeMap<String, f64>,
+    /// A file of scores says so.
+    pub is_marked_as_leak: bool,
 }
 
 /// One seed's try at one window, whether or not it gave a score.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Trial {
-    /// Its fit diverged or collapsed.
     pub has_failed: bool,
     /// With the number of segments that were ranked.
     ranks: Option<(CrashRanks, usize)>,
@@ -86,12 +95,18 @@ impl Series {
         grid
     }
 
-    pub fn add_result(&mut self, seed: Seed, health: Health, result: &WindowResult, segments: usize) {
-        let trial =
-            Trial { has_failed: health != Health::Sound, ranks: Some((result.ranks.clone(), segments)) };
-        self.trials.insert((result.window, seed), trial);
-        for (metric, &value) in &result.scores {
-            self.insert(metric, result.window, seed, value);
+    pub fn add_result(&mut self, seed: Seed, result: &CellResult, segments: usize) {
+        for window in result.windows.iter() {
+            let ranks = Some((window.ranks.clone(), segments));
+            self.trials
+                .insert((window.window, seed), Trial { has_failed: result.health != Health::Sound, ranks });
+            for (metric, &value) in &window.scores {
+                self.insert(metric, window.window, seed, value);
+            }
+        }
+        for (metric, &ceiling) in &result.ceilings {
+            let highest = self.ceilings.entry(metric.clone()).or_default();
+            *highest = highest.max(ceiling);
         }
     }
 }
@@ -119,6 +134,17 @@ impl Scores {
         self.facts.insert((dataset, window), facts);
     }
 
+    /// Forgets the scores of every other arm.
+    pub fn keep_only(&mut self, arms: &BTreeSet<ArmId>) {
+        // Whether an arm leaks may be judged by those that go.
+        let leaks: Vec<_> =
+            self.series.keys().copied().filter(|&(dataset, arm)| self.is_likely_leak(dataset, arm)).collect();
+        for (dataset, arm) in leaks {
+            self.series_mut(dataset, arm).is_marked_as_leak = true;
+        }
+        self.series.retain(|(_, arm), _| arms.contains(arm));
+    }
+
     /// Makes a metric such as `acchr@2.5` available, if these scores are a run's.
     pub fn derive(&mut self, metric: &Metric) {
         for series in self.series.values_mut() {
@@ -136,6 +162,11 @@ impl Scores {
 impl Scores {
     pub fn cadence(&self) -> Cadence {
         self.cadence.unwrap_or(Cadence::Daily)
+    }
+
+    /// The versions of the program that made its cells, with how many each made.
+    pub fn versions(&self) -> &BTreeMap<String, usize> {
+        &self.versions
     }
 
     pub fn datasets(&self) -> impl ExactSizeIterator<Item = DatasetId> + Clone + use<> {
@@ -162,10 +193,34 @@ impl Scores {
 
     /// The arm that a user means by its label or, among several runs, by its name in the first that has it.
     pub fn arm_named(&self, name: &str) -> Result<ArmId> {
-        let by_label = self.arms().find(|&arm| self.label(arm) == name);
-        let found = by_label
-            .or_else(|| self.arms().find(|&arm| self.definition(arm).is_some_and(|arm| arm.name == name)));
-        found.ok_or_else(|| unknown("arm", name, self.arms().map(|arm| self.label(arm))))
+        Ok(self.arms_named(name)?[0])
+    }
+
+    /// The one with that label, or else those of that name in each run. There is at least one.
+    pub fn arms_named(&self, name: &str) -> Result<Vec<ArmId>> {
+        let mut found: Vec<ArmId> = self.arms().filter(|&arm| self.label(arm) == name).collect();
+        if found.is_empty() {
+            found.extend(self.arms().filter(|&arm| self.definition(arm).is_some_and(|arm| arm.name == name)));
+        }
+        ensure!(!found.is_empty(), unknown("arm", name, self.arms().map(|arm| self.label(arm))));
+        Ok(found)
+    }
+
+    /// The same for two arms only if all their scores on these datasets are.
+    pub(super) fn digest(&self, datasets: &[DatasetId], arm: ArmId) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        for &dataset in datasets {
+            let grids = self.series.get(&(dataset, arm)).into_iter().flat_map(|series| &series.grids);
+            for (metric, grid) in grids {
+                (dataset.0, metric).hash(&mut hasher);
+                for (window, seeds) in grid {
+                    for (seed, value) in seeds {
+                        (window, seed, value.to_bits()).hash(&mut hasher);
+                    }
+                }
+            }
+        }
+        hasher.finish()
     }
 
     pub fn metric_names(&self) -> BTreeSet<&str> {
@@ -191,7 +246,7 @@ impl Scores {
         }
     }
 
-    /// Each window and seed that was tried, and whether its fit diverged or collapsed.
+    /// Each window and seed that was tried, and whether its fit failed.
     pub fn trials(&self, dataset: DatasetId, arm: ArmId) -> impl Iterator<Item = (Day, Seed, bool)> {
         let trials = self.series.get(&(dataset, arm)).into_iter().flat_map(|series| &series.trials);
         trials.map(|(&(window, seed), trial)| (window, seed, trial.has_failed))

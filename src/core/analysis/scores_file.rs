@@ -6,15 +6,16 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::Serialize;
 
-use super::scores::Seed;
+use super::scores::{Seed, Series};
 use super::{ArmId, DatasetId, Scores};
 use crate::core::dataset::Day;
 use crate::core::metrics::{Metric, WindowFacts};
 use crate::core::models::Arm;
 use crate::core::reading::{Table, best_match, normalise_header, number, read_dates};
 
-/// The row of a fit that diverged or collapsed. Its value is one.
+/// The rows of a fit that failed, and of an arm that scores too well. Their value is one.
 const FAILED: &str = "failed";
+const LIKELY_LEAK: &str = "likely-leak";
 /// How far rounding may take a value outside its metric's range.
 const SLACK: f64 = 1e-9;
 
@@ -35,7 +36,11 @@ impl ScoreRow {
 
 impl Scores {
     pub fn read(path: &Path) -> Result<Self> {
-        let read = || Self::of_rows(read_rows(path)?);
+        let read = || {
+            let rows = read_rows(path)?;
+            // Names that differ only in case are one name, unless their rows then contradict each other.
+            Self::of_rows(with_one_spelling(&rows)).or_else(|_| Self::of_rows(rows))
+        };
         read().with_context(|| format!("cannot read scores from {}", path.display()))
     }
 
@@ -55,6 +60,9 @@ impl Scores {
             let trial = series.trials.entry((window, seed)).or_default();
             let earlier = if name == FAILED {
                 trial.has_failed |= value != 0.0;
+                None
+            } else if name == LIKELY_LEAK {
+                series.is_marked_as_leak |= value != 0.0;
                 None
             } else if WindowFacts::NAMES.contains(&name.as_str()) {
                 facts.entry((dataset, window)).or_default().entry(name).or_insert(value);
@@ -76,36 +84,70 @@ impl Scores {
         Ok(scores)
     }
 
-    /// By dataset, arm, metric, window and seed.
-    pub fn rows(&self) -> Vec<ScoreRow> {
-        let mut rows = Vec::new();
-        for (&(dataset, arm), series) in &self.series {
-            let mut figures: BTreeMap<(&str, Day, Seed), f64> = BTreeMap::new();
-            for (metric, grid) in &series.grids {
-                for (&window, seeds) in grid {
-                    figures
-                        .extend(seeds.iter().map(|(&seed, &value)| ((metric.as_str(), window, seed), value)));
-                }
-            }
-            for (&(window, seed), trial) in &series.trials {
-                for (name, value) in self.facts(dataset, window).named() {
-                    figures.insert((name, window, seed), value);
-                }
-                if trial.has_failed {
-                    figures.insert((FAILED, window, seed), 1.0);
-                }
-            }
-            rows.extend(figures.into_iter().map(|((metric, window, seed), value)| ScoreRow {
+    /// By dataset, arm, metric, window and seed. They are made as they are read.
+    pub fn rows(&self) -> impl Iterator<Item = ScoreRow> {
+        self.series.iter().flat_map(move |(&(dataset, arm), series)| {
+            let figures = self.figures(dataset, arm, series);
+            figures.into_iter().map(move |((metric, window, seed), value)| ScoreRow {
                 dataset: self.dataset_name(dataset).to_owned(),
                 arm: self.label(arm).to_owned(),
                 seed,
                 window,
                 metric: metric.to_owned(),
                 value,
-            }));
-        }
-        rows
+            })
+        })
     }
+
+    /// In order of metric, window and seed.
+    fn figures<'a>(
+        &self,
+        dataset: DatasetId,
+        arm: ArmId,
+        series: &'a Series,
+    ) -> Vec<((&'a str, Day, Seed), f64)> {
+        let mut figures = Vec::new();
+        for (metric, grid) in &series.grids {
+            for (&window, seeds) in grid {
+                figures.extend(seeds.iter().map(|(&seed, &value)| ((metric.as_str(), window, seed), value)));
+            }
+        }
+        let is_likely_leak = self.is_likely_leak(dataset, arm);
+        for (&(window, seed), trial) in &series.trials {
+            let mut others = self.facts(dataset, window).named();
+            if trial.has_failed {
+                others.push((FAILED, 1.0));
+            }
+            if is_likely_leak {
+                others.push((LIKELY_LEAK, 1.0));
+            }
+            figures.extend(others.into_iter().map(|(name, value)| ((name, window, seed), value)));
+        }
+        figures.sort_unstable_by_key(|&(key, _)| key);
+        figures
+    }
+}
+
+/// Each dataset and arm as it is most often spelt.
+fn with_one_spelling(rows: &[ScoreRow]) -> impl Iterator<Item = ScoreRow> {
+    let datasets = commonest_spellings(rows.iter().map(|row| row.dataset.as_str()));
+    let arms = commonest_spellings(rows.iter().map(|row| row.arm.as_str()));
+    rows.iter().map(move |row| ScoreRow {
+        dataset: datasets[&row.dataset.to_lowercase()].to_owned(),
+        arm: arms[&row.arm.to_lowercase()].to_owned(),
+        ..row.clone()
+    })
+}
+
+/// By the name in lower case.
+fn commonest_spellings<'a>(names: impl Iterator<Item = &'a str>) -> HashMap<String, &'a str> {
+    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+    for name in names {
+        *counts.entry(name).or_default() += 1;
+    }
+    let mut rarest_first = Vec::from_iter(counts);
+    rarest_first.sort_by_key(|&(_, count)| count);
+    rarest_first.into_iter().map(|(name, _)| (name.to_lowercase(), name)).collect()
 }
 
 fn check_range(metric: &Metric, value: f64) -> Result<()> {

@@ -30,7 +30,7 @@ pub struct SeedSpread {
     pub interval: Option<Interval>,
     /// The highest seed's mean less the lowest's.
     pub spread: Option<f64>,
-    /// Windows, counted once for each seed, whose fit diverged or collapsed.
+    /// Windows, counted once for each seed, whose fit failed.
     pub failed: usize,
     pub step: Option<CrashStep>,
 }

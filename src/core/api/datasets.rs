@@ -51,6 +51,11 @@ pub fn export(
     let protocol = Preset::named(options.preset.as_deref())?.protocol(options.monthly || facts.months_only);
     let folds = facts.folds(protocol, options.windows, true)?;
     let segments = Segments::new(workspace.load_dataset(&facts.hash)?, options.twins);
-    let periods = experiment::export(folder, &segments, protocol.cadence, &folds)?;
-    Ok(Exported { folder: folder.to_owned(), segments: segments.all.len(), folds: folds.len(), periods })
+    let size = experiment::export(folder, &segments, protocol.cadence, &folds)?;
+    Ok(Exported {
+        folder: folder.to_owned(),
+        segments: segments.all.len(),
+        folds: size.folds,
+        periods: size.periods,
+    })
 }

@@ -1,15 +1,12 @@
 //! Ranking a dataset's sites, and saving the list or the report.
 
-use std::path::Path;
-
 use anyhow::Result;
 
 use super::Evidence;
 use crate::core::present::report;
 use crate::core::ranking::{self, RankOptions, Ranking};
 use crate::core::reading::extension;
-use crate::core::store::Workspace;
-use crate::core::writing::write_file;
+use crate::core::store::{Destination, Workspace};
 
 /// The links, junctions or corridors of a dataset, with the riskiest first.
 pub fn rank(workspace: &Workspace, dataset: &str, options: &RankOptions) -> Result<Ranking> {
@@ -21,18 +18,36 @@ pub fn rank_stored(workspace: &Workspace, hash: &str, options: &RankOptions) -> 
     ranking::rank(workspace.load_dataset(hash)?, options)
 }
 
-/// In the format of the path's extension: a list for a spreadsheet or a GIS, or an HTML report.
-pub fn save_ranking(dataset: &str, ranking: &Ranking, path: &Path) -> Result<()> {
-    match extension(path).as_str() {
-        "html" => write_file(path, report(dataset, &[(dataset, ranking)], None)),
-        _ => ranking::export(ranking, usize::MAX, path),
-    }
+/// The first `limit` sites, in the format of the path's extension: a list for a spreadsheet or a GIS, or an
+/// HTML report.
+pub fn save_ranking(
+    workspace: &Workspace,
+    dataset: &str,
+    ranking: &Ranking,
+    limit: usize,
+    destination: &Destination,
+) -> Result<()> {
+    let bytes = match extension(&destination.path).as_str() {
+        "html" => report(dataset, &[(dataset, ranking)], None).into_bytes(),
+        _ => ranking::export(ranking, limit, &destination.path)?,
+    };
+    workspace.write_output(destination, &bytes)
 }
 
 /// Of a run or, if no run has the name, of a dataset. A dataset's has no comparison of models.
-pub fn write_report(workspace: &Workspace, name: &str, options: &RankOptions, path: &Path) -> Result<()> {
+pub fn write_report(
+    workspace: &Workspace,
+    name: &str,
+    options: &RankOptions,
+    destination: &Destination,
+) -> Result<()> {
+    workspace.check_destination(destination)?;
+    workspace.write_output(destination, page_of(workspace, name, options)?.as_bytes())
+}
+
+fn page_of(workspace: &Workspace, name: &str, options: &RankOptions) -> Result<String> {
     if !workspace.has_run(name) && workspace.dataset_names().iter().any(|known| known == name) {
-        return write_file(path, report(name, &[(name, &rank(workspace, name, options)?)], None));
+        return Ok(report(name, &[(name, &rank(workspace, name, options)?)], None));
     }
     let evidence = Evidence::of_runs(workspace, &[name.to_owned()])?;
     let run = &evidence.runs[0];
@@ -42,5 +57,5 @@ pub fn write_report(workspace: &Workspace, name: &str, options: &RankOptions, pa
     }
     let named: Vec<_> =
         run.spec.datasets.iter().map(|dataset| dataset.name.as_str()).zip(&rankings).collect();
-    write_file(path, report(name, &named, Some((run, &evidence.scores))))
+    Ok(report(name, &named, Some((run, &evidence.scores))))
 }

@@ -1,15 +1,17 @@
 //! Asking questions of finished cells.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::core::analysis::{Question, Scores};
+use crate::core::analysis::{ArmId, Question, Scores};
 use crate::core::experiment::Preset;
 use crate::core::metrics::{Direction, Metric};
+use crate::core::models::Arm;
 use crate::core::names::unknown;
-use crate::core::present::{Output, View, settings_table};
+use crate::core::present::{Output, View, mixed_versions, settings_table};
 use crate::core::store::{Run, Workspace, scores_of};
 
 /// A question in a user's words. What is left unset takes its default.
@@ -17,6 +19,8 @@ use crate::core::store::{Run, Workspace, scores_of};
 pub struct AnalysisOptions {
     /// The baseline's name. The default is the first arm.
     pub against: Option<String>,
+    /// The arms to set against it, by name or as a grid. The default is all of them.
+    pub arms: Vec<String>,
     pub metric: Option<String>,
     /// For a metric that only a file of scores has.
     pub direction: Option<Direction>,
@@ -64,11 +68,19 @@ impl Evidence {
         View::named(preset.view?).ok()
     }
 
-    /// It works out the metric, if that is a hit rate at a cut-off that was not scored.
+    /// It drops the arms that were not asked about, and works out the metric if that is a hit rate at a
+    /// cut-off that was not scored.
     pub fn question(&mut self, options: &AnalysisOptions) -> Result<Question> {
         let mut question = Question { margin: options.margin, ..Question::usual(&self.scores)? };
         if let Some(name) = &options.against {
             question.against = self.scores.arm_named(name)?;
+        }
+        if !options.arms.is_empty() {
+            let mut chosen = BTreeSet::from([question.against]);
+            for text in &options.arms {
+                chosen.extend(self.arms_meant_by(text)?);
+            }
+            Arc::make_mut(&mut self.scores).keep_only(&chosen);
         }
         if let Some(name) = &options.metric {
             question.metric = self.metric(&name.to_lowercase(), options.direction)?;
@@ -77,6 +89,14 @@ impl Evidence {
             Arc::make_mut(&mut self.scores).derive(&question.metric);
         }
         Ok(question)
+    }
+
+    fn arms_meant_by(&self, text: &str) -> Result<Vec<ArmId>> {
+        self.scores.arms_named(text).or_else(|unknown| {
+            let grid = Arm::expand(text).map_err(|_| unknown)?;
+            let each = grid.iter().map(|arm| self.scores.arms_named(&arm.name));
+            Ok(each.collect::<Result<Vec<_>>>()?.concat())
+        })
     }
 
     fn metric(&self, name: &str, direction: Option<Direction>) -> Result<Metric> {
@@ -97,6 +117,9 @@ impl Evidence {
     /// For several runs, the settings in which they differ come last.
     pub fn analyse(&self, view: &View, question: &Question) -> Result<Output> {
         let mut output = view.output(&self.scores, question)?;
+        if let (Some(table), Some(note)) = (output.tables.last_mut(), mixed_versions(&self.scores)) {
+            table.notes.push(note);
+        }
         output.tables.extend(settings_table(&self.runs));
         Ok(output)
     }

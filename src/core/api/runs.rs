@@ -11,13 +11,14 @@ const SHORTEST_POLL: Duration = Duration::from_millis(10);
 const LONGEST_POLL: Duration = Duration::from_millis(500);
 
 /// Returns once the run is neither queued nor running. Until then, `report` gets its status and the
-/// share of its work that is done.
-pub fn wait(run: &Run, mut report: impl FnMut(Status, f64)) -> Result<Status> {
+/// share of its work that is done. It follows the run as that gains seeds.
+pub fn wait(run: &mut Run, mut report: impl FnMut(Status, f64)) -> Result<Status> {
     let mut watcher = Watcher::new(run.clone());
     let started = Instant::now();
     loop {
         watcher.poll()?;
         if !watcher.status.state.is_active() {
+            *run = watcher.run;
             return Ok(watcher.status);
         }
         report(watcher.status, watcher.progress());

@@ -48,6 +48,17 @@ impl Cadence {
         }
     }
 
+    /// The whole steps, at least one, that end with the one that holds `last` and come nearest to `days`.
+    pub fn span_to(self, last: Day, days: i32) -> Period {
+        match self {
+            Self::Daily => Period::ending(last, days),
+            Self::Monthly => {
+                let months = (f64::from(days) / self.mean_days()).round().max(1.0) as i32;
+                Period { first: month_start(last, 1 - months), last }
+            }
+        }
+    }
+
     /// The steps that are read to predict from `start`.
     pub fn inputs(self, start: Day) -> impl Iterator<Item = Period> {
         (-(self.steps_in() as i32)..0).map(move |offset| self.step(start, offset))

@@ -40,10 +40,10 @@ impl Covariate {
         Self { name: name.to_owned(), source, editions: vec![Edition { year: None, values }] }
     }
 
-    /// The link's latest value from that day's year or before.
-    pub fn on(&self, day: Day, link: usize) -> f32 {
+    /// The link's latest value from a year that had ended by then. A year's figure is over all of it.
+    pub fn before(&self, cutoff: Day, link: usize) -> f32 {
         let editions =
-            self.editions.iter().rev().filter(|one| one.year.is_none_or(|year| year <= day.year()));
+            self.editions.iter().rev().filter(|one| one.year.is_none_or(|year| year < cutoff.year()));
         editions.map(|edition| edition.values[link]).find(|value| !value.is_nan()).unwrap_or(f32::NAN)
     }
 }
@@ -53,12 +53,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_yearly_value_holds_from_its_year_until_the_next_that_is_known() {
+    fn a_yearly_value_holds_from_the_end_of_its_year_until_the_next_that_is_known() {
         let editions = [(2010, 5.0), (2011, f32::NAN), (2012, 7.0)]
             .map(|(year, value)| Edition { year: Some(year), values: vec![value] });
         let traffic = Covariate { name: String::new(), source: Source::Traffic, editions: editions.to_vec() };
-        let on = |year| traffic.on(Day::from_ymd(year, 12, 31).unwrap(), 0);
-        assert!(on(2009).is_nan());
-        assert_eq!([2010, 2011, 2012, 2020].map(on), [5.0, 5.0, 7.0, 7.0]);
+        let before = |day: &str| traffic.before(day.parse().unwrap(), 0);
+        assert!(before("2010-12-31").is_nan());
+        assert_eq!(
+            ["2011-01-01", "2012-12-31", "2013-01-01", "2020-06-01"].map(before),
+            [5.0, 5.0, 7.0, 7.0]
+        );
     }
 }

@@ -7,6 +7,7 @@ mod coverage;
 mod crash;
 mod network;
 mod past;
+mod permutation;
 mod segments;
 
 pub use cadence::Cadence;

@@ -29,6 +29,12 @@ impl<'a> Past<'a> {
         Self { cutoff: cutoff.min(self.cutoff), ..self }
     }
 
+    /// What a leak would do.
+    #[cfg(test)]
+    pub fn with_the_next(self, days: i32) -> Self {
+        Self { cutoff: self.cutoff + days, ..self }
+    }
+
     pub fn segments(self) -> &'a [Segment] {
         &self.segments.all
     }
@@ -66,13 +72,18 @@ impl<'a> Past<'a> {
 
     /// As it stood before the cut-off; NaN where it is missing.
     pub fn covariate(self, index: usize, segment: usize) -> f32 {
-        self.segments.dataset.covariates[index].on(self.cutoff - 1, segment / self.copies())
+        self.segments.dataset.covariates[index].before(self.cutoff, segment / self.copies())
     }
 
-    /// The last `days` before the cut-off, or all the records.
+    /// The last `days` before the cut-off, or all the records. Records by month give whole months.
     pub fn lookback(self, days: Option<i32>) -> Period {
         let all = Period { first: self.segments.dataset.coverage.period.first, last: self.cutoff - 1 };
-        days.map_or(all, |days| Period::ending(all.last, days))
+        days.map_or(all, |days| self.span_to(all.last, days))
+    }
+
+    /// The `days` that end on `last`. Records by month give whole months.
+    pub fn span_to(self, last: Day, days: i32) -> Period {
+        self.recorded().finest_cadence().span_to(last, days)
     }
 
     pub fn covered_days(self, period: Period) -> i32 {

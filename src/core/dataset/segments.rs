@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
 
 use super::{Casualties, Crash, Dataset, Day, Network, Period, Severity};
 
@@ -78,6 +79,7 @@ pub struct Segments {
     pub classes: Vec<String>,
     /// Each segment's crashes in date order, so that a position is a cumulative count.
     crashes: Vec<Vec<(Day, Casualties)>>,
+    permuted: OnceLock<Box<Segments>>,
 }
 
 impl Segments {
@@ -97,7 +99,13 @@ impl Segments {
         for crash in &dataset.crashes {
             crashes[crash.link as usize * copies].push((crash.day, crash.casualties));
         }
-        Self { all, neighbours: Neighbours::new(network, copies as u32), dataset, copies, classes, crashes }
+        let neighbours = Neighbours::new(network, copies as u32);
+        Self { all, neighbours, dataset, copies, classes, crashes, permuted: OnceLock::new() }
+    }
+
+    /// The same segments, with every day's crashes moved to links at random.
+    pub fn permuted(&self) -> &Self {
+        self.permuted.get_or_init(|| Box::new(Self::new(self.dataset.permuted(), self.copies > 1)))
     }
 
     pub fn crashes(&self, segment: usize, period: Period) -> &[(Day, Casualties)] {

@@ -1,11 +1,14 @@
 //! Running one cell: fit once, then forecast and score each of its windows.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 
-use super::{Cell, CellResult, DeviceChoice, Health, Spec, WindowResult};
+use super::chance::fell_to_chance;
+use super::{Cell, CellResult, DeviceChoice, Health, Spec, VERSION, WindowResult};
 use crate::core::dataset::{Day, Segments};
-use crate::core::metrics::{CONFORMAL_LEVEL, Calibration, CrashRanks, Outcome, score};
-use crate::core::models::{Device, Footprint, Forecast, Monitor, Task, Workload};
+use crate::core::metrics::{CONFORMAL_LEVEL, Calibration, CrashRanks, Outcome, ceilings, score};
+use crate::core::models::{Device, Footprint, Forecast, Model, Monitor, Task, Workload};
 use crate::core::stats::Sample;
 
 pub fn run_cell(
@@ -15,6 +18,23 @@ pub fn run_cell(
     device: Device,
     monitor: &mut dyn Monitor,
 ) -> Result<CellResult> {
+    run_model(&*spec.arms[cell.arm].build()?, spec, cell, segments, device, monitor)
+}
+
+/// The records that the cell is fitted and scored on.
+fn records<'a>(spec: &Spec, cell: Cell, segments: &'a Segments) -> &'a Segments {
+    if spec.arms[cell.arm].is_shuffled() { segments.permuted() } else { segments }
+}
+
+fn run_model(
+    model: &dyn Model,
+    spec: &Spec,
+    cell: Cell,
+    segments: &Segments,
+    device: Device,
+    monitor: &mut dyn Monitor,
+) -> Result<CellResult> {
+    let segments = records(spec, cell, segments);
     let fold = spec.fold(cell);
     let arm = &spec.arms[cell.arm];
     let cadence = spec.cadence;
@@ -23,24 +43,22 @@ pub fn run_cell(
         past: segments.before(fold.validation[0]),
         cadence,
         instances: &fold.instances,
-        is_shuffled: arm.is_shuffled(),
         seed: cell.seed.unwrap_or_default(),
         device,
     };
-    let fit = arm.build()?.fit(&task, monitor)?;
+    let fit = model.fit(&task, monitor)?;
     let outcome = |start: Day| {
-        anyhow::Ok(Outcome::new(
-            (fit.forecast)(segments.before(start))?,
-            segments,
-            cadence,
-            start,
-            task.is_shuffled,
-        ))
+        anyhow::Ok(Outcome::new((fit.forecast)(segments.before(start))?, segments, cadence, start))
     };
 
     // An outside model may have no forecast for these, and then gets no threshold or interval.
-    let mut validation: Vec<Sample> =
-        fold.validation.iter().filter_map(|&start| outcome(start).ok()?.sample()).collect();
+    let is_covered = |start: &&Day| segments.dataset.coverage.gap_in(cadence.window(**start)).is_none();
+    let mut validation: Vec<Sample> = fold
+        .validation
+        .iter()
+        .filter(is_covered)
+        .filter_map(|&start| outcome(start).ok()?.sample())
+        .collect();
     let threshold = Sample::joined(&validation).best_threshold();
     let mut latest = validation.pop();
     let mut health = if fit.diverged { Health::Diverged } else { Health::Sound };
@@ -65,7 +83,19 @@ pub fn run_cell(
             ranks: CrashRanks::of(&outcome),
         });
     }
-    Ok(CellResult { health, windows: windows.into() })
+    let is_learned = cell.is_trained() || arm.is_outside();
+    if health == Health::Sound
+        && is_learned
+        && !arm.is_shuffled()
+        && fell_to_chance(&windows, segments, cadence)
+    {
+        health = Health::AtChance;
+    }
+    let ceilings = match fold.windows.last() {
+        Some(&last) if arm.is_outside() => ceilings(segments, cadence.window(last).last),
+        _ => BTreeMap::new(),
+    };
+    Ok(CellResult { version: VERSION.to_owned(), health, ceilings, windows: windows.into() })
 }
 
 /// The memory that [`run_cell`] takes on the spec's device. Without `segments` it is an upper bound.
@@ -78,7 +108,9 @@ pub fn cell_footprint(spec: &Spec, cell: Cell, segments: Option<&Segments>) -> R
         instances: instances.len(),
         cadence: spec.cadence,
         is_on_gpu: spec.device != DeviceChoice::Cpu,
-        past: segments.zip(instances.last()).map(|(segments, &start)| segments.before(start)),
+        past: segments
+            .zip(instances.last())
+            .map(|(segments, &start)| records(spec, cell, segments).before(start)),
     };
     let mut footprint = Footprint::default();
     if cell.is_trained() {

@@ -2,7 +2,9 @@
 
 use super::super::{DatasetFacts, Request};
 use super::*;
-use crate::core::dataset::{Dataset, fixtures};
+use crate::core::dataset::{Cadence, Dataset, Past, Target, fixtures};
+use crate::core::features::Feature;
+use crate::core::models::{Arm, Fit};
 use crate::core::stats::mean;
 
 /// Every model that needs no file, an ensemble, and the options that change how inputs are made.
@@ -58,7 +60,7 @@ fn crashes_from_the_cutoff_on_never_change_a_forecast_by_day_or_by_month() {
     for monthly in [false, true] {
         let spec = spec(&original, &ARMS, 2, monthly);
         let before = results(&original, &spec);
-        assert!(before.iter().all(|result| result.health == Health::Sound));
+        assert!(before.iter().all(|result| matches!(result.health, Health::Sound | Health::AtChance)));
         let moved_from = |day: Day| {
             let mut changed = original.clone();
             for crash in changed.crashes.iter_mut().filter(|crash| crash.day >= day) {
@@ -85,7 +87,7 @@ fn crashes_from_the_cutoff_on_never_change_a_forecast_by_day_or_by_month() {
 }
 
 #[test]
-fn intervals_cover_and_every_arm_falls_to_chance_on_permuted_targets() {
+fn intervals_cover_and_every_arm_falls_to_chance_on_permuted_records() {
     let dataset = fixtures::awkward(400, 9000);
     let shuffled = ARMS.map(|arm| format!("{arm}{}shuffle=yes", if arm.contains(':') { ',' } else { ':' }));
     for (arm, result) in ARMS
@@ -113,4 +115,75 @@ fn a_fit_that_blows_up_is_a_flagged_result() {
     assert_eq!(results[0].health, Health::Sound);
     assert_ne!(results[1].health, Health::Sound);
     assert_eq!(results[1].windows.len(), 2);
+}
+
+/// Ranks by the crashes of the last year and, if it leaks, of the window too.
+struct YearsCount {
+    days_leaked: i32,
+}
+
+impl Model for YearsCount {
+    fn fit(&self, _: &Task, _: &mut dyn Monitor) -> Result<Fit> {
+        let days_leaked = self.days_leaked;
+        let forecast = move |past: Past| {
+            let past = past.with_the_next(days_leaked);
+            let totals = past.totals(past.lookback(Some(365)), Target::Count);
+            Ok(Forecast(vec![totals.into_iter().map(f64::from).collect()]))
+        };
+        Ok(Fit { diverged: false, forecast: Box::new(forecast) })
+    }
+}
+
+#[test]
+fn on_permuted_records_an_honest_model_falls_to_chance_and_one_that_reads_the_future_does_not() {
+    let dataset = fixtures::awkward(1000, 3000);
+    let spec = spec(&dataset, &["count:shuffle=yes"], 26, false);
+    let segments = Segments::new(dataset, false);
+    let [honest, leaking] = [0, 14].map(|days_leaked| {
+        let model = YearsCount { days_leaked };
+        let result = run_model(&model, &spec, spec.cells[0], &segments, Device::Cpu, &mut |_| ());
+        mean_of(&result.unwrap(), "acchr@20")
+    });
+    assert!((honest - 0.2).abs() < 0.04 && leaking > 0.5, "{honest} and {leaking}");
+}
+
+#[test]
+fn a_fit_at_chance_has_failed_unless_its_crashes_are_too_few_to_say() {
+    let health = |crashes: usize, model: &str| {
+        let dataset = fixtures::awkward(400, crashes);
+        let spec = spec(&dataset, &["gat-gru"], 2, false);
+        let model = Arm::parse(model).unwrap().build().unwrap();
+        let segments = Segments::new(dataset, false);
+        run_model(&*model, &spec, spec.cells[0], &segments, Device::Cpu, &mut |_| ()).unwrap().health
+    };
+    assert_eq!(health(9000, "random"), Health::AtChance);
+    assert_eq!(health(9000, "count:lookback=1y"), Health::Sound);
+    assert_eq!(health(150, "random"), Health::Sound);
+}
+
+#[test]
+fn records_by_month_give_whole_months_whatever_their_length() {
+    let mut dataset = fixtures::awkward(60, 6000);
+    dataset.recorded.months_only = true;
+    for crash in &mut dataset.crashes {
+        crash.day = Cadence::Monthly.step(crash.day, 0).first;
+    }
+    let segments = Segments::new(dataset, false);
+    for month in 1..=12 {
+        let cutoff = Day::from_ymd(1973, month, 1).unwrap();
+        let past = segments.before(cutoff);
+        for (days, months) in [(7, 1), (30, 1), (90, 3), (183, 6), (365, 12), (730, 24)] {
+            let first = Cadence::Monthly.step(cutoff, -months).first;
+            let expected =
+                segments.dataset.crashes.iter().filter(|crash| (first..cutoff).contains(&crash.day));
+            let expected = expected.count();
+            assert_eq!(
+                past.all_crashes(past.lookback(Some(days))).len(),
+                expected,
+                "{days} days before {cutoff}"
+            );
+            let as_feature: f64 = Feature::History(days).column(past).iter().sum();
+            assert_eq!(as_feature, expected as f64);
+        }
+    }
 }

@@ -1,45 +1,106 @@
-//! A dataset's windows, graph and features as Parquet, for models written elsewhere.
+//! A dataset's windows, graph and features as Parquet, for models written elsewhere. Each test window has a
+//! folder of its own, which holds nothing from its first day on.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use super::Fold;
-use crate::core::dataset::{Cadence, Day, Segments};
+use crate::core::dataset::{Cadence, Day, Segments, Target};
 use crate::core::features::{FeatureSet, Inputs};
-use crate::core::writing::{column, write_folder, write_parquet};
+use crate::core::writing::{column, write_folder, write_parquet, write_parquet_in_parts};
 
 const HISTORY_DAYS: i32 = 5 * 365;
+/// It bounds the memory, however many cores there are.
+const PERIODS_AT_ONCE: usize = 4;
+const GRAPH_FILES: [&str; 2] = ["segments.parquet", "edges.parquet"];
 
-/// Returns the number of periods. The windows' own targets are left out.
-pub fn export(folder: &Path, segments: &Segments, cadence: Cadence, folds: &[Fold]) -> Result<usize> {
-    let periods = folds.iter().zip(0..).flat_map(|(fold, number): (_, u32)| {
-        let roles = [("train", &fold.instances), ("validate", &fold.validation), ("test", &fold.windows)];
-        roles
-            .into_iter()
-            .flat_map(move |(role, starts)| starts.iter().map(move |&start| (number, role, start)))
-    });
-    let periods: Vec<(u32, &str, Day)> = periods.collect();
-    let starts: BTreeSet<Day> = periods.iter().map(|period| period.2).collect();
-    let is_new = write_folder(folder, |folder| {
-        write_parquet(
-            &folder.join("windows.parquet"),
-            vec![
-                column("fold", periods.iter().map(|period| period.0)),
-                column("role", periods.iter().map(|period| period.1)),
-                column("window", periods.iter().map(|period| period.2.to_string())),
-            ],
-        )?;
-        write_graph(folder, segments)?;
-        let known = periods.iter().filter(|period| period.1 != "test").map(|period| period.2).collect();
-        write_targets(folder, segments, cadence, known)?;
-        std::fs::create_dir(folder.join("features"))?;
-        starts.par_iter().try_for_each(|&start| write_features(folder, segments, cadence, start))
+/// What an export holds.
+pub struct ExportSize {
+    pub folds: usize,
+    pub periods: usize,
+}
+
+/// One test window, with the periods that the protocol trains and validates on before it.
+struct ExportedFold<'a> {
+    number: u32,
+    /// Folds of one fit have the same training and validation periods.
+    fit: u32,
+    shared: &'a Fold,
+    window: Day,
+}
+
+impl ExportedFold<'_> {
+    fn folder(&self, root: &Path) -> PathBuf {
+        root.join(format!("fold-{}", self.number))
+    }
+
+    /// Each one's role and first day.
+    fn periods(&self) -> impl Iterator<Item = (&'static str, Day)> {
+        let train = self.shared.instances.iter().map(|&start| ("train", start));
+        let validate = self.shared.validation.iter().map(|&start| ("validate", start));
+        train.chain(validate).chain([("test", self.window)])
+    }
+}
+
+pub fn export(folder: &Path, segments: &Segments, cadence: Cadence, fits: &[Fold]) -> Result<ExportSize> {
+    let mut folds = Vec::new();
+    for (shared, fit) in fits.iter().zip(0..) {
+        for &window in &shared.windows {
+            folds.push(ExportedFold { number: folds.len() as u32, fit, shared, window });
+        }
+    }
+    let starts = Vec::from_iter(fits.iter().flat_map(Fold::starts).collect::<BTreeSet<Day>>());
+    let is_taken = || format!("{} already has files in it; choose another folder", folder.display());
+    ensure!(!folder.read_dir().is_ok_and(|mut files| files.next().is_some()), is_taken());
+    let is_new = write_folder(folder, |root| {
+        write_windows(root, &folds)?;
+        write_graph(root, segments)?;
+        let features = root.join("features");
+        fs::create_dir(&features)?;
+        for starts in starts.chunks(PERIODS_AT_ONCE) {
+            starts.par_iter().try_for_each(|&start| write_features(&features, segments, cadence, start))?;
+        }
+        for fold in &folds {
+            write_fold(root, fold, segments, cadence)?;
+        }
+        Ok(fs::remove_dir_all(features)?)
     })?;
-    ensure!(is_new, "{} already has files in it; choose another folder", folder.display());
-    Ok(starts.len())
+    ensure!(is_new, is_taken());
+    Ok(ExportSize { folds: folds.len(), periods: starts.len() })
+}
+
+/// The graph and the features are already in `root`.
+fn write_fold(root: &Path, fold: &ExportedFold, segments: &Segments, cadence: Cadence) -> Result<()> {
+    let folder = fold.folder(root);
+    fs::create_dir_all(folder.join("features"))?;
+    write_windows(&folder, std::slice::from_ref(fold))?;
+    let known = fold.shared.instances.iter().chain(&fold.shared.validation).copied();
+    write_targets(&folder, segments, cadence, known)?;
+    let features = fold.periods().map(|(_, start)| format!("features/{start}.parquet"));
+    for name in features.chain(GRAPH_FILES.map(str::to_owned)) {
+        // Folds share most of their files, and links take no room. Some file systems have none.
+        if fs::hard_link(root.join(&name), folder.join(&name)).is_err() {
+            fs::copy(root.join(&name), folder.join(&name))?;
+        }
+    }
+    Ok(())
+}
+
+fn write_windows(folder: &Path, folds: &[ExportedFold]) -> Result<()> {
+    let rows = || folds.iter().flat_map(|fold| fold.periods().map(move |period| (fold, period)));
+    write_parquet(
+        &folder.join("windows.parquet"),
+        vec![
+            column("fold", rows().map(|(fold, _)| fold.number)),
+            column("role", rows().map(|(_, (role, _))| role)),
+            column("window", rows().map(|(_, (_, start))| start.to_string())),
+            column("fit", rows().map(|(fold, _)| fold.fit)),
+        ],
+    )
 }
 
 fn write_graph(folder: &Path, segments: &Segments) -> Result<()> {
@@ -54,7 +115,7 @@ fn write_graph(folder: &Path, segments: &Segments) -> Result<()> {
         })
     };
     write_parquet(
-        &folder.join("segments.parquet"),
+        &folder.join(GRAPH_FILES[0]),
         vec![
             column("segment", all.clone()),
             column("source_id", all.clone().map(|segment| link(segment).source_id.as_str())),
@@ -68,46 +129,55 @@ fn write_graph(folder: &Path, segments: &Segments) -> Result<()> {
         segments.neighbours.of(target as usize).iter().map(move |&source| (source, target))
     });
     let (sources, targets): (Vec<u32>, Vec<u32>) = edges.filter(|(source, target)| source != target).unzip();
-    write_parquet(&folder.join("edges.parquet"), vec![column("source", sources), column("target", targets)])
+    write_parquet(&folder.join(GRAPH_FILES[1]), vec![column("source", sources), column("target", targets)])
 }
 
-fn write_targets(folder: &Path, segments: &Segments, cadence: Cadence, starts: BTreeSet<Day>) -> Result<()> {
-    let mut rows: Vec<(Day, [u32; 3])> = Vec::new();
-    for (start, (step, period)) in
-        starts.into_iter().flat_map(|start| (0..).zip(cadence.targets(start)).map(move |step| (start, step)))
-    {
-        let totals = segments.before(period.last + 1).totals(period, crate::core::dataset::Target::Count);
-        rows.extend(
-            (0..)
-                .zip(totals)
-                .filter(|(_, total)| *total > 0)
-                .map(|(segment, total)| (start, [step, segment, total])),
-        );
+fn write_targets(
+    folder: &Path,
+    segments: &Segments,
+    cadence: Cadence,
+    starts: impl Iterator<Item = Day>,
+) -> Result<()> {
+    struct Row {
+        start: Day,
+        step: u32,
+        segment: u32,
+        crashes: u32,
     }
-    let mut columns = vec![column("window", rows.iter().map(|row| row.0.to_string()))];
-    columns.extend(
-        ["step", "segment", "crashes"]
-            .iter()
-            .enumerate()
-            .map(|(at, name)| column(name, rows.iter().map(|row| row.1[at]))),
-    );
+    let mut rows = Vec::new();
+    for start in starts {
+        for (step, period) in (0..).zip(cadence.targets(start)) {
+            let totals = segments.before(period.last + 1).totals(period, Target::Count);
+            for (segment, crashes) in (0..).zip(totals).filter(|&(_, crashes)| crashes > 0) {
+                rows.push(Row { start, step, segment, crashes });
+            }
+        }
+    }
+    let columns = vec![
+        column("window", rows.iter().map(|row| row.start.to_string())),
+        column("step", rows.iter().map(|row| row.step)),
+        column("segment", rows.iter().map(|row| row.segment)),
+        column("crashes", rows.iter().map(|row| row.crashes)),
+    ];
     write_parquet(&folder.join("targets.parquet"), columns)
 }
 
 fn write_features(folder: &Path, segments: &Segments, cadence: Cadence, start: Day) -> Result<()> {
     let past = segments.before(start);
-    let count = segments.all.len();
+    let all = 0..segments.all.len();
     let inputs = Inputs::new(past, cadence, &FeatureSet::new(HISTORY_DAYS, "all")?.list(past));
-    let cells = || (0..cadence.steps_in() * count).map(|cell| (cell / count, cell % count));
-    let mut columns = vec![
-        column("step", cells().map(|cell| cell.0 as u32)),
-        column("segment", cells().map(|cell| cell.1 as u32)),
-    ];
-    for (at, feature) in inputs.features.iter().enumerate() {
-        columns.push(column(
-            &feature.name(past),
-            cells().map(|(step, segment)| inputs.value(segment, step, at)),
-        ));
-    }
-    write_parquet(&folder.join(format!("features/{start}.parquet")), columns)
+    let on_step = |step: usize| {
+        let mut columns = vec![
+            column("step", all.clone().map(|_| step as u32)),
+            column("segment", all.clone().map(|segment| segment as u32)),
+        ];
+        for (at, feature) in inputs.features.iter().enumerate() {
+            columns.push(column(
+                &feature.name(past),
+                all.clone().map(|segment| inputs.value(segment, step, at)),
+            ));
+        }
+        columns
+    };
+    write_parquet_in_parts(&folder.join(format!("{start}.parquet")), (0..cadence.steps_in()).map(on_step))
 }

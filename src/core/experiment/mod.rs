@@ -1,6 +1,7 @@
 //! An experiment: datasets × arms × seeds × windows, and running one cell of it.
 
 mod cell;
+mod chance;
 mod device_choice;
 mod export;
 mod presets;
@@ -17,4 +18,4 @@ pub use presets::{PRESETS, Preset};
 pub use protocol::{Fold, Protocol};
 pub use request::Request;
 pub use result::{CellResult, Health, WindowResult};
-pub use spec::{Cell, DatasetFacts, SeedGroup, Spec};
+pub use spec::{Cell, DatasetFacts, MOST_SEEDS, MOST_WINDOWS, RunDataset, SeedGroup, Spec, VERSION};

@@ -15,7 +15,7 @@ pub struct Preset {
     pub arms: &'static [&'static str],
     /// Added whatever the arms.
     always: &'static [&'static str],
-    /// Whether each arm is also run on permuted targets.
+    /// Whether each arm that it can refit is also run on permuted records.
     shuffles: bool,
     protocols: Protocols,
     /// The name of the view that it is made for, if it is made for one.
@@ -93,7 +93,7 @@ pub const PRESETS: &[Preset] = &[
     },
     Preset {
         name: "controls",
-        summary: "thorough, with the controls, and each arm also on permuted targets",
+        summary: "thorough, with the controls, and each arm also on permuted records",
         always: &["constant", "random", "length"],
         shuffles: true,
         view: Some("controls"),
@@ -143,13 +143,17 @@ impl Preset {
                 "arm `{}` is given twice",
                 arm.name
             );
+            ensure!(
+                !(arm.is_outside() && arm.is_shuffled()),
+                "cannot use arm `{}`: a file cannot be fitted again on permuted records, so shuffle=yes would pass it even with a leak; without it, a score that is too high is flagged",
+                arm.name
+            );
         }
         let always = expand_all(self.always)?;
         let mut added = Vec::new();
         if self.shuffles {
-            added.extend(
-                arms.iter().filter(|arm| !arm.is_shuffled() && !always.contains(arm)).map(Arm::shuffled),
-            );
+            let refitted = arms.iter().filter(|arm| !arm.is_outside() && !always.contains(arm));
+            added.extend(refitted.filter(|arm| !arm.is_shuffled()).map(Arm::shuffled));
         }
         for arm in added.into_iter().chain(always) {
             if arms.iter().all(|other| other.name != arm.name) {

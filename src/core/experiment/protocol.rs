@@ -29,6 +29,13 @@ pub struct Fold {
     pub windows: Vec<Day>,
 }
 
+impl Fold {
+    /// The first day of each of its periods, in order.
+    pub fn starts(&self) -> impl Iterator<Item = Day> {
+        self.instances.iter().chain(&self.validation).chain(&self.windows).copied()
+    }
+}
+
 impl Protocol {
     /// Counts `windows` back from the last covered day. Without `learned` arms, folds have no instances.
     pub fn folds(&self, coverage: &Coverage, windows: usize, learned: bool) -> Result<Vec<Fold>> {
@@ -52,7 +59,7 @@ impl Protocol {
                 coverage.period
             );
         }
-        for &start in folds.iter().flat_map(|fold| fold.instances.iter().chain(&fold.windows)) {
+        for start in folds.iter().flat_map(Fold::starts) {
             let gap = coverage.gap_in(self.span(start));
             ensure!(
                 gap.is_none(),
@@ -153,5 +160,15 @@ mod tests {
             .folds(&Coverage { gaps, ..coverage("2020-01-01", "2024-10-20") }, 6, false)
             .unwrap_err();
         assert!(error.to_string().contains("gap from 2024-01-20"));
+    }
+
+    #[test]
+    fn a_gap_in_the_validation_months_is_refused() {
+        let gaps = vec![Period { first: day("2024-09-01"), last: day("2024-10-31") }];
+        let coverage = Coverage { gaps, ..coverage("2024-01-01", "2024-12-31") };
+        for learned in [false, true] {
+            let error = protocol("warsaw").folds(&coverage, 2, learned).unwrap_err();
+            assert!(error.to_string().contains("gap from 2024-09-01"), "{error}");
+        }
     }
 }

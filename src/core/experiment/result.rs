@@ -13,6 +13,8 @@ use crate::core::metrics::{CrashRanks, WindowFacts};
 #[serde(rename_all = "snake_case")]
 pub enum Health {
     Sound,
+    /// A learned model ranked the crashes little better than chance, where counting did far better.
+    AtChance,
     /// A learned model gave every segment the same score.
     Collapsed,
     /// The loss blew up, or a score was not finite.
@@ -22,8 +24,18 @@ pub enum Health {
 /// One fit's scores on each of its windows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CellResult {
+    /// Of the program that made it. Format 1 did not say, and only one release wrote that.
+    #[serde(default = "first_version")]
+    pub version: String,
     pub health: Health,
+    /// For an outside model, the most that an honest one could expect of each hit rate.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub ceilings: BTreeMap<String, f64>,
     pub windows: Arc<[WindowResult]>,
+}
+
+fn first_version() -> String {
+    "0.1.0".to_owned()
 }
 
 /// One fit's scores on one window.

@@ -1,6 +1,7 @@
-//! A request with every default resolved. Once a run exists, only its seeds and its device change.
+//! A request with every default resolved. Once a run exists, only its seeds, device and workers change.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use chrono::{DateTime, Utc};
@@ -10,10 +11,12 @@ use super::{DeviceChoice, Fold, Preset, Protocol, Request};
 use crate::core::dataset::{Cadence, Coverage, Day};
 use crate::core::models::{Arm, FitSize};
 
+/// Of this program.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// The replication study's seeds. Further ones count up from the last.
 const FIRST_SEEDS: [u64; 5] = [42, 1, 7, 123, 2024];
-const MOST_SEEDS: usize = 1000;
-const MOST_WINDOWS: usize = 2000;
+pub const MOST_SEEDS: usize = 1000;
+pub const MOST_WINDOWS: usize = 2000;
 const MOST_CELLS: usize = 100_000;
 
 /// All that a run is to do: its datasets, arms, seeds and windows, and a cell for each fit.
@@ -21,10 +24,16 @@ const MOST_CELLS: usize = 100_000;
 pub struct Spec {
     pub program_version: String,
     pub created: DateTime<Utc>,
+    /// How many times it has been changed.
+    #[serde(default)]
+    pub revision: u32,
     pub preset: String,
     pub cadence: Cadence,
     pub twins: bool,
     pub device: DeviceChoice,
+    /// Cells at once on this host, if the user chose. No result depends on it.
+    #[serde(default)]
+    pub workers: Option<usize>,
     pub seeds: Vec<u64>,
     pub arms: Vec<Arm>,
     #[serde(rename = "areas")]
@@ -39,6 +48,9 @@ pub struct RunDataset {
     pub name: String,
     pub hash: String,
     pub segments: usize,
+    /// The first day of its records. Format 1 did not say.
+    #[serde(default)]
+    pub records_from: Option<Day>,
     pub folds: Vec<Fold>,
 }
 
@@ -121,15 +133,23 @@ impl Spec {
             for (arm, model) in arms.iter().zip(&models) {
                 model.check(&layout).with_context(|| format!("cannot use arm `{}`", arm.name))?;
             }
-            chosen.push(RunDataset { name: facts.name.clone(), hash: facts.hash.clone(), segments, folds });
+            chosen.push(RunDataset {
+                name: facts.name.clone(),
+                hash: facts.hash.clone(),
+                segments,
+                records_from: Some(facts.coverage.period.first),
+                folds,
+            });
         }
         let unfilled = Self {
-            program_version: env!("CARGO_PKG_VERSION").to_owned(),
+            program_version: VERSION.to_owned(),
             created: Utc::now(),
+            revision: 0,
             preset: preset.name.to_owned(),
             cadence: protocol.cadence,
             twins: request.twins,
             device: DeviceChoice::Cpu,
+            workers: None,
             seeds: Vec::new(),
             arms,
             datasets: chosen,
@@ -177,8 +197,35 @@ impl Spec {
             twins: self.twins,
             monthly: self.cadence == Cadence::Monthly,
             device: Some(self.device.clone()),
+            workers: self.workers,
             ..Request::default()
         }
+    }
+
+    /// With each kept file, and the folder that holds it, taken to be in `data`.
+    pub fn with_files_in(&self, data: &Path) -> Self {
+        let mut spec = self.clone();
+        for file in spec.arms.iter_mut().flat_map(Arm::files_mut) {
+            let path = Path::new(file);
+            let folder = path.parent().and_then(Path::file_name).unwrap_or_default();
+            *file =
+                data.join(folder).join(path.file_name().unwrap_or_default()).to_string_lossy().into_owned();
+        }
+        spec
+    }
+
+    /// Whether every position in it leads somewhere, which damage to a file without a hash may undo.
+    pub fn is_consistent(&self) -> bool {
+        let has_windows = |fold: &Fold| !fold.windows.is_empty() && !fold.validation.is_empty();
+        let has_folds =
+            |dataset: &RunDataset| !dataset.folds.is_empty() && dataset.folds.iter().all(has_windows);
+        let leads_somewhere = |cell: &Cell| {
+            cell.arm < self.arms.len()
+                && self.datasets.get(cell.dataset).is_some_and(|dataset| cell.fold < dataset.folds.len())
+        };
+        !self.cells.is_empty()
+            && self.datasets.iter().all(has_folds)
+            && self.cells.iter().all(leads_somewhere)
     }
 
     pub fn fold(&self, cell: Cell) -> &Fold {

@@ -78,7 +78,7 @@ impl FeatureSet {
     pub fn list(&self, past: Past) -> Vec<Feature> {
         let mut features =
             vec![Feature::Length, Feature::Season, Feature::Degree(0), Feature::Degree(1), Feature::Count];
-        features.extend(Feature::histories(self.history));
+        features.extend(Feature::histories(past, self.history));
         features.extend(self.groups.iter().flat_map(|group| group.features(past)));
         features
     }
@@ -98,8 +98,11 @@ impl Group {
 }
 
 impl Feature {
-    pub fn histories(longest: i32) -> impl Iterator<Item = Self> {
-        HISTORY_DAYS.into_iter().filter(move |&days| days < longest).chain([longest]).map(Self::History)
+    /// Records by month have none shorter than a month.
+    pub fn histories(past: Past, longest: i32) -> impl Iterator<Item = Self> {
+        let shortest = past.recorded().finest_cadence().mean_days() as i32;
+        let shorter = HISTORY_DAYS.into_iter().filter(move |days| (shortest..longest).contains(days));
+        shorter.chain([longest]).map(Self::History)
     }
 
     pub fn name(self, past: Past) -> String {
@@ -125,7 +128,7 @@ impl Feature {
             Self::Season => 0.0,
             Self::Degree(end) => f64::from(past.segments()[segment].degrees[end]),
             Self::Count => past.crashes(segment, step).len() as f64,
-            Self::History(days) => past.crashes(segment, Period::ending(step.last, days)).len() as f64,
+            Self::History(days) => past.crashes(segment, past.span_to(step.last, days)).len() as f64,
             Self::Casualties(kind) => {
                 past.crashes(segment, step).iter().map(|(_, hurt)| f64::from(hurt.count(kind))).sum()
             }
@@ -147,7 +150,8 @@ impl Feature {
     pub(super) fn coverage_factor(self, past: Past) -> f64 {
         match self {
             Self::History(days) => {
-                f64::from(days) / f64::from(past.covered_days(past.lookback(Some(days))).max(1))
+                let period = past.lookback(Some(days));
+                f64::from(period.days()) / f64::from(past.covered_days(period).max(1))
             }
             _ => 1.0,
         }

@@ -1,8 +1,9 @@
 //! What one worker process is given, and the command that starts it.
 
+use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::core::models::Device;
 use crate::core::store::{Attempt, HOME_VARIABLE, Run, Workspace};
@@ -11,6 +12,22 @@ use crate::core::store::{Attempt, HOME_VARIABLE, Run, Workspace};
 pub const WORKER_COMMAND: &str = "worker";
 /// More than this only queue behind one another on a card.
 pub(super) const MOST_CELLS_ON_CARD: usize = 4;
+
+/// Where this program is installed. After an upgrade, the new one is there.
+pub fn program() -> Result<PathBuf> {
+    let mut path = std::env::current_exe()?;
+    // Linux adds this to the path of a program that has been replaced.
+    if let Some(installed) = path.to_str().and_then(|text| text.strip_suffix(" (deleted)")) {
+        path = installed.into();
+    }
+    ensure!(path.exists(), "{} has been removed since this roadrisk started; start it again", path.display());
+    Ok(path)
+}
+
+/// It keeps a process that is slow to start from working for another run of the same name.
+pub(super) fn identity_option(run: &Run) -> String {
+    format!("--created={:?}", run.spec.created)
+}
 
 /// The device and cores that one worker is given.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,9 +42,10 @@ pub struct Assignment {
 
 impl Assignment {
     pub(super) fn command(&self, workspace: &Workspace, run: &Run, attempt: &Attempt) -> Result<Command> {
-        let mut command = Command::new(std::env::current_exe()?);
+        let mut command = Command::new(program()?);
         command.args([WORKER_COMMAND, &run.name, &attempt.name, &self.device.to_string()]);
         command.args(self.fallbacks.iter().map(Device::to_string));
+        command.arg(identity_option(run));
         command.arg(format!("--cells-at-once={}", self.cells_at_once));
         if let Some(cores) = self.cores {
             command.arg(format!("--cores={cores}"));

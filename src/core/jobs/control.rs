@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 
 use super::launch::{Execution, Launch, check_workers};
-use crate::core::experiment::{DeviceChoice, Spec};
+use crate::core::experiment::{DeviceChoice, Spec, VERSION};
+use crate::core::present::counted;
 use crate::core::slurm::{SbatchOptions, Topic};
-use crate::core::store::{BEAT, JobState, Run, Workspace};
+use crate::core::store::{BEAT, JobState, Run, Workspace, check_copies};
 
 const LONGEST_WAIT_TO_STOP: Duration = Duration::from_secs(60);
 
@@ -29,37 +30,56 @@ pub enum Place {
     Slurm(Vec<String>),
 }
 
-/// Runs the cells that have no result, and returns notes for the user. A run that is going is left
-/// alone, unless it gains seeds or is to go on elsewhere.
+/// Runs the cells that have no whole result, and returns notes for the user. A run that is going is left
+/// alone, unless it gains work or is to go on elsewhere.
 pub fn resume(workspace: &Workspace, run: &mut Run, changes: Changes) -> Result<Vec<String>> {
     check_workers(changes.workers)?;
+    run.refresh()?;
+    run.spec.arms.iter().try_for_each(check_copies)?;
+    let damaged = run.set_damaged_cells_aside()?;
+    loop {
+        if let Some(mut notes) = try_resume(workspace, run, changes.clone(), damaged > 0)? {
+            if damaged > 0 {
+                notes.push(format!("running {} again, for damaged results", counted(damaged, "cell")));
+            }
+            return Ok(notes);
+        }
+        ensure!(run.refresh()?, "run `{}` has been removed", run.name);
+    }
+}
+
+/// `None` if someone else changed the run's spec meanwhile, and nothing was started.
+fn try_resume(
+    workspace: &Workspace,
+    run: &mut Run,
+    changes: Changes,
+    has_lost_results: bool,
+) -> Result<Option<Vec<String>>> {
     let mut spec = Spec::clone(&run.spec);
     if let Some(seeds) = changes.seeds {
         spec = spec.with_seeds(seeds)?;
     }
-    let has_grown = spec != *run.spec;
+    let has_new_work = has_lost_results || spec != *run.spec;
     let mut cells = run.cells_left();
-    let has_fits_done = spec.cells[..run.spec.cells.len()].iter().filter(|cell| cell.is_trained()).count()
+    let has_results = cells.len() < run.spec.cells.len();
+    let has_fits_done = run.spec.cells.iter().filter(|cell| cell.is_trained()).count()
         > cells.iter().filter(|cell| cell.is_trained()).count();
     cells.extend(&spec.cells[run.spec.cells.len()..]);
+    let mut notes = Vec::new();
     if cells.is_empty() {
-        if has_grown {
-            run.replace_spec(spec)?;
-        }
-        return Ok(Vec::new());
+        return Ok((spec == *run.spec || run.revise(spec)?).then_some(notes));
     }
 
     let execution = execution_after(run, changes)?;
     let changes_place = execution.slurm != options_in_use(run)?;
     let is_going = is_going(run);
-    if is_going && !has_grown && !changes_place && execution.device == run.spec.device {
-        return Ok(Vec::new());
+    if is_going && !has_new_work && !changes_place && execution.device == run.spec.device {
+        return Ok(Some(notes));
     }
-    let mut notes = Vec::new();
     let mut launch = Launch::prepare(workspace, &mut spec, &cells, execution, &mut notes)?;
     let is_moving = changes_place || spec.device != run.spec.device;
-    if is_going && !has_grown && !is_moving {
-        return Ok(notes);
+    if is_going && !has_new_work && !is_moving {
+        return Ok(Some(notes));
     }
     launch.check_with_scheduler()?;
     if has_fits_done && spec.device.kind() != run.spec.device.kind() {
@@ -68,15 +88,30 @@ pub fn resume(workspace: &Workspace, run: &mut Run, changes: Changes) -> Result<
             run.spec.device
         ));
     }
-    if is_going && is_moving {
-        stop(run)?;
+    if has_results && spec.program_version != VERSION {
+        notes.push(format!(
+            "it was begun by roadrisk {}, and this is {VERSION}; the changelog says which results differ",
+            spec.program_version
+        ));
     }
-    if spec != *run.spec {
-        run.replace_spec(spec)?;
+    if is_going && is_moving {
+        cancel(run)?;
+        ensure!(
+            wait_for_workers_to_stop(run),
+            "run `{}` is cancelled, but its workers have not stopped yet; resume it again when they have",
+            run.name
+        );
+    } else if run.is_cancelled() {
+        // New workers would pass over the cells that these are about to drop.
+        wait_for_workers_to_stop(run);
+    }
+    let _launching = run.mark_launching()?;
+    if spec != *run.spec && !run.revise(spec)? {
+        return Ok(None);
     }
     run.reopen()?;
     launch.start(workspace, run)?;
-    Ok(notes)
+    Ok(Some(notes))
 }
 
 fn options_in_use(run: &Run) -> Result<Option<SbatchOptions>> {
@@ -96,10 +131,10 @@ fn execution_after(run: &Run, changes: Changes) -> Result<Execution> {
             Some(given.over(SbatchOptions::parse(earlier)?))
         }
     };
-    let earlier_tasks = last_job.filter(|_| slurm.is_some()).and_then(|job| job.tasks);
+    let earlier_workers = if slurm.is_some() { last_job.and_then(|job| job.tasks) } else { run.spec.workers };
     Ok(Execution {
         device: changes.device.unwrap_or(device),
-        workers: changes.workers.or(earlier_tasks),
+        workers: changes.workers.or(earlier_workers),
         slurm,
     })
 }
@@ -108,19 +143,16 @@ fn is_going(run: &Run) -> bool {
     !run.is_cancelled() && (run.has_live_workers() || run.fresh_job_state() == Some(JobState::Listed))
 }
 
-/// Its workers save their checkpoints as they stop.
-fn stop(run: &Run) -> Result<()> {
-    cancel(run)?;
+/// They save their checkpoints as they stop. Returns false if they take too long.
+fn wait_for_workers_to_stop(run: &Run) -> bool {
     let asked = Instant::now();
-    while run.has_live_workers() {
-        ensure!(
-            asked.elapsed() < LONGEST_WAIT_TO_STOP,
-            "run `{}` is cancelled, but its workers have not stopped yet; resume it again when they have",
-            run.name
-        );
-        std::thread::sleep(BEAT);
+    while run.is_in_place() && run.has_live_workers() {
+        if asked.elapsed() > LONGEST_WAIT_TO_STOP {
+            return false;
+        }
+        std::thread::sleep(BEAT / 5);
     }
-    Ok(())
+    true
 }
 
 pub fn cancel(run: &Run) -> Result<()> {

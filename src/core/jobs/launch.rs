@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 
+use super::assignment::program;
 use super::hardware::Hardware;
 use super::local::{LocalLaunch, Share};
 use super::submission::Submission;
@@ -40,6 +41,7 @@ impl Launch {
         notes: &mut Vec<String>,
     ) -> Result<Self> {
         let Execution { device, workers, slurm } = execution;
+        program()?;
         let trains = spec.cells.iter().any(|cell| cell.is_trained());
         if let Some(options) = slurm {
             let options = options.over(SbatchOptions::from_environment());
@@ -68,6 +70,7 @@ impl Launch {
             Hardware::find(&device, &mut Vec::new())?;
         }
         spec.device = if device.kind() == hardware.kind() { device } else { hardware.kind() };
+        spec.workers = workers;
         let share = Share::Queued { cells_at_once: workers };
         let launch = LocalLaunch::prepare(workspace, spec, cells, hardware, share, found)?;
         notes.extend(launch.notes.clone());

@@ -20,6 +20,7 @@ mod worker;
 
 use std::sync::LazyLock;
 
+pub(super) use assignment::program;
 pub use assignment::{Assignment, WORKER_COMMAND};
 pub use control::{Changes, Place, cancel, resume};
 pub use estimate::estimate;

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 
 use super::device_fault;
+use crate::core::dataset::Segments;
 use crate::core::models::Monitor;
 use crate::core::store::{Event, EventLog, Run};
 
@@ -15,6 +16,7 @@ pub(super) struct CellMonitor<'a> {
     run: &'a Run,
     log: &'a EventLog,
     cell: usize,
+    segments: &'a Segments,
     should_stop: &'a dyn Fn() -> bool,
     /// For each network begun, its state if that is not yet on disk.
     unsaved: Vec<Option<Vec<u8>>>,
@@ -23,9 +25,24 @@ pub(super) struct CellMonitor<'a> {
 }
 
 impl<'a> CellMonitor<'a> {
-    pub fn new(run: &'a Run, log: &'a EventLog, cell: usize, should_stop: &'a dyn Fn() -> bool) -> Self {
+    pub fn new(
+        run: &'a Run,
+        log: &'a EventLog,
+        cell: usize,
+        segments: &'a Segments,
+        should_stop: &'a dyn Fn() -> bool,
+    ) -> Self {
         log.append(&Event::Begin(cell));
-        Self { run, log, cell, should_stop, unsaved: Vec::new(), saved: Instant::now(), was_restored: false }
+        Self {
+            run,
+            log,
+            cell,
+            segments,
+            should_stop,
+            unsaved: Vec::new(),
+            saved: Instant::now(),
+            was_restored: false,
+        }
     }
 
     pub fn discard_checkpoints(&self) {
@@ -44,7 +61,7 @@ impl Monitor for CellMonitor<'_> {
     }
 
     fn restore(&mut self) -> Option<Vec<u8>> {
-        let state = self.run.checkpoint(self.cell, self.unsaved.len());
+        let state = self.run.checkpoint(self.cell, self.unsaved.len(), self.segments);
         self.unsaved.push(None);
         self.was_restored |= state.is_some();
         state

@@ -61,7 +61,7 @@ impl Plan {
     /// An unnamed run is called after its first dataset.
     pub fn start(mut self, workspace: &Workspace) -> Result<Run> {
         self.launch.check_with_scheduler()?;
-        for file in self.spec.arms.iter_mut().flat_map(|arm| arm.files()) {
+        for file in self.spec.arms.iter_mut().flat_map(|arm| arm.files_mut()) {
             *file = workspace.keep_copy(file.as_ref())?.to_string_lossy().into_owned();
         }
         let run = match &self.name {

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::assignment::MOST_CELLS_ON_CARD;
+use super::assignment::{MOST_CELLS_ON_CARD, identity_option, program};
 use super::estimate::ComputeTime;
 use super::memory::{Limits, WORKER_BYTES, largest_fit};
 use super::slurm_task::{SLURM_TASK_COMMAND, WARNING};
@@ -113,8 +113,8 @@ impl Submission {
         if self.needs.gpus > 0 {
             task.push(format!("{NVRTC_VARIABLE}={}", std::env::join_paths(nvrtc_folders())?.display()));
         }
-        task.push(std::env::current_exe()?.to_string_lossy().into_owned());
-        task.extend([SLURM_TASK_COMMAND.to_owned(), run.name.clone()]);
+        task.push(program()?.to_string_lossy().into_owned());
+        task.extend([SLURM_TASK_COMMAND.to_owned(), run.name.clone(), identity_option(run)]);
         // In a file name, Slurm expands what follows a percent sign. Tasks that shared a file on NFS
         // would overwrite each other's lines.
         let logs = run.slurm_log_folder().to_string_lossy().replace('%', "%%");

@@ -3,7 +3,7 @@
 
 use std::os::unix::process::CommandExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
@@ -20,7 +20,7 @@ use super::{Assignment, estimate};
 use crate::core::dataset::Segments;
 use crate::core::experiment::{Health, run_cell};
 use crate::core::models::Device;
-use crate::core::store::{Activity, Attempt, BEAT, EventLog, Run, Workspace, this_host};
+use crate::core::store::{Activity, Attempt, BEAT, EventLog, Run, Workspace, check_copies, this_host};
 
 struct Worker<'a> {
     workspace: &'a Workspace,
@@ -32,6 +32,8 @@ struct Worker<'a> {
     gpu: Option<GpuShare>,
     /// The signal that asked it to stop, or zero.
     signal: Arc<AtomicUsize>,
+    /// It stays set, though the run may be resumed before the worker has ended.
+    is_cancelled: AtomicBool,
     cells_in_hand: AtomicUsize,
     /// Why its GPU takes no more fits.
     refusal: OnceLock<String>,
@@ -63,6 +65,7 @@ pub fn work(workspace: &Workspace, run: &Run, attempt: &str, assignment: Assignm
         queue: HostQueue::new(workspace, resource),
         gpu,
         signal,
+        is_cancelled: false.into(),
         cells_in_hand: 0.into(),
         refusal: OnceLock::new(),
     };
@@ -72,7 +75,10 @@ pub fn work(workspace: &Workspace, run: &Run, attempt: &str, assignment: Assignm
 
 impl Worker<'_> {
     fn should_stop(&self) -> bool {
-        self.signal.load(Relaxed) != 0 || self.run.is_cancelled()
+        if self.run.is_cancelled() {
+            self.is_cancelled.store(true, Relaxed);
+        }
+        self.signal.load(Relaxed) != 0 || self.is_cancelled.load(Relaxed)
     }
 
     fn work(&self) {
@@ -103,7 +109,7 @@ impl Worker<'_> {
             self.give_up(gpu, refusal);
         }
         match self.signal.load(Relaxed) {
-            0 if self.run.is_cancelled() => self.log.say(false, "cancelled".to_owned()),
+            0 if self.is_cancelled.load(Relaxed) => self.log.say(false, "cancelled".to_owned()),
             0 => {}
             number => self.log.say(true, format!("stopped by signal {number}")),
         }
@@ -199,9 +205,10 @@ impl Worker<'_> {
         let spec = &self.run.spec;
         let cell = self.run.spec.cells[index];
         let device = if cell.is_trained() { self.assignment.device } else { Device::Cpu };
+        check_copies(&spec.arms[cell.arm])?;
         let started = Instant::now();
         let should_stop = || self.should_stop();
-        let mut monitor = CellMonitor::new(self.run, &self.log, index, &should_stop);
+        let mut monitor = CellMonitor::new(self.run, &self.log, index, segments, &should_stop);
         let result = run_cell(spec, cell, segments, device, &mut monitor);
         device.release_memory()?;
         device_fault::halt_if_any();
@@ -210,7 +217,7 @@ impl Worker<'_> {
         monitor.discard_checkpoints();
 
         let seconds = started.elapsed().as_secs_f64();
-        if cell.is_trained() && !monitor.was_restored && result.health == Health::Sound {
+        if cell.is_trained() && !monitor.was_restored && result.health != Health::Diverged {
             let share = match &self.gpu {
                 Some(gpu) => 1.0 / gpu.fits_admitted() as f64,
                 None => self.queue.threads() as f64,
@@ -219,6 +226,7 @@ impl Worker<'_> {
         }
         let flag = match result.health {
             Health::Sound => "",
+            Health::AtChance => ", fell to chance",
             Health::Collapsed => ", collapsed",
             Health::Diverged => ", diverged",
         };

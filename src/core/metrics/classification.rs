@@ -1,7 +1,7 @@
 //! Calling a crash wherever the forecast reaches the threshold that was chosen on validation.
 
 use super::definition::{
-    Calibration, Computation, Definition, Direction, FRACTIONS, Margin, MetricUnit, Section,
+    Calibration, Computation, Definition, Direction, FRACTIONS, Jump, Margin, MetricUnit, Section,
 };
 use crate::core::stats::{Confusion, Sample};
 
@@ -29,6 +29,7 @@ const fn defined(
         unit: MetricUnit::Percent,
         range: FRACTIONS,
         margin,
+        jump: Jump::Threshold,
         computation: Computation::OfSample(compute),
     }
 }

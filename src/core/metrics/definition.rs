@@ -14,6 +14,7 @@ pub(super) struct Definition {
     pub unit: MetricUnit,
     pub range: RangeInclusive<f64>,
     pub margin: Margin,
+    pub jump: Jump,
     pub computation: Computation,
 }
 
@@ -63,6 +64,17 @@ pub(super) enum Margin {
     HundredthOfBaseline,
     /// For shares that are always close to one.
     HundredthOfShortfall,
+}
+
+/// What moves a window's score seldom but far, so that a few windows may not show it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Jump {
+    /// One crash, in a share of the window's crashes.
+    Hit,
+    /// One crash, in a sum of errors.
+    Error,
+    /// A threshold that falls elsewhere, or a crash at the very top of the ranking.
+    Threshold,
 }
 
 #[derive(Clone, Copy)]

@@ -1,7 +1,7 @@
 //! How far a forecast's counts are from the observed ones.
 
 use super::definition::{
-    Computation, Definition, Direction, FRACTIONS, Margin, MetricUnit, NOT_NEGATIVE, Section,
+    Computation, Definition, Direction, FRACTIONS, Jump, Margin, MetricUnit, NOT_NEGATIVE, Section,
 };
 use crate::core::stats::Sample;
 
@@ -12,6 +12,7 @@ pub const MAE: Definition = Definition {
     unit: MetricUnit::Number,
     range: NOT_NEGATIVE,
     margin: Margin::HundredthOfBaseline,
+    jump: Jump::Error,
     computation: Computation::Error(Sample::mean_absolute_error),
 };
 
@@ -21,6 +22,7 @@ pub const RMSE: Definition =
 pub const MAPE: Definition = Definition {
     name: "mape",
     unit: MetricUnit::Percent,
+    jump: Jump::Threshold,
     computation: Computation::Error(Sample::mean_relative_error),
     ..MAE
 };
@@ -32,5 +34,6 @@ pub const ZERO_RATE: Definition = Definition {
     unit: MetricUnit::Percent,
     range: FRACTIONS,
     margin: Margin::HundredthOfShortfall,
+    jump: Jump::Error,
     computation: Computation::Error(Sample::true_zero_rate),
 };

@@ -21,6 +21,17 @@ pub struct WindowFacts {
     pub step: Option<CrashStep>,
 }
 
+impl WindowFacts {
+    /// About what one crash is of the window's hit rate.
+    pub fn usual_step(self) -> Option<f64> {
+        match (self.step, self.crashes) {
+            (Some(step), _) => Some((step.min + step.max) / 2.0),
+            (None, Some(crashes)) if crashes >= 1.0 => Some(1.0 / crashes),
+            _ => None,
+        }
+    }
+}
+
 /// In files they stand among the scores, under these names.
 impl WindowFacts {
     pub const NAMES: [&str; 3] = [CRASHES, STEP_MIN, STEP_MAX];

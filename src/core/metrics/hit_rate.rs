@@ -1,7 +1,9 @@
 //! AccHR: the share of each day's crashes on the top of the ranking, averaged over the days that had one.
 
 use super::Outcome;
-use super::definition::{Budget, Computation, Definition, Direction, FRACTIONS, Margin, MetricUnit, Section};
+use super::definition::{
+    Budget, Computation, Definition, Direction, FRACTIONS, Jump, Margin, MetricUnit, Section,
+};
 use crate::core::dataset::Segments;
 use crate::core::stats::{Caught, Histogram, TopK, top_count};
 
@@ -18,6 +20,7 @@ const fn defined(name: &'static str, budget: Budget) -> Definition {
         unit: MetricUnit::Percent,
         range: FRACTIONS,
         margin: Margin::OnePoint,
+        jump: Jump::Hit,
         computation: Computation::HitRate(budget),
     }
 }

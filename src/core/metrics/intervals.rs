@@ -1,7 +1,7 @@
 //! Split conformal intervals, over every segment-step and over those with a crash.
 
 use super::definition::{
-    Computation, Definition, Direction, FRACTIONS, Margin, MetricUnit, NOT_NEGATIVE, Section,
+    Computation, Definition, Direction, FRACTIONS, Jump, Margin, MetricUnit, NOT_NEGATIVE, Section,
 };
 
 pub const CONFORMAL_LEVEL: f64 = 0.9;
@@ -13,6 +13,7 @@ pub const COVERAGE: Definition = Definition {
     unit: MetricUnit::Percent,
     range: FRACTIONS,
     margin: Margin::OnePoint,
+    jump: Jump::Threshold,
     computation: Computation::OfSample(|sample, calibration| Some(sample.mean(covers(calibration.radius?)))),
 };
 
@@ -23,6 +24,7 @@ pub const WIDTH: Definition = Definition {
     unit: MetricUnit::Number,
     range: NOT_NEGATIVE,
     margin: Margin::HundredthOfBaseline,
+    jump: Jump::Threshold,
     computation: Computation::OfSample(|sample, calibration| Some(sample.mean(width(calibration.radius?)))),
 };
 
@@ -48,5 +50,5 @@ fn covers(radius: f64) -> impl Fn(f64, f64) -> f64 {
 
 /// An interval stops at zero.
 fn width(radius: f64) -> impl Fn(f64, f64) -> f64 {
-    move |predicted, _observed| predicted + radius - (predicted - radius).max(0.0)
+    move |predicted, _observed| (predicted + radius).max(0.0) - (predicted - radius).max(0.0)
 }

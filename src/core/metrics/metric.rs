@@ -6,9 +6,13 @@ use std::ops::RangeInclusive;
 use serde::{Serialize, Serializer};
 
 use super::DEFINITIONS;
-use super::definition::{Budget, Computation, Definition, Direction, Margin, MetricUnit, Section};
+use super::definition::{Budget, Computation, Definition, Direction, Jump, Margin, MetricUnit, Section};
 
 const HIT_RATE_PREFIX: &str = "acchr@";
+/// One crash's share of a window, where a file of scores does not give it.
+const USUAL_STEP: f64 = 0.05;
+/// A crash at the top of a day's ranking lifts a precision by about this share of a step, however low it was.
+const LEAST_SHARE_OF_STEP: f64 = 0.1;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Variant {
@@ -37,6 +41,7 @@ pub struct Metric {
     pub unit: MetricUnit,
     pub range: RangeInclusive<f64>,
     margin: Margin,
+    jump: Jump,
     /// It moves in the steps of one crash.
     pub is_hit_rate: bool,
     /// For a plain hit rate, the share of the segments that it chooses.
@@ -58,6 +63,7 @@ impl Metric {
             unit: definition.unit,
             range: definition.range.clone(),
             margin: definition.margin,
+            jump: definition.jump,
             is_hit_rate: matches!(definition.computation, Computation::HitRate(_)),
             share_chosen: match definition.computation {
                 Computation::HitRate(Budget::Segments(share)) => Some(share),
@@ -105,6 +111,7 @@ impl Metric {
             unit: MetricUnit::Number,
             range: f64::NEG_INFINITY..=f64::INFINITY,
             margin: Margin::HundredthOfBaseline,
+            jump: Jump::Error,
             is_hit_rate: false,
             share_chosen: None,
         }
@@ -131,8 +138,40 @@ impl Metric {
         margin.max(f64::MIN_POSITIVE)
     }
 
+    /// How far a rare event moves one window's score. `step` is one crash's share of a window, and the
+    /// `mean` and `variance` are of an arm's windows.
+    pub fn jump(&self, step: Option<f64>, mean: f64, variance: f64) -> f64 {
+        match self.jump {
+            // A share of n crashes has a variance of p(1 - p)/n, which gives 1/n.
+            Jump::Hit => step.unwrap_or(variance / (mean * (1.0 - mean)).max(f64::MIN_POSITIVE)).min(1.0),
+            Jump::Error => 2.0 * (variance * step.unwrap_or(USUAL_STEP)).sqrt(),
+            Jump::Threshold => {
+                let size = match self.unit {
+                    MetricUnit::Percent => mean.max(LEAST_SHARE_OF_STEP),
+                    MetricUnit::Number => mean,
+                };
+                (2.0 * variance.sqrt()).max(size * step.unwrap_or_default())
+            }
+        }
+    }
+
+    /// An interval that reaches this far each way says nothing of scores up to `highest`.
+    pub fn useless_reach(&self, highest: f64) -> f64 {
+        if self.range.end().is_finite() {
+            (self.range.end() - self.range.start()) / 2.0
+        } else {
+            (highest - self.range.start()).max(f64::MIN_POSITIVE)
+        }
+    }
+
     pub fn clamp(&self, value: f64) -> f64 {
         value.clamp(*self.range.start(), *self.range.end())
+    }
+
+    /// To what two scores can differ by.
+    pub fn clamp_difference(&self, difference: f64) -> f64 {
+        let width = self.range.end() - self.range.start();
+        difference.clamp(-width, width)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Scoring a forecast against the crashes of its window. Each metric is defined once, here.
 
+mod ceiling;
 mod classification;
 mod crash_ranks;
 mod definition;
@@ -13,6 +14,7 @@ mod outcome;
 
 use std::collections::BTreeMap;
 
+pub use ceiling::ceilings;
 pub use crash_ranks::CrashRanks;
 pub use definition::{Calibration, Direction, MetricUnit, Section};
 use definition::{Computation, Definition};

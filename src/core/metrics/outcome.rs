@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{CrashStep, WindowFacts};
 use crate::core::dataset::{Cadence, Day, Segments};
-use crate::core::models::{Forecast, permutation};
+use crate::core::models::Forecast;
 use crate::core::stats::{Histogram, Sample, range};
 
 /// One window's forecast and crashes, ready to be scored.
@@ -24,20 +24,14 @@ pub(super) struct StepWithCrashes {
 }
 
 impl Outcome {
-    pub fn new(
-        forecast: Forecast,
-        segments: &Segments,
-        cadence: Cadence,
-        window: Day,
-        is_shuffled: bool,
-    ) -> Self {
+    pub fn new(forecast: Forecast, segments: &Segments, cadence: Cadence, window: Day) -> Self {
         let mut rankings = Vec::new();
         if forecast.is_finite() {
             for values in &forecast.0 {
                 rankings.push(Histogram::new(values.iter().map(|&value| (value, 1.0))));
             }
         }
-        Self { truth: truth(segments, cadence, window, is_shuffled), rankings, forecast }
+        Self { truth: truth(segments, cadence, window), rankings, forecast }
     }
 
     /// Every segment on every step. `None` if the forecast is not finite.
@@ -74,20 +68,13 @@ impl Outcome {
     }
 }
 
-fn truth(segments: &Segments, cadence: Cadence, window: Day, is_shuffled: bool) -> Vec<Vec<(usize, f64)>> {
-    let mut moved_to = Vec::new();
-    if is_shuffled {
-        moved_to = vec![0; segments.all.len()];
-        for (to, from) in permutation(segments.all.len(), window).into_iter().enumerate() {
-            moved_to[from] = to;
-        }
-    }
+fn truth(segments: &Segments, cadence: Cadence, window: Day) -> Vec<Vec<(usize, f64)>> {
     let mut truth = Vec::new();
     for step in cadence.targets(window) {
         let mut counts = BTreeMap::new();
         for crash in segments.all_crashes(step) {
             let segment = crash.link as usize * segments.copies;
-            *counts.entry(if is_shuffled { moved_to[segment] } else { segment }).or_insert(0.0) += 1.0;
+            *counts.entry(segment).or_insert(0.0) += 1.0;
         }
         truth.push(Vec::from_iter(counts));
     }

@@ -8,7 +8,7 @@ fn outcome(forecast: Vec<Vec<f64>>, window: i32) -> (Outcome, Segments) {
     let ends: Vec<_> = (0..5).map(|link| [link, link + 1]).collect();
     let dataset = fixtures::dataset(&ends, &[(100, 0), (100, 0), (100, 1), (100, 2), (103, 1)]);
     let segments = Segments::new(dataset, false);
-    (Outcome::new(Forecast(forecast), &segments, Cadence::Daily, Day(window), false), segments)
+    (Outcome::new(Forecast(forecast), &segments, Cadence::Daily, Day(window)), segments)
 }
 
 fn scored(forecast: Vec<Vec<f64>>, window: i32) -> BTreeMap<String, f64> {

@@ -2,6 +2,7 @@
 //! makes an ensemble, and a list of values makes a grid.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -142,12 +143,17 @@ impl Arm {
         Ok(if models.len() == 1 { models.remove(0) } else { Box::new(Ensemble(models)) })
     }
 
-    /// Whether its training and held-out targets are permuted across segments.
+    /// Whether any of its forecasts were made elsewhere, from records that roadrisk did not hand over.
+    pub fn is_outside(&self) -> bool {
+        self.files().next().is_some()
+    }
+
+    /// Whether it is fitted and scored on permuted records.
     pub fn is_shuffled(&self) -> bool {
         self.members.iter().any(|member| ArmOptions(&member.options).is_shuffled().unwrap_or(false))
     }
 
-    /// The same arm on permuted targets.
+    /// The same arm on permuted records.
     pub fn shuffled(&self) -> Self {
         let mut members = self.members.clone();
         if let Some(last) = members.last_mut() {
@@ -170,7 +176,11 @@ impl Arm {
     }
 
     /// The paths of the files that it reads.
-    pub fn files(&mut self) -> impl Iterator<Item = &mut String> {
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.members.iter().filter_map(|member| member.options.get(FILE_OPTION)).map(Path::new)
+    }
+
+    pub fn files_mut(&mut self) -> impl Iterator<Item = &mut String> {
         self.members.iter_mut().filter_map(|member| member.options.get_mut(FILE_OPTION))
     }
 }

@@ -1,7 +1,6 @@
-//! Rankings that know nothing of crashes, and targets that no model should be able to predict.
+//! Rankings that know nothing of crashes.
 
 use anyhow::Result;
-use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -40,14 +39,6 @@ fn generator(seed: u64, day: Day) -> ChaCha8Rng {
     let mut random = ChaCha8Rng::seed_from_u64(seed);
     random.set_stream(day.0 as u64);
     random
-}
-
-/// Whose crashes each segment gets in the period from `start`. Every period has its own order, so
-/// there is nothing to memorise, and every arm gets the same one, so they stay paired.
-pub fn permutation(segments: usize, start: Day) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..segments).collect();
-    order.shuffle(&mut generator(u64::MAX, start));
-    order
 }
 
 impl Model for ControlArm {

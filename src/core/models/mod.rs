@@ -21,7 +21,6 @@ mod training;
 use anyhow::Result;
 
 pub use arm::Arm;
-pub use controls::permutation;
 pub use device::Device;
 pub use empirical_bayes::Prior;
 pub use footprint::{Footprint, Workload};
@@ -105,24 +104,18 @@ pub struct Task<'a> {
     pub cadence: Cadence,
     /// The first target day of each training instance.
     pub instances: &'a [Day],
-    pub is_shuffled: bool,
     pub seed: u64,
     pub device: Device,
 }
 
 impl<'a> Task<'a> {
     pub fn new(past: Past<'a>, cadence: Cadence, instances: &'a [Day]) -> Self {
-        Self { dataset: "", past, cadence, instances, is_shuffled: false, seed: 0, device: Device::Cpu }
+        Self { dataset: "", past, cadence, instances, seed: 0, device: Device::Cpu }
     }
 
     /// What followed `start`, as `[step][segment]`.
     fn targets(&self, start: Day, target: Target) -> Vec<Vec<u32>> {
-        let order = self.is_shuffled.then(|| permutation(self.past.segments().len(), start));
-        let totals = self.cadence.targets(start).map(|step| self.past.totals(step, target));
-        let moved = |totals: Vec<u32>| {
-            order.as_ref().map_or(totals.clone(), |order| order.iter().map(|&from| totals[from]).collect())
-        };
-        totals.map(moved).collect()
+        self.cadence.targets(start).map(|step| self.past.totals(step, target)).collect()
     }
 }
 

@@ -26,7 +26,7 @@ pub const TARGET: OptionInfo =
 pub const SEVERITY_TARGET: OptionInfo = OptionInfo { default: "severity", ..TARGET };
 /// Every model has it.
 pub const SHUFFLE: OptionInfo =
-    option("shuffle", "no", "yes permutes the training and held-out targets across links");
+    option("shuffle", "no", "yes moves all crashes to links at random, so only a leak beats chance");
 
 /// Every option of one model, given or default.
 pub struct ArmOptions<'a>(pub(super) &'a BTreeMap<String, String>);

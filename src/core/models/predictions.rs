@@ -85,10 +85,10 @@ fn forecast(
     let keys = [Some(dataset.to_owned()), None]
         .into_iter()
         .flat_map(|name| [Some(seed), None].map(|seed| (name.clone(), seed, window)));
-    let rows = keys
-        .filter_map(|key| rows.get(&key))
-        .next()
-        .with_context(|| format!("the file has no predictions for window {window} of {dataset}"))?;
+    let rows = keys.filter_map(|key| rows.get(&key)).next().with_context(|| match dataset {
+        "" => format!("the file has no predictions for window {window}"),
+        _ => format!("the file has no predictions for window {window} of {dataset}"),
+    })?;
     let steps = if rows.iter().all(|row| row.0 == 0) { 1 } else { steps };
     let mut values = vec![vec![None; segments]; steps];
     for &(step, segment, value) in rows {

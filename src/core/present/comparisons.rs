@@ -2,7 +2,7 @@
 
 use super::figures::{p_value, step_range};
 use super::{Column, DisplayTable, Precision, counted, shown_if};
-use crate::core::analysis::{Comparison, Pair, Question, SampleNeeded, Scope, Scores, pairs};
+use crate::core::analysis::{Comparison, Pair, Question, SampleNeeded, Scope, Scores, Verdict, pairs};
 use crate::core::metrics::Metric;
 
 /// With fewer pairs than this, a two-sided Wilcoxon test cannot reach 0.05.
@@ -56,9 +56,9 @@ impl PairedColumn {
             Self::Mean => precision.plain(row.mean),
             Self::Baseline => precision.plain(row.against_mean),
             Self::Difference => precision.signed(row.difference),
-            Self::Interval if row.interval().is_none() => "-".to_owned(),
+            Self::Interval if row.interval().is_none() => shortage(row.needs).to_owned(),
             Self::Interval => {
-                format!("{} to {}", precision.signed(row.verdict_low), precision.signed(row.verdict_high))
+                format!("{} to {}", precision.signed(row.ci_low), precision.signed(row.ci_high))
             }
             Self::TTest => p_value(row.t_p),
             Self::Wilcoxon => p_value(row.wilcoxon_p),
@@ -66,6 +66,15 @@ impl PairedColumn {
             Self::Verdict => row.verdict.to_string(),
             Self::Failed => shown_if(row.failed > 0, row.failed),
         }
+    }
+}
+
+/// What stands in place of an interval.
+fn shortage(needs: SampleNeeded) -> &'static str {
+    match (needs.windows_needed, needs.seeds_needed) {
+        (Some(_), _) => "too few windows",
+        (None, Some(_)) => "too few seeds",
+        (None, None) => "-",
     }
 }
 
@@ -85,6 +94,9 @@ pub fn comparison_table(rows: &[Comparison]) -> DisplayTable {
     let columns = shown.iter().map(|one| one.column(&rows[0].metric));
     let entries = rows.iter().map(|row| shown.iter().map(|one| one.entry(row)).collect());
     let mut table = DisplayTable::new(comparison_title(rows), columns, entries);
+    if rows[0].arms_compared > 1 {
+        table.notes.push(format!("the intervals are corrected for comparing {} arms", rows[0].arms_compared));
+    }
     for row in rows {
         table.notes.extend(comparison_notes(row).into_iter().map(|note| format!("{}: {note}", row.arm)));
     }
@@ -93,15 +105,30 @@ pub fn comparison_table(rows: &[Comparison]) -> DisplayTable {
 
 pub fn comparison_notes(row: &Comparison) -> Vec<String> {
     let mut notes = Vec::new();
-    let SampleNeeded { windows_needed, seeds_needed } = row.needs;
+    if row.verdict == Verdict::LikelyLeak {
+        notes.push(
+            "it scores more than knowing every true rate would; look for test crashes among its inputs"
+                .to_owned(),
+        );
+    } else if row.against_is_likely_leak {
+        notes.push(format!("there is no verdict, since {} has likely seen its test crashes", row.against));
+    }
+    if row.is_copy {
+        notes.push(format!("every score is the same as {}'s", row.against));
+        return notes;
+    }
+    let SampleNeeded { windows_needed, seeds_needed, is_out_of_reach } = row.needs;
+    if is_out_of_reach {
+        notes.push("no run within the limits would resolve a difference the size of the margin".to_owned());
+    }
     let needed = [
         windows_needed.map(|count| counted(count, "window")),
         seeds_needed.map(|count| counted(count, "seed")),
     ];
     let needed = needed.into_iter().flatten().collect::<Vec<_>>().join(" and ");
-    match (needed.is_empty(), row.verdict_low) {
+    match (needed.is_empty(), row.ci_low) {
         (true, _) => {}
-        (false, None) => notes.push(format!("a verdict needs at least {needed}")),
+        (false, None) => notes.push(format!("for an interval, run at least {needed}")),
         (false, Some(_)) => {
             notes.push(format!("about {needed} would resolve a difference the size of the margin"));
         }
@@ -118,7 +145,7 @@ pub fn comparison_notes(row: &Comparison) -> Vec<String> {
         .filter(|(_, failed)| *failed > 0)
     {
         notes.push(format!(
-            "{} of {arm} came from fits that diverged or collapsed; those that are finite are averaged in",
+            "{} of {arm} came from fits that diverged or fell to chance; those that are finite are averaged in",
             counted(failed, "score")
         ));
     }

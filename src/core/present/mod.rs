@@ -23,4 +23,4 @@ pub use ranking::{
 pub use scores::score_table;
 pub use table::{Column, DisplayTable};
 pub use views::{VIEWS, View};
-pub use workspace::{dataset_table, plan_lines, run_table, settings_table};
+pub use workspace::{dataset_table, mixed_versions, plan_lines, run_table, settings_table};

@@ -1,7 +1,7 @@
 //! Lists of datasets and runs, and what a run consists of.
 
 use super::{Column, DisplayTable, counted};
-use crate::core::analysis::differing_settings;
+use crate::core::analysis::{Scores, differing_settings};
 use crate::core::experiment::Spec;
 use crate::core::store::{DatasetEntry, Run, Status};
 
@@ -63,6 +63,16 @@ pub fn settings_table(runs: &[Run]) -> Option<DisplayTable> {
     let rows = differing_settings(&specs).into_iter().map(|(name, values)| [vec![name], values].concat());
     let columns = [Column::text("setting")].into_iter().chain(runs.iter().map(|run| Column::text(&run.name)));
     Some(DisplayTable::new("Settings that differ", columns, rows)).filter(|table| !table.rows.is_empty())
+}
+
+/// A note, if more than one version of the program made the cells.
+pub fn mixed_versions(scores: &Scores) -> Option<String> {
+    let each =
+        scores.versions().iter().map(|(version, &cells)| format!("{} by {version}", counted(cells, "cell")));
+    let each: Vec<String> = each.collect();
+    (each.len() > 1).then(|| {
+        format!("made by several versions, {}; the changelog says which results differ", each.join(" and "))
+    })
 }
 
 /// A spec as labelled lines.

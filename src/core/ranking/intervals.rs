@@ -6,6 +6,7 @@
 use crate::core::stats::mean;
 
 pub const LEVEL: f64 = 0.9;
+const NORMAL_QUANTILE: f64 = 1.645;
 /// The shares of the sites, from the highest expected down, at which bands end.
 const BAND_ENDS: [f64; 5] = [0.01, 0.05, 0.2, 0.5, 1.0];
 /// A smaller band joins the next.
@@ -50,14 +51,17 @@ impl Intervals {
         (!bands.is_empty()).then_some(Self(bands))
     }
 
-    /// For the same sites, with new expectations.
-    pub fn around(&self, expected: &[f64]) -> Vec<[f64; 2]> {
+    /// For the same sites, with new expectations. None is narrower than chance alone makes it: a variance
+    /// of `dispersion` times the mean, which is one where every crash counts the same.
+    pub fn around(&self, expected: &[f64], dispersion: f64) -> Vec<[f64; 2]> {
         let mut intervals = vec![[0.0; 2]; expected.len()];
         for (place, (site, scale)) in in_order(expected).into_iter().enumerate() {
             let (_, [low, high]) = self.0[self.0.partition_point(|(end, _)| *end <= place)];
+            let chance = NORMAL_QUANTILE * (dispersion * expected[site].max(0.0)).sqrt();
             // Crashes come in whole numbers, so a bound below one is zero.
-            let low = expected[site] + scale * low.min(0.0);
-            intervals[site] = [if low < 1.0 { 0.0 } else { low }, expected[site] + scale * high.max(0.0)];
+            let low = expected[site] + (scale * low).min(-chance);
+            intervals[site] =
+                [if low < 1.0 { 0.0 } else { low }, expected[site] + (scale * high).max(chance)];
         }
         intervals
     }

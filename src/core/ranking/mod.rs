@@ -78,17 +78,19 @@ pub fn rank(mut dataset: Dataset, options: &RankOptions) -> Result<Ranking> {
         dataset.crashes.iter().any(|crash| options.weight(crash.casualties) > 0.0),
         "no crash has that road user and severity"
     );
-    let model = Arm::parse(&options.arm)?.build()?;
+    let arm = Arm::parse(&options.arm)?;
+    ensure!(!arm.is_shuffled(), "shuffle=yes is a control for runs, and ranks nothing");
+    let model = arm.build()?;
     let segments = Segments::new(dataset, false);
     let sites = Sites::new(&segments.dataset.network, options.unit)?;
     let covered = segments.dataset.coverage.period;
-    let held_out_period = Period::ending(covered.last, YEAR.min(covered.days() / 2));
+    let past = segments.before(covered.last + 1);
+    let held_out_period = past.lookback(Some(YEAR.min(covered.days() / 2)));
     let at = |cutoff| Estimates::new(segments.before(cutoff), &*model, &sites, options);
     let (now, earlier) = rayon::join(|| at(covered.last + 1), || at(held_out_period.first).ok());
     let now = now?;
 
-    let past = segments.before(covered.last + 1);
-    let in_sample_period = Period::ending(covered.last, OBSERVED_DAYS).overlap(covered);
+    let in_sample_period = past.lookback(Some(OBSERVED_DAYS)).overlap(covered);
     let weighted = |period| sites.totals(past, period, |casualties| options.weight(casualties));
     let [(observed, observed_all), (later, later_all)] = [in_sample_period, held_out_period].map(weighted);
     let caught = |estimates: &Estimates, crashes: &[f64], all: f64| {
@@ -105,9 +107,12 @@ pub fn rank(mut dataset: Dataset, options: &RankOptions) -> Result<Ranking> {
         held_out_period,
     };
     let intervals = earlier
-        .filter(|_| past.covered_days(held_out_period) == YEAR)
+        .filter(|_| past.covered_days(held_out_period) >= YEAR)
         .and_then(|earlier| Intervals::calibrate(&earlier.expected, &later));
-    let intervals = intervals.map(|intervals| intervals.around(&now.expected));
+    let squared_weights =
+        sites.totals(past, in_sample_period, |casualties| options.weight(casualties).powi(2)).1;
+    let dispersion = squared_weights / observed_all.max(f64::MIN_POSITIVE);
+    let intervals = intervals.map(|intervals| intervals.around(&now.expected, dispersion));
 
     let count = |is_counted: fn(Casualties) -> bool| {
         sites.totals(past, in_sample_period, |casualties| is_counted(casualties).into()).0

@@ -1,5 +1,7 @@
 //! Rankings of a simulated town, whose true rates and next year are known.
 
+use chrono::Datelike;
+
 use super::*;
 use crate::core::dataset::Day;
 use crate::core::{import, simulate};
@@ -63,4 +65,30 @@ fn every_unit_and_weighting_expects_about_what_it_observes() {
             assert!(rows.iter().all(|row| row.site.length < 2000.0), "{unit:?}");
         }
     }
+}
+
+#[test]
+fn records_by_month_are_ranked_on_whole_years_when_they_end_in_a_leap_year() {
+    let (mut dataset, ..) = town();
+    dataset.coverage.period.last = Day::from_ymd(2020, 12, 31).unwrap();
+    dataset.coverage.period.first = Day::from_ymd(2016, 1, 1).unwrap();
+    dataset.recorded.months_only = true;
+    for crash in &mut dataset.crashes {
+        let date = crash.day.date();
+        // The years from 2020 to 2023 become the first three of the five, and the last.
+        let year = if date.year() == 2023 { 2020 } else { date.year() - 4 };
+        crash.day = Day::from_ymd(year, date.month(), 1).unwrap();
+    }
+    let crashes = dataset.crashes.len();
+    let ranking = rank(dataset, &RankOptions::default()).unwrap();
+    assert_eq!(ranking.headline.held_out_period.to_string(), "2020-01-01 to 2020-12-31");
+    assert_eq!(ranking.rows.iter().map(|row| row.crashes).sum::<usize>(), crashes);
+    assert!(ranking.rows[0].interval.is_some());
+}
+
+#[test]
+fn an_interval_is_never_narrower_than_chance() {
+    let expected: Vec<f64> = (0..50).map(|site| if site == 0 { 25_000.0 } else { 0.001 }).collect();
+    let [low, high] = Intervals::calibrate(&expected, &expected).unwrap().around(&expected, 1.0)[0];
+    assert_eq!([low.round(), high.round()], [24_740.0, 25_260.0]);
 }

@@ -1,5 +1,6 @@
 //! Tests, intervals and metrics, as pure functions over arrays.
 
+mod binomial;
 mod histogram;
 mod hit_rate;
 mod holm;
@@ -13,6 +14,7 @@ mod student;
 mod tweedie;
 mod wilcoxon;
 
+pub use binomial::binomial_surprise;
 pub use histogram::Histogram;
 pub use hit_rate::{Caught, TopK, top_count};
 pub use holm::holm_levels;

@@ -35,13 +35,10 @@ impl Estimate {
     pub fn of_gap(first: &[f64], second: &[f64]) -> Option<Self> {
         let sides = [Self::of_sample(first)?, Self::of_sample(second)?];
         let standard_error = sides[0].standard_error.hypot(sides[1].standard_error);
-        let freedom = standard_error.powi(4)
-            / sides.iter().map(|one| one.standard_error.powi(4) / one.freedom).sum::<f64>();
-        (standard_error > 0.0).then_some(Self {
-            mean: sides[0].mean - sides[1].mean,
-            standard_error,
-            freedom,
-        })
+        // As shares of the whole, so that the fourth powers of large values do not overflow.
+        let parts = sides.map(|one| (one.standard_error / standard_error).powi(4) / one.freedom);
+        let freedom = 1.0 / (parts[0] + parts[1]);
+        freedom.is_finite().then_some(Self { mean: sides[0].mean - sides[1].mean, standard_error, freedom })
     }
 
     /// The least-squares slope of `y` on `x`.
@@ -93,6 +90,10 @@ mod tests {
     #[test]
     fn degenerate_samples() {
         assert!(Estimate::of_sample(&[1.0]).is_none());
+        let welch =
+            |scale: f64| Estimate::of_gap(&[scale, 2.0 * scale], &[0.0, 3.0 * scale, scale])?.p_value();
+        assert!((welch(1e100).unwrap() - welch(1.0).unwrap()).abs() < 1e-12);
+        assert_eq!([welch(0.0), welch(1e300)], [None, None]);
         assert_eq!(Estimate::of_sample(&[0.0, 0.0]).unwrap().p_value(), None);
         assert_eq!(Estimate::of_sample(&[2.0, 2.0]).unwrap().p_value(), Some(0.0));
     }

@@ -4,41 +4,59 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::heartbeat::{self, Activity, BEAT, Heartbeat, Life};
 use super::process::ProcessId;
-use super::{CardInUse, Event, EventLog, Run, json, names_in};
+use super::{CardInUse, Event, EventLog, Run, json, names_in, this_host};
 
 /// One worker process's files in a run.
 pub struct Attempt {
     pub name: String,
     pub(super) log: PathBuf,
     pub(super) heartbeat: PathBuf,
+    run: Run,
+}
+
+/// While it is held the run counts as queued, though its workers have yet to start.
+pub struct Launching(Attempt);
+
+impl Drop for Launching {
+    fn drop(&mut self) {
+        self.0.end();
+    }
 }
 
 impl Attempt {
     pub fn open_log(&self) -> Result<EventLog> {
-        Ok(EventLog(File::options().append(true).open(&self.log)?))
+        self.run.check_in_place()?;
+        let file = File::options().append(true).open(&self.log);
+        Ok(EventLog(file.with_context(|| format!("cannot write {}", self.log.display()))?))
     }
 
     /// A worker that was taken for dead revives.
     pub fn beat(&self, activity: &Activity) -> Result<()> {
-        let file = File::options().write(true).create(true).truncate(false).open(&self.heartbeat)?;
-        Ok(heartbeat::write(file, ProcessId::current(), activity)?)
+        self.run.check_in_place()?;
+        let file = File::options().write(true).create(true).truncate(false).open(&self.heartbeat);
+        file.and_then(|file| heartbeat::write(file, ProcessId::current(), activity))
+            .with_context(|| format!("cannot write {}", self.heartbeat.display()))
     }
 
     /// Makes the attempt live by its worker, which may be slower to beat than its launcher is to exit.
     pub fn entrust_to(&self, process: u32) {
         // With no file, the worker has already ended.
-        if let Ok(file) = File::options().write(true).open(&self.heartbeat) {
+        if self.run.is_in_place()
+            && let Ok(file) = File::options().write(true).open(&self.heartbeat)
+        {
             let _ = heartbeat::write(file, &ProcessId::of(process), &Activity::default());
         }
     }
 
     pub fn end(&self) {
         // A heartbeat that stays behind only makes a run with cells left read as interrupted.
-        let _ = fs::remove_file(&self.heartbeat);
+        if self.run.is_in_place() {
+            let _ = fs::remove_file(&self.heartbeat);
+        }
     }
 
     pub(super) fn last_beat(&self) -> Option<Heartbeat> {
@@ -53,11 +71,20 @@ impl Run {
 
     pub fn attempt(&self, name: &str) -> Attempt {
         let file = |ending| self.folder.join("attempts").join(format!("{name}.{ending}"));
-        Attempt { name: name.to_owned(), log: file("jsonl"), heartbeat: file("alive") }
+        Attempt { name: name.to_owned(), log: file("jsonl"), heartbeat: file("alive"), run: self.clone() }
+    }
+
+    /// So that nobody takes the run to have stopped between its gaining work and its gaining workers.
+    pub fn mark_launching(&self) -> Result<Launching> {
+        self.prepare_folder()?;
+        let launching = Launching(self.attempt(&format!("launch-{}-{}", this_host(), std::process::id())));
+        launching.0.beat(&Activity::default())?;
+        Ok(launching)
     }
 
     /// Numbers the next attempt and marks it as waiting.
     pub fn new_attempt(&self) -> Result<Attempt> {
+        self.check_in_place()?;
         let mut number = self.attempt_names(".jsonl").len();
         loop {
             number += 1;
@@ -65,7 +92,7 @@ impl Run {
             match File::create_new(&attempt.log) {
                 Ok(file) => EventLog(file).append(&Event::Format(json::FORMAT)),
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => continue,
-                Err(error) => return Err(error.into()),
+                Err(error) => return Err(error).context(format!("cannot write {}", attempt.log.display())),
             }
             return attempt.beat(&Activity::default()).map(|()| attempt);
         }

@@ -10,12 +10,17 @@ use super::heartbeat::Life;
 use super::{Attempt, Run, names_in};
 
 /// Given up when it is dropped.
-pub struct Claim(PathBuf);
+pub struct Claim {
+    path: PathBuf,
+    run: Run,
+}
 
 impl Drop for Claim {
     fn drop(&mut self) {
         // One that stays behind lapses with its attempt.
-        let _ = fs::remove_file(&self.0);
+        if self.run.is_in_place() {
+            let _ = fs::remove_file(&self.path);
+        }
     }
 }
 
@@ -55,6 +60,7 @@ impl Run {
 
     /// `None` unless it is free. Where no link can be made, the cell is simply taken.
     pub fn claim(&self, cell: usize, attempt: &Attempt) -> Option<Claim> {
+        self.check_in_place().ok()?;
         let path = self.claim_file(cell);
         if fs::read_link(&path).is_ok_and(|holder| self.availability_under(&holder) == Availability::Free) {
             let _ = fs::remove_file(&path);
@@ -64,7 +70,7 @@ impl Run {
         if exists && self.availability(cell) != Availability::Free {
             return None;
         }
-        let claim = Claim(path);
+        let claim = Claim { path, run: self.clone() };
         // NFS remembers that a file was missing until its folder is opened.
         let _ = File::open(self.folder.join("cells"));
         (!self.is_settled(cell)).then_some(claim)
@@ -72,6 +78,9 @@ impl Run {
 
     /// For a worker whose fits will never return.
     pub fn release_claims(&self, attempt: &Attempt) {
+        if !self.is_in_place() {
+            return;
+        }
         let folder = self.folder.join("claims");
         for path in names_in(&folder, "").into_iter().map(|cell| folder.join(cell)) {
             if fs::read_link(&path).is_ok_and(|holder| holder == Path::new(&attempt.name)) {

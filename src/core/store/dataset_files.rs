@@ -1,10 +1,10 @@
 //! A dataset on disk: `links.parquet`, `crashes.parquet` and `dataset.json`.
 
-use std::fs::File;
-use std::io::Write;
+use std::io::{Cursor, Write};
+use std::panic::catch_unwind;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use geo::{Coord, Geometry, LineString};
 use geozero::wkb::Wkb;
 use geozero::{CoordDimensions, ToGeo, ToWkb};
@@ -12,12 +12,12 @@ use polars::prelude::{Column, DataFrame, ParquetReader, PolarsNumericType, SerRe
 use polars::prelude::{Float32Type, Float64Type, Int32Type, UInt32Type};
 use serde::{Deserialize, Serialize};
 
-use super::json;
+use super::json::{self, Damaged};
 use crate::core::dataset::{
     Casualties, CasualtyKind, Covariate, Coverage, Crash, Dataset, Day, Edition, Link, Network, Recorded,
     Source,
 };
-use crate::core::writing::{column, write_file, write_parquet};
+use crate::core::writing::{column, parquet_bytes, write_file};
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -27,6 +27,17 @@ struct Header {
     /// Each covariate's name, source and years. Its editions are columns of `links.parquet`.
     covariates: Vec<(String, Source, Vec<Option<i32>>)>,
 }
+
+#[derive(Serialize, Deserialize)]
+struct StoredHeader {
+    #[serde(flatten)]
+    header: Header,
+    /// Of the bytes of each of [`TABLES`]. Format 1 has none.
+    table_hashes: Option<[String; 2]>,
+}
+
+const MOST_JUNCTIONS: usize = 100_000_000;
+const TABLES: [&str; 2] = ["links.parquet", "crashes.parquet"];
 
 fn header(dataset: &Dataset) -> Header {
     let describe = |one: &Covariate| {
@@ -71,15 +82,19 @@ pub fn hash(dataset: &Dataset) -> Result<String> {
     Ok(hasher.into_inner()?.finalize().to_hex()[..20].to_owned())
 }
 
-pub fn write(folder: &Path, dataset: &Dataset) -> Result<()> {
-    let (links, crashes) =
-        rayon::join(|| write_links(folder, dataset), || write_crashes(folder, &dataset.crashes));
-    links
-        .and(crashes)
-        .and_then(|()| write_file(&folder.join("dataset.json"), json::encode(&header(dataset))?))
+pub fn write(folder: &Path, dataset: &Dataset, hash: &str) -> Result<()> {
+    let store = |name: &str, bytes: Vec<u8>| {
+        write_file(&folder.join(name), &bytes).map(|()| blake3::hash(&bytes).to_string())
+    };
+    let (links, crashes) = rayon::join(
+        || store(TABLES[0], links_table(dataset)?),
+        || store(TABLES[1], crashes_table(&dataset.crashes)?),
+    );
+    let stored = StoredHeader { header: header(dataset), table_hashes: Some([links?, crashes?]) };
+    write_file(&folder.join("dataset.json"), json::encode_about(hash, &stored)?)
 }
 
-fn write_links(folder: &Path, Dataset { network, covariates, .. }: &Dataset) -> Result<()> {
+fn links_table(Dataset { network, covariates, .. }: &Dataset) -> Result<Vec<u8>> {
     let end = |side: usize| (0..network.link_count()).map(move |link| network.ends(link)[side]);
     let shapes =
         network.links().map(|link| Geometry::from(link.geometry.clone()).to_wkb(CoordDimensions::xy()));
@@ -96,10 +111,10 @@ fn write_links(folder: &Path, Dataset { network, covariates, .. }: &Dataset) -> 
             editions.iter().map(|one| column(&edition_column(name, one.year), one.values.iter().copied())),
         );
     }
-    write_parquet(&folder.join("links.parquet"), columns)
+    parquet_bytes(columns, Vec::new())
 }
 
-fn write_crashes(folder: &Path, crashes: &[Crash]) -> Result<()> {
+fn crashes_table(crashes: &[Crash]) -> Result<Vec<u8>> {
     let mut columns = vec![
         column("day", crashes.iter().map(|crash| crash.day.0)),
         column("link", crashes.iter().map(|crash| crash.link)),
@@ -111,35 +126,62 @@ fn write_crashes(folder: &Path, crashes: &[Crash]) -> Result<()> {
         columns
             .push(column(kind.name(), crashes.iter().map(|crash| u32::from(crash.casualties.count(kind)))));
     }
-    write_parquet(&folder.join("crashes.parquet"), columns)
+    parquet_bytes(columns, Vec::new())
 }
 
-pub fn read(folder: &Path) -> Result<Dataset> {
-    let Header { crs, coverage, recorded, covariates } = json::read(&folder.join("dataset.json"))?;
-    let read = || {
-        let frame = |name| anyhow::Ok(ParquetReader::new(File::open(folder.join(name))?).finish()?);
-        let links = frame("links.parquet")?;
-        let network = read_links(&links, crs)?;
-        let crashes = read_crashes(&frame("crashes.parquet")?)?;
-        ensure!(
-            crashes.iter().all(|crash| (crash.link as usize) < network.link_count()),
-            "a crash is on no link"
-        );
-        let covariate = |(name, source, years): (String, Source, Vec<Option<i32>>)| {
-            let edition = |year| {
-                Ok(Edition { year, values: numbers::<Float32Type>(&links, &edition_column(&name, year))? })
-            };
-            Ok(Covariate { editions: years.into_iter().map(edition).collect::<Result<_>>()?, name, source })
-        };
-        Ok(Dataset {
-            network,
-            crashes,
-            coverage,
-            recorded,
-            covariates: covariates.into_iter().map(covariate).collect::<Result<_>>()?,
-        })
+/// The bytes of its tables, checked where the header has their hashes.
+fn read_files(folder: &Path, hash: &str) -> Result<(StoredHeader, [Vec<u8>; 2])> {
+    let stored: StoredHeader = json::read_about(hash, &folder.join("dataset.json"))?;
+    let table = |index: usize| {
+        let path = folder.join(TABLES[index]);
+        let bytes = json::read_bytes(&path)?;
+        if let Some(hashes) = &stored.table_hashes {
+            ensure!(blake3::hash(&bytes).to_string() == hashes[index], Damaged(path));
+        }
+        Ok(bytes)
     };
-    read().with_context(|| format!("the dataset in {} is damaged", folder.display()))
+    let tables = [table(0)?, table(1)?];
+    Ok((stored, tables))
+}
+
+/// Whether it is whole, without decoding it where that is possible.
+pub fn check(folder: &Path, hash: &str) -> Result<()> {
+    if read_files(folder, hash)?.0.table_hashes.is_none() {
+        read(folder, hash)?;
+    }
+    Ok(())
+}
+
+/// It is refused unless it is the data that has this hash.
+pub fn read(folder: &Path, expected_hash: &str) -> Result<Dataset> {
+    let (StoredHeader { header, table_hashes }, tables) = read_files(folder, expected_hash)?;
+    if table_hashes.is_some() {
+        return decode(header, tables);
+    }
+    // These bytes are unchecked, and the Parquet reader panics on some damage.
+    match catch_unwind(|| decode(header, tables)) {
+        Ok(Ok(dataset)) if hash(&dataset)? == expected_hash => Ok(dataset),
+        _ => Err(Damaged(folder.to_owned()).into()),
+    }
+}
+
+fn decode(header: Header, [links, crashes]: [Vec<u8>; 2]) -> Result<Dataset> {
+    let Header { crs, coverage, recorded, covariates } = header;
+    let frame = |bytes: Vec<u8>| ParquetReader::new(Cursor::new(bytes)).finish();
+    let links = frame(links)?;
+    let covariate = |(name, source, years): (String, Source, Vec<Option<i32>>)| {
+        let edition = |year| {
+            Ok(Edition { year, values: numbers::<Float32Type>(&links, &edition_column(&name, year))? })
+        };
+        Ok(Covariate { editions: years.into_iter().map(edition).collect::<Result<_>>()?, name, source })
+    };
+    Ok(Dataset {
+        network: read_links(&links, crs)?,
+        crashes: read_crashes(&frame(crashes)?)?,
+        coverage,
+        recorded,
+        covariates: covariates.into_iter().map(covariate).collect::<Result<_>>()?,
+    })
 }
 
 fn numbers<T: PolarsNumericType>(frame: &DataFrame, name: &str) -> Result<Vec<T::Native>> {
@@ -153,6 +195,8 @@ fn texts<'a>(frame: &'a DataFrame, name: &str) -> Result<Vec<&'a str>> {
 fn read_links(frame: &DataFrame, crs: String) -> Result<Network> {
     let from = numbers::<UInt32Type>(frame, "from")?;
     let to = numbers::<UInt32Type>(frame, "to")?;
+    // The network would make room for every junction up to a damaged number.
+    ensure!(from.iter().chain(&to).all(|&end| (end as usize) < MOST_JUNCTIONS), "a link ends nowhere");
     let class = texts(frame, "class")?;
     let name = texts(frame, "name")?;
     let id = texts(frame, "source_id")?;
@@ -197,8 +241,8 @@ mod tests {
     fn a_dataset_comes_back_whole() {
         let folder = tempfile::tempdir().unwrap();
         let mut dataset = fixtures::awkward(30, 200);
-        write(folder.path(), &dataset).unwrap();
-        let stored = read(folder.path()).unwrap();
+        write(folder.path(), &dataset, "hash").unwrap();
+        let stored = read(folder.path(), "hash").unwrap();
         assert!(stored.crashes == dataset.crashes && stored.network.links().eq(dataset.network.links()));
         assert_eq!(hash(&stored).unwrap(), hash(&dataset).unwrap());
         dataset.crashes[7].day.0 += 1;

@@ -1,17 +1,16 @@
 //! Named datasets. A name points at a folder named by its content's hash, which never changes, so
 //! replacing a dataset leaves earlier runs whole.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, Workspace, dataset_files, json, names_in};
-use crate::core::dataset::Dataset;
+use super::{Kind, Listing, Workspace, json, names_in};
 use crate::core::experiment::DatasetFacts;
 use crate::core::import::{Imported, Report};
 use crate::core::names::check_name;
-use crate::core::writing::{write_file, write_folder};
+use crate::core::writing::{make_folder, write_file};
 
 /// A dataset's name, the hash of its contents, and its import report.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,17 +39,18 @@ impl Workspace {
         names_in(&self.root.join("datasets"), ".json")
     }
 
-    pub fn datasets(&self) -> Result<Vec<DatasetEntry>> {
-        self.dataset_names().iter().map(|name| json::read(&self.dataset_file(name, "json"))).collect()
+    pub fn datasets(&self) -> Listing<DatasetEntry> {
+        self.dataset_names().iter().map(|name| self.read_entry(name)).collect()
     }
 
     pub fn dataset(&self, name: &str) -> Result<DatasetEntry> {
         self.check_exists(Kind::Dataset, name)?;
-        json::read(&self.dataset_file(name, "json"))
+        self.read_entry(name)
     }
 
-    pub fn load_dataset(&self, hash: &str) -> Result<Dataset> {
-        dataset_files::read(&self.root.join("data").join(hash))
+    fn read_entry(&self, name: &str) -> Result<DatasetEntry> {
+        json::read(&self.dataset_file(name, "json"))
+            .map_err(|error| json::advise(error, format_args!("import `{name}` again, or remove it")))
     }
 
     pub fn rejects_file(&self, name: &str) -> PathBuf {
@@ -60,29 +60,17 @@ impl Workspace {
     /// The name is written last, so an interrupted import changes no dataset.
     pub fn save_dataset(&self, name: &str, imported: &Imported) -> Result<DatasetEntry> {
         check_name("dataset", name)?;
-        let entry = DatasetEntry {
-            name: name.to_owned(),
-            hash: dataset_files::hash(&imported.dataset)?,
-            report: imported.report.clone(),
-        };
-        write_folder(&self.root.join("data").join(&entry.hash), |folder| {
-            dataset_files::write(folder, &imported.dataset)
-        })?;
-        std::fs::create_dir_all(self.root.join("datasets"))?;
+        let hash = self.store_dataset(&imported.dataset)?;
+        let replaces_other_data = self.read_entry(name).is_ok_and(|earlier| earlier.hash != hash);
+        let entry = DatasetEntry { name: name.to_owned(), hash, report: imported.report.clone() };
+        make_folder(&self.root.join("datasets"))?;
         write_file(&self.rejects_file(name), &imported.rejects)?;
         write_file(&self.dataset_file(name, "json"), json::encode(&entry)?)?;
+        self.bring_back_data(&entry.hash)?;
+        if replaces_other_data {
+            self.trash_unused_data()?;
+        }
         Ok(entry)
-    }
-
-    /// Copies a user's file to where it will never change.
-    pub fn keep_copy(&self, path: &Path) -> Result<PathBuf> {
-        let bytes = std::fs::read(path)?;
-        let name = path.file_name().unwrap_or_default();
-        let folder = self.root.join("data").join(
-            &blake3::Hasher::new().update(name.as_encoded_bytes()).update(&bytes).finalize().to_hex()[..20],
-        );
-        write_folder(&folder, |folder| write_file(&folder.join(name), bytes))?;
-        Ok(folder.join(name))
     }
 
     pub(super) fn dataset_file(&self, name: &str, ending: &str) -> PathBuf {

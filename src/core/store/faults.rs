@@ -15,7 +15,8 @@ impl Run {
 
     /// `subject` names what failed, such as a card. Its first fault is the one that is kept.
     pub fn record_fault(&self, subject: &str, message: &str) -> Result<()> {
-        write_file_once(&self.fault_file(subject), message)
+        self.check_in_place()?;
+        write_file_once(&self.fault_file(subject), message).map(drop)
     }
 
     pub fn has_fault(&self, subject: &str) -> bool {

@@ -1,16 +1,20 @@
 //! The workspace's files. There is no daemon and no database: all state is in these folders.
 
 mod attempt;
+mod cells;
 mod checkpoints;
 mod claims;
+mod data;
 mod dataset_files;
 mod datasets;
 mod events;
 mod faults;
 mod heartbeat;
 mod json;
+mod outputs;
 mod process;
 mod queue;
+mod revisions;
 mod run;
 mod slurm_job;
 mod speeds;
@@ -22,13 +26,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-pub use attempt::Attempt;
+pub use attempt::{Attempt, Launching};
+pub use cells::scores_of;
 pub use claims::{Availability, Claim};
+pub use data::check_copies;
 pub use datasets::DatasetEntry;
 pub use events::{Event, EventLog, LogLine};
 pub use heartbeat::{Activity, BEAT, CardInUse};
+pub use outputs::Destination;
 pub use queue::QueueEntry;
-pub use run::{Run, scores_of};
+pub use run::{Run, RunIdentity};
 pub use slurm_job::{JobState, SlurmJob};
 pub use status::{RunState, Status};
 pub use trash::Kind;
@@ -64,6 +71,26 @@ impl Workspace {
     /// Where the links to NVRTC that workers load are kept.
     pub fn cuda_folder(&self) -> PathBuf {
         self.root.join("cuda")
+    }
+}
+
+/// The entries of a list that could be read, and what is wrong with each of the others.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Listing<T> {
+    pub readable: Vec<T>,
+    pub problems: Vec<String>,
+}
+
+impl<T> FromIterator<Result<T>> for Listing<T> {
+    fn from_iter<I: IntoIterator<Item = Result<T>>>(entries: I) -> Self {
+        let mut listing = Self { readable: Vec::new(), problems: Vec::new() };
+        for entry in entries {
+            match entry {
+                Ok(entry) => listing.readable.push(entry),
+                Err(error) => listing.problems.push(format!("{error:#}")),
+            }
+        }
+        listing
     }
 }
 

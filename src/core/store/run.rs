@@ -1,51 +1,84 @@
-//! A run's folder: its spec, and one result for each cell.
+//! A run's folder. Its name may pass to another run, so nothing is written until it is seen to be in place.
 
-use std::collections::HashSet;
-use std::fs;
+use std::fs::{self, File};
 use std::io::ErrorKind;
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use chrono::{DateTime, Utc};
+use serde::Deserialize;
 
 use super::heartbeat::Life;
-use super::{Workspace, json, names_in};
-use crate::core::analysis::{RunResults, Scores};
-use crate::core::experiment::{Cell, CellResult, Spec};
+use super::{Listing, Workspace, json, names_in};
+use crate::core::experiment::Spec;
 use crate::core::names::{check_name, unknown};
-use crate::core::writing::{write_file, write_file_once, write_folder};
+use crate::core::writing::write_folder;
+
+const SUBFOLDERS: [&str; 5] = ["cells", "claims", "attempts", "checkpoints", "revisions"];
 
 /// A stored experiment.
 #[derive(Clone, Debug)]
 pub struct Run {
     pub name: String,
     pub spec: Arc<Spec>,
+    pub(super) workspace: Workspace,
     pub(super) folder: PathBuf,
+    /// The file of its spec, when that was last found to be this run's.
+    known_spec_file: Arc<Mutex<Option<FileStamp>>>,
+}
+
+/// A run, as distinct from any other that has had its name.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RunIdentity {
+    pub name: String,
+    /// To the nanosecond.
+    pub created: DateTime<Utc>,
+}
+
+/// It changes when a file is written or replaced.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct FileStamp {
+    inode: u64,
+    length: u64,
+    changed: (i64, i64),
+}
+
+impl FileStamp {
+    /// Opening the file makes NFS look at it afresh.
+    fn of(path: &Path) -> std::io::Result<Self> {
+        let about = File::open(path)?.metadata()?;
+        Ok(Self { inode: about.ino(), length: about.len(), changed: (about.ctime(), about.ctime_nsec()) })
+    }
 }
 
 impl Workspace {
+    /// Other files and folders beside the runs are passed over.
     pub fn run_names(&self) -> Vec<String> {
-        names_in(&self.root.join("runs"), "")
+        let mut names = names_in(&self.root.join("runs"), "");
+        names.retain(|name| self.has_run(name));
+        names
     }
 
     pub(super) fn run_folder(&self, name: &str) -> PathBuf {
         self.root.join("runs").join(name)
     }
 
-    /// When a run last gained or lost a marker, a spec or a worker. It is cheap to ask.
+    /// When a run last gained or lost a marker, a result, a spec or a worker. It is cheap to ask.
     pub fn run_changed(&self, name: &str) -> Option<SystemTime> {
-        ["", "attempts"]
+        ["", "attempts", "cells"]
             .iter()
             .filter_map(|part| self.run_folder(name).join(part).metadata().ok()?.modified().ok())
             .max()
     }
 
     /// Newest first.
-    pub fn runs(&self) -> Result<Vec<Run>> {
-        let mut runs = self.run_names().iter().map(|name| self.run(name)).collect::<Result<Vec<_>>>()?;
-        runs.sort_by_key(|run| std::cmp::Reverse(run.spec.created));
-        Ok(runs)
+    pub fn runs(&self) -> Listing<Run> {
+        let mut runs: Listing<Run> = self.run_names().iter().map(|name| self.run(name)).collect();
+        runs.readable.sort_by_key(|run| std::cmp::Reverse(run.spec.created));
+        runs
     }
 
     pub fn has_run(&self, name: &str) -> bool {
@@ -55,118 +88,127 @@ impl Workspace {
     pub fn run(&self, name: &str) -> Result<Run> {
         ensure!(self.has_run(name), unknown("run", name, self.run_names().iter().map(String::as_str)));
         let folder = self.run_folder(name);
-        Ok(Run { name: name.to_owned(), spec: Arc::new(json::read(&folder.join("spec.json"))?), folder })
+        let stamp = FileStamp::of(&folder.join("spec.json")).ok();
+        let spec = self.read_spec(&folder).map_err(|error| {
+            json::advise(error, format_args!("try `roadrisk resume {name}`, or remove the run"))
+        })?;
+        Ok(Run {
+            name: name.to_owned(),
+            spec: Arc::new(spec),
+            workspace: self.clone(),
+            folder,
+            known_spec_file: Arc::new(Mutex::new(stamp)),
+        })
+    }
+
+    /// That run, and no other of its name.
+    pub fn run_with(&self, identity: &RunIdentity) -> Result<Run> {
+        let run = self.run(&identity.name)?;
+        ensure!(
+            run.identity() == *identity,
+            "another run has taken the name `{}`, and was left as it is",
+            run.name
+        );
+        Ok(run)
     }
 
     /// `None` if the name is taken.
     pub fn create_run(&self, name: &str, spec: &Spec) -> Result<Option<Run>> {
         check_name("run", name)?;
-        let created = !self.has_run(name)
-            && write_folder(&self.run_folder(name), |folder| {
-                ["cells", "claims", "attempts", "checkpoints"]
-                    .iter()
-                    .try_for_each(|part| fs::create_dir(folder.join(part)))?;
-                write_file(&folder.join("spec.json"), json::encode(spec)?)
-            })?;
-        created.then(|| self.run(name)).transpose()
+        let fill = |folder: &Path| {
+            make_subfolders(folder)?;
+            self.write_first_spec(folder, spec)
+        };
+        if self.has_run(name) || !write_folder(&self.run_folder(name), fill)? {
+            return Ok(None);
+        }
+        self.bring_back_data_of(spec)?;
+        self.run_with(&RunIdentity { name: name.to_owned(), created: spec.created }).map(Some)
     }
 }
 
-/// Over complete windows. Several runs must be on the same data.
-pub fn scores_of(runs: &[Run]) -> Result<Scores> {
-    let results = runs.iter().map(Run::results).collect::<Result<Vec<_>>>()?;
-    let runs: Vec<RunResults> = runs.iter().zip(&results).map(|(run, results)| run.with(results)).collect();
-    Scores::of_runs(&runs)
+/// Some ways of copying a workspace drop its empty folders.
+fn make_subfolders(folder: &Path) -> Result<()> {
+    for path in SUBFOLDERS.map(|name| folder.join(name)) {
+        match fs::create_dir(&path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+            outcome => outcome.with_context(|| format!("cannot write {}", path.display()))?,
+        }
+    }
+    Ok(())
 }
 
 impl Run {
-    /// `results` are in the order of its cells.
-    pub fn with<'a>(&'a self, results: &'a [Option<CellResult>]) -> RunResults<'a> {
-        RunResults { name: &self.name, spec: &self.spec, results }
+    pub fn identity(&self) -> RunIdentity {
+        RunIdentity { name: self.name.clone(), created: self.spec.created }
     }
 
-    fn cell_file(&self, cell: usize, ending: &str) -> PathBuf {
-        self.folder.join("cells").join(format!("{cell}.{ending}"))
-    }
-
-    fn cells_with(&self, suffix: &str) -> Vec<usize> {
-        let cells =
-            names_in(&self.folder.join("cells"), suffix).into_iter().filter_map(|name| name.parse().ok());
-        cells.filter(|&cell| cell < self.spec.cells.len()).collect()
-    }
-
-    pub fn finished_cells(&self) -> Vec<usize> {
-        self.cells_with(".json")
-    }
-
-    /// Those with no result.
-    pub fn cells_left(&self) -> Vec<Cell> {
-        let finished: HashSet<usize> = self.finished_cells().into_iter().collect();
-        let cells = self.spec.cells.iter().enumerate();
-        cells.filter(|(index, _)| !finished.contains(index)).map(|(_, &cell)| cell).collect()
-    }
-
-    pub fn result(&self, cell: usize) -> Result<CellResult> {
-        json::read(&self.cell_file(cell, "json"))
-    }
-
-    /// In the order of the spec's cells.
-    pub fn results(&self) -> Result<Vec<Option<CellResult>>> {
-        let mut results = vec![None; self.spec.cells.len()];
-        for cell in self.finished_cells() {
-            results[cell] = Some(self.result(cell)?);
+    /// False once it has been removed, even if another run has its name now. It is cheap to ask.
+    pub fn is_in_place(&self) -> bool {
+        #[derive(Deserialize)]
+        struct Birth {
+            created: DateTime<Utc>,
         }
-        Ok(results)
+        let path = self.folder.join("spec.json");
+        let stamp = match FileStamp::of(&path) {
+            Ok(stamp) => Some(stamp),
+            // A file server that stumbles has not removed it.
+            Err(error) => return error.kind() != ErrorKind::NotFound,
+        };
+        let mut known = self.known_spec_file.lock().unwrap_or_else(PoisonError::into_inner);
+        if *known != stamp && json::read(&path).is_ok_and(|spec: Birth| spec.created == self.spec.created) {
+            *known = stamp;
+        }
+        *known == stamp
     }
 
-    /// The first complete result wins.
-    pub fn publish(&self, cell: usize, result: &CellResult) -> Result<()> {
-        write_file_once(&self.cell_file(cell, "json"), json::encode(result)?)
+    /// Comes before every write.
+    pub(super) fn check_in_place(&self) -> Result<()> {
+        ensure!(self.is_in_place(), "run `{}` has been removed", self.name);
+        Ok(())
     }
 
-    /// Marks a cell that could not be run, so that other workers leave it until the run is resumed.
-    pub fn mark_error(&self, cell: usize, message: &str) -> Result<()> {
-        write_file(&self.cell_file(cell, "error"), message)
+    /// Readies its folder for workers.
+    pub fn prepare_folder(&self) -> Result<()> {
+        self.check_in_place()?;
+        make_subfolders(&self.folder)
     }
 
-    pub fn errors(&self) -> Vec<(usize, String)> {
-        let cells =
-            self.cells_with(".error").into_iter().filter(|&cell| !self.cell_file(cell, "json").exists());
-        cells
-            .map(|cell| (cell, fs::read_to_string(self.cell_file(cell, "error")).unwrap_or_default()))
-            .collect()
-    }
-
-    pub fn is_settled(&self, cell: usize) -> bool {
-        ["json", "error"].iter().any(|ending| self.cell_file(cell, ending).exists())
-    }
-
-    /// Deleting the folder also stops its workers.
+    /// Removing or deleting it also stops its workers.
     pub fn is_cancelled(&self) -> bool {
-        // Opening the folder also makes NFS look for the marker afresh.
-        let is_gone = fs::File::open(&self.folder).is_err() && !self.folder.exists();
-        is_gone || self.folder.join("cancelled").exists()
+        // Opening the folder makes NFS look for the marker afresh.
+        let _ = File::open(&self.folder);
+        self.folder.join("cancelled").exists() || !self.is_in_place()
     }
 
     pub fn mark_cancelled(&self) -> Result<()> {
-        Ok(fs::write(self.folder.join("cancelled"), "")?)
-    }
-
-    pub fn replace_spec(&mut self, spec: Spec) -> Result<()> {
-        write_file(&self.folder.join("spec.json"), json::encode(&spec)?)?;
-        self.spec = Arc::new(spec);
-        Ok(())
+        self.check_in_place()?;
+        let path = self.folder.join("cancelled");
+        fs::write(&path, "").with_context(|| format!("cannot write {}", path.display()))
     }
 
     /// Forgets the cancellation, errors, faults and dead workers, before the run is taken up again.
     pub fn reopen(&self) -> Result<()> {
-        let errors = self.cells_with(".error").into_iter().map(|cell| self.cell_file(cell, "error"));
-        let faults = self.attempt_names(".fault").into_iter().map(|subject| self.fault_file(&subject));
-        let dead = self.listen().into_iter().filter(|(_, beat)| beat.life != Life::Alive);
-        let dead = dead.map(|(name, _)| self.attempt(&name).heartbeat);
-        for marker in errors.chain(faults).chain(dead).chain([self.folder.join("cancelled")]) {
-            fs::remove_file(marker)
-                .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
+        let beats = self.listen();
+        self.check_in_place()?;
+        let mut markers = self.error_files();
+        markers.extend(self.attempt_names(".fault").iter().map(|subject| self.fault_file(subject)));
+        for (name, _) in beats.into_iter().filter(|(_, beat)| beat.life != Life::Alive) {
+            let attempt = self.attempt(&name);
+            if let Ok(log) = attempt.open_log() {
+                log.say(
+                    true,
+                    format!("worker {name} is gone without a word; it was killed, or its host went down"),
+                );
+            }
+            markers.push(attempt.heartbeat);
+        }
+        markers.push(self.folder.join("cancelled"));
+        for marker in markers {
+            match fs::remove_file(&marker) {
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                outcome => outcome.with_context(|| format!("cannot remove {}", marker.display()))?,
+            }
         }
         Ok(())
     }

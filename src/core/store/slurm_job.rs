@@ -64,6 +64,7 @@ impl Run {
     }
 
     pub fn record_slurm_job(&self, job: &SlurmJob) -> Result<()> {
+        self.check_in_place()?;
         if !job.has_moved {
             // A cluster's ids start again when it is set up afresh.
             let _ = std::fs::remove_file(self.job_end_file(&job.id));

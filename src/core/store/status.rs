@@ -21,6 +21,10 @@ pub enum RunState {
     Interrupted,
     /// Its workers on another host have stopped beating, and may yet revive; or Slurm does not answer.
     Silent,
+    /// A stored result cannot be read, or is not as it was written.
+    Damaged,
+    /// It went to the trash while it was being watched.
+    Removed,
 }
 
 impl RunState {
@@ -70,7 +74,18 @@ impl Run {
             // A worker may have published its last result, and ended, meanwhile.
             cells_done = self.finished_cells().len();
         }
-        Status { state: if cells_done == cells { RunState::Done } else { state }, cells_done, cells }
+        if cells_done == cells {
+            state = RunState::Done;
+        }
+        // It reads every result, so it waits until the run is at rest.
+        let damaged = if state.is_active() { 0 } else { self.damaged_cells().len() };
+        if !self.is_in_place() {
+            return Status { state: RunState::Removed, cells_done: 0, cells };
+        }
+        if damaged > 0 {
+            state = RunState::Damaged;
+        }
+        Status { state, cells_done: cells_done.saturating_sub(damaged), cells }
     }
 
     fn unfinished_state(&self) -> RunState {
@@ -107,6 +122,13 @@ impl Run {
     /// What is known to have gone wrong since it was last resumed.
     pub fn problems(&self) -> Vec<String> {
         let mut problems = self.faults();
+        if let [first, others @ ..] = &self.damaged_cells()[..]
+            && let Err(error) = self.result(*first)
+        {
+            let more =
+                if others.is_empty() { String::new() } else { format!(", as are {} more", others.len()) };
+            problems.push(format!("{error:#}{more}"));
+        }
         problems.extend(self.job_end().and_then(|end| end.cause));
         problems.extend(self.errors().into_iter().next().map(|(_, error)| error));
         problems

@@ -1,12 +1,13 @@
 //! Removing runs and datasets in a way that can be undone.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
 use super::{Workspace, names_in};
 use crate::core::names::unknown;
+use crate::core::writing::make_folder;
 
 /// What can be removed and restored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,12 +41,27 @@ impl Workspace {
         Ok(())
     }
 
-    /// A dataset's data stays where it is, since runs refer to it.
+    /// It differs between any two that have had this name. `None` if it cannot be read.
+    pub fn mark_of(&self, kind: Kind, name: &str) -> Option<String> {
+        match kind {
+            Kind::Run => Some(self.run(name).ok()?.spec.created.to_string()),
+            Kind::Dataset => Some(self.dataset(name).ok()?.hash),
+        }
+    }
+
+    fn trashed_rejects(&self, entry: &str) -> PathBuf {
+        self.root.join("trash").join("rejects").join(format!("{entry}.csv"))
+    }
+
+    /// Its data goes too, unless another dataset or run uses that.
     pub fn move_to_trash(&self, kind: Kind, name: &str) -> Result<()> {
         self.check_exists(kind, name)?;
-        fs::create_dir_all(self.trash_folder(kind))?;
-        let stamp = chrono::Utc::now().format("%Y%m%dT%H%M%S%.6f");
-        Ok(fs::rename(self.live_path(kind, name), self.trash_folder(kind).join(format!("{name}@{stamp}")))?)
+        let entry = format!("{name}@{}", chrono::Utc::now().format("%Y%m%dT%H%M%S%.6f"));
+        move_to(&self.live_path(kind, name), &self.trash_folder(kind).join(&entry))?;
+        if kind == Kind::Dataset && self.rejects_file(name).exists() {
+            move_to(&self.rejects_file(name), &self.trashed_rejects(&entry))?;
+        }
+        self.trash_unused_data()
     }
 
     /// Brings back the one with that name that was removed last.
@@ -56,7 +72,20 @@ impl Workspace {
         let (_, entry) = latest.ok_or_else(|| unknown(&format!("removed {}", kind.word()), name, names()))?;
         let target = self.live_path(kind, name);
         ensure!(!target.exists(), "another {} is named `{name}` now; remove that one first", kind.word());
-        fs::rename(self.trash_folder(kind).join(entry), &target)
-            .with_context(|| format!("cannot write {}", target.display()))
+        move_to(&self.trash_folder(kind).join(entry), &target)?;
+        match kind {
+            Kind::Run => self.bring_back_data_of(&self.run(name)?.spec),
+            Kind::Dataset => {
+                if self.trashed_rejects(entry).exists() {
+                    move_to(&self.trashed_rejects(entry), &self.rejects_file(name))?;
+                }
+                self.bring_back_data(&self.dataset(name)?.hash)
+            }
+        }
     }
+}
+
+fn move_to(from: &Path, to: &Path) -> Result<()> {
+    make_folder(to.parent().unwrap_or(to))?;
+    fs::rename(from, to).with_context(|| format!("cannot move {} to {}", from.display(), to.display()))
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::events::read_new;
 use super::heartbeat::Life;
-use super::{Event, LogLine, Run, Status};
+use super::{Event, LogLine, Run, RunState, Status};
 use crate::core::experiment::CellResult;
 
 /// What the workers' logs say of one cell.
@@ -47,11 +47,24 @@ impl Watcher {
 
     /// Returns the new log lines, in order of time.
     pub fn poll(&mut self) -> Result<Vec<LogLine>> {
-        self.status = self.run.status();
+        let mut status = self.run.status();
+        // After the status, so that a run is never done by a spec that it has outgrown.
+        while self.run.refresh()? {
+            let cells = self.run.spec.cells.len();
+            Arc::make_mut(&mut self.results).resize(cells, None);
+            self.cells.resize(cells, CellProgress::default());
+            status = self.run.status();
+        }
+        if status.state == RunState::Removed {
+            self.status.state = RunState::Removed;
+            return Ok(Vec::new());
+        }
+        self.status = status;
         let mut lines = Vec::new();
         for attempt in self.run.attempt_names(".jsonl") {
             let mut time = None;
-            read_new(
+            // Scores never depend on a log, so one that cannot be read is passed over.
+            let _ = read_new(
                 &self.run.attempt(&attempt).log,
                 self.offsets.entry(attempt.clone()).or_default(),
                 |event| match event {
@@ -74,11 +87,13 @@ impl Watcher {
                     }
                     Event::Format(_) | Event::Begin(_) => {}
                 },
-            )?;
+            );
         }
         for cell in self.run.finished_cells() {
-            if self.results[cell].is_none() {
-                Arc::make_mut(&mut self.results)[cell] = Some(self.run.result(cell)?);
+            if self.results[cell].is_none()
+                && let Ok(result) = self.run.result(cell)
+            {
+                Arc::make_mut(&mut self.results)[cell] = Some(result);
             }
         }
         let beats = self.run.heartbeats();

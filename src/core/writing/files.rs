@@ -30,12 +30,16 @@ pub fn write_file(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// Leaves an existing file as it is.
-pub fn write_file_once(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    let write = || anyhow::Ok(staged(path, bytes.as_ref())?.persist_noclobber(path).map(drop)?);
+/// Leaves an existing file as it is, and then returns false.
+pub fn write_file_once(path: &Path, bytes: impl AsRef<[u8]>) -> Result<bool> {
+    let write = || anyhow::Ok(staged(path, bytes.as_ref())?.persist_noclobber(path).map(|_| true)?);
     write()
-        .or_else(|error| if path.is_file() { Ok(()) } else { Err(error) })
+        .or_else(|error| if path.is_file() { Ok(false) } else { Err(error) })
         .with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn make_folder(path: &Path) -> Result<()> {
+    std::fs::create_dir_all(path).with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Fills a temporary folder and then gives it its name. Returns false if that name is taken.

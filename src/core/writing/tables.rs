@@ -1,5 +1,7 @@
 //! Tables as Parquet and CSV.
 
+use std::fs::File;
+use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use anyhow::Result;
@@ -28,6 +30,40 @@ pub fn parquet_bytes(columns: Vec<Column>, metadata: Vec<(String, String)>) -> R
 
 pub fn write_parquet(path: &Path, columns: Vec<Column>) -> Result<()> {
     write_file(path, parquet_bytes(columns, Vec::new())?)
+}
+
+/// For a table too large to hold: each part is a row group. The file is not whole until it returns.
+pub fn write_parquet_in_parts(path: &Path, parts: impl IntoIterator<Item = Vec<Column>>) -> Result<()> {
+    let mut parts = parts.into_iter().map(DataFrame::new_infer_height);
+    let Some(first) = parts.next().transpose()? else { return Ok(()) };
+    let mut file = BufWriter::new(File::create(path)?);
+    let mut writer = ParquetWriter::new(&mut file).set_parallel(false).batched(first.schema())?;
+    for part in [Ok(first)].into_iter().chain(parts) {
+        writer.write_batch(&part?)?;
+    }
+    writer.finish()?;
+    drop(writer);
+    Ok(file.flush()?)
+}
+
+/// For more records than should be held at once. Each has exactly these `columns`.
+pub fn stream_csv(
+    output: impl Write,
+    columns: &[&str],
+    records: impl IntoIterator<Item = impl Serialize>,
+) -> std::io::Result<()> {
+    let mut writer = csv::Writer::from_writer(output);
+    let as_io = |error: csv::Error| match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => std::io::Error::other(format!("{other:?}")),
+    };
+    writer.write_record(columns).map_err(as_io)?;
+    for record in records {
+        let mut record = serde_json::to_value(record)?;
+        let cells = columns.iter().map(|&name| cell(record[name].take()).unwrap_or_default());
+        writer.write_record(cells).map_err(as_io)?;
+    }
+    writer.flush()
 }
 
 /// One line for each record, with nested objects as dotted columns. `columns` come first, and make

@@ -24,12 +24,12 @@ type Contents = BTreeMap<String, String>;
 fn on_disk(workspace: &Workspace) -> Contents {
     let runs = workspace
         .runs()
-        .unwrap()
+        .readable
         .into_iter()
         .map(|run| (format!("run {}", run.name), run.spec.created.to_string()));
     let datasets = workspace
         .datasets()
-        .unwrap()
+        .readable
         .into_iter()
         .map(|entry| (format!("dataset {}", entry.name), entry.hash));
     runs.chain(datasets).collect()

@@ -6,8 +6,8 @@ use std::time::SystemTime;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use crate::core::store::{DatasetEntry, RunState, Status, Workspace};
-use crate::tui::operation::RunIdentity;
+use crate::core::store::RunIdentity;
+use crate::core::store::{DatasetEntry, Listing, RunState, Status, Workspace};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Listed {
@@ -37,31 +37,28 @@ impl Listed {
             return Ok(known.clone());
         }
         let run = workspace.run(name)?;
-        Ok(Self { identity: RunIdentity::of(&run), status: run.status(), changed })
+        Ok(Self { identity: run.identity(), status: run.status(), changed })
     }
 }
 
 impl Catalogue {
-    pub fn reread(&self, workspace: &Workspace) -> Self {
-        let known: HashMap<&str, &Listed> =
+    /// The run in `doubt` is read again even if its folder is unchanged, as it is after damage.
+    pub fn reread(&self, workspace: &Workspace, doubt: Option<&str>) -> Self {
+        let mut known: HashMap<&str, &Listed> =
             self.runs.iter().map(|run| (run.identity.name.as_str(), run)).collect();
+        if let Some(name) = doubt {
+            known.remove(name);
+        }
         let read = |name: String| Listed::read(workspace, &name, known.get(name.as_str()).copied());
         let runs: Vec<_> = workspace.run_names().into_par_iter().with_min_len(100).map(read).collect();
-        let mut next = Self::default();
-        for run in runs {
-            match run {
-                Ok(run) => next.runs.push(run),
-                Err(error) => next.problems.push(format!("{error:#}")),
-            }
+        let mut runs: Listing<Listed> = runs.into_iter().collect();
+        runs.readable.sort_by_key(|run| std::cmp::Reverse(run.identity.created));
+        let datasets = workspace.datasets();
+        Self {
+            datasets: datasets.readable,
+            runs: runs.readable,
+            problems: [runs.problems, datasets.problems].concat(),
         }
-        for name in workspace.dataset_names() {
-            match workspace.dataset(&name) {
-                Ok(dataset) => next.datasets.push(dataset),
-                Err(error) => next.problems.push(format!("{error:#}")),
-            }
-        }
-        next.runs.sort_by_key(|run| std::cmp::Reverse(run.identity.created));
-        next
     }
 
     pub fn position(&self, run: &str) -> Option<usize> {

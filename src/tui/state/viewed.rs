@@ -45,6 +45,7 @@ impl Viewed {
 
     pub fn polled(mut self) -> Result<Self> {
         let finished = self.finished_cells();
+        let revision = self.watcher.run.spec.revision;
         let mut lines = self.watcher.poll()?;
         let run = &self.watcher.run;
         for line in lines.split_off(lines.len().saturating_sub(LOG_LINES_KEPT)) {
@@ -52,7 +53,8 @@ impl Viewed {
             self.log.push(line);
         }
         self.log.drain(..self.log.len().saturating_sub(LOG_LINES_KEPT));
-        if finished != self.finished_cells() || self.scores.arms().len() == 0 {
+        if finished != self.finished_cells() || revision != run.spec.revision || self.scores.arms().len() == 0
+        {
             self.scores = Arc::new(Scores::of_runs(&[run.with(&self.watcher.results)])?);
             self.spreads = Arc::new(seed_spreads(&self.scores, &Metric::default()));
         }

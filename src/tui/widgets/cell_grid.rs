@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Paragraph;
 
-use super::text::clipped;
+use super::text::{fitted, width_of};
 use crate::core::experiment::Health;
 use crate::core::store::Watcher;
 use crate::tui::Theme;
@@ -35,7 +35,7 @@ pub fn draw_cell_grid(frame: &mut Frame, area: Rect, watcher: &Watcher, theme: T
     let label_width = spec
         .arms
         .iter()
-        .map(|arm| arm.name.chars().count())
+        .map(|arm| width_of(&arm.name))
         .max()
         .unwrap_or(0)
         .min(usize::from(area.width) * 2 / 5);
@@ -58,10 +58,7 @@ pub fn draw_cell_grid(frame: &mut Frame, area: Rect, watcher: &Watcher, theme: T
             .chunks(marks.len().div_ceil(most_marks).max(1))
             .filter_map(|marks| marks.iter().copied().max());
         for (row, marks) in merged.collect::<Vec<_>>().chunks(width).enumerate() {
-            let label = Span::raw(format!(
-                "{:<label_width$} ",
-                clipped(if row == 0 { &arm.name } else { "" }, label_width)
-            ));
+            let label = Span::raw(fitted(if row == 0 { &arm.name } else { "" }, label_width) + " ");
             lines.push([label].into_iter().chain(marks.iter().map(span)).collect::<Line>());
         }
     }

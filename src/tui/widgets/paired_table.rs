@@ -6,7 +6,7 @@ use ratatui::layout::Rect;
 use super::ListView;
 use super::axis::Axis;
 use super::table_text::{SPACING, column_widths};
-use super::text::clipped;
+use super::text::{clipped, width_of};
 use crate::core::analysis::{Comparison, Verdict};
 use crate::core::present::{Column, DisplayTable, PairedColumn};
 use crate::core::stats::{Interval, range};
@@ -72,7 +72,7 @@ impl Fitted {
             }
         }
         if let Some(place) = fitted.place_of(PairedColumn::Arm) {
-            let longest = rows.iter().map(|row| row.arm.chars().count()).max().unwrap_or(0);
+            let longest = rows.iter().map(|row| width_of(&row.arm)).max().unwrap_or(0);
             let arm_width = longest.saturating_add_signed(fitted.room(width).min(0)).max(NARROWEST_ARM);
             for entries in &mut fitted.table.rows {
                 entries[place] = clipped(&entries[place], arm_width);
@@ -81,8 +81,7 @@ impl Fitted {
         if let (Some(plot_width), Some(place)) =
             (fitted.plot_width(width), fitted.place_of(PairedColumn::TTest))
         {
-            let values =
-                rows.iter().flat_map(|row| [row.verdict_low, row.verdict_high, row.difference, Some(0.0)]);
+            let values = rows.iter().flat_map(|row| [row.ci_low, row.ci_high, row.difference, Some(0.0)]);
             let bounds = range(values.flatten()).unwrap_or_default();
             fitted.shown.insert(place, Shown::Plot);
             fitted.table.columns.insert(place, Column::text(""));
@@ -114,7 +113,7 @@ pub fn draw_paired_table(
 fn colour_of(verdict: Verdict, theme: Theme) -> Colour {
     match verdict {
         Verdict::Better => theme.good,
-        Verdict::Worse => theme.bad,
+        Verdict::Worse | Verdict::LikelyLeak => theme.bad,
         Verdict::Equivalent => theme.accent,
         Verdict::Undecided => theme.warning,
     }

@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::Paragraph;
 
 use super::axis::Axis;
-use super::text::{clipped, draw_notice};
+use super::text::{draw_notice, fitted, width_of};
 use crate::core::analysis::{Scores, SeedSpread};
 use crate::core::metrics::Metric;
 use crate::core::present::Precision;
@@ -34,8 +34,7 @@ pub fn draw_seed_chart(
     );
 
     let summaries: Vec<String> = arms.iter().map(|arm| summary(arm, metric)).collect();
-    let widest =
-        |texts: &mut dyn Iterator<Item = &str>| texts.map(|text| text.chars().count()).max().unwrap_or(0);
+    let widest = |texts: &mut dyn Iterator<Item = &str>| texts.map(width_of).max().unwrap_or(0);
     let label_width =
         widest(&mut arms.iter().map(|arm| scores.label(arm.arm))).min(usize::from(area.width) / 4);
     let width = usize::from(area.width)
@@ -54,7 +53,7 @@ pub fn draw_seed_chart(
             };
             Span::styled(mark.to_string(), colour)
         });
-        let label = Span::raw(format!("{:<label_width$} ", clipped(scores.label(arm.arm), label_width)));
+        let label = Span::raw(fitted(scores.label(arm.arm), label_width) + " ");
         lines.push([label].into_iter().chain(marks).chain([Span::raw(format!("  {summary}"))]).collect());
         if is_roomy {
             lines.push(Line::default());

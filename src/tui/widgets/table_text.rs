@@ -1,7 +1,8 @@
 //! Tables as lines of text, so that several can scroll as one with their notes.
 
-use ratatui::text::{Line, Span};
+use ratatui::text::Line;
 
+use super::text::width_of;
 use crate::core::present::DisplayTable;
 use crate::tui::theme::{Colour, Theme};
 
@@ -9,11 +10,11 @@ pub(super) const SPACING: usize = 2;
 const WIDEST_COLUMN: usize = 1000;
 
 pub(super) fn column_widths(table: &DisplayTable) -> Vec<usize> {
-    let width_of = |column: usize| {
+    let widest = |column: usize| {
         let texts = table.rows.iter().map(|row| &row[column]).chain([&table.columns[column].header]);
-        texts.map(|text| Span::raw(text).width()).max().unwrap_or(0).min(WIDEST_COLUMN)
+        texts.map(|text| width_of(text)).max().unwrap_or(0).min(WIDEST_COLUMN)
     };
-    (0..table.columns.len()).map(width_of).collect()
+    (0..table.columns.len()).map(widest).collect()
 }
 
 fn aligned<'a>(
@@ -24,7 +25,7 @@ fn aligned<'a>(
 ) -> Line<'static> {
     let mut line = String::new();
     for ((text, column), width) in entries.zip(&table.columns).zip(widths) {
-        let padding = " ".repeat(width.saturating_sub(Span::raw(text).width()));
+        let padding = " ".repeat(width.saturating_sub(width_of(text)));
         line += &if column.is_numeric { format!("{padding}{text}") } else { format!("{text}{padding}") };
         line += &" ".repeat(SPACING);
     }

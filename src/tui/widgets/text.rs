@@ -4,6 +4,7 @@ use ratatui::Frame;
 use ratatui::layout::{Constraint, Rect};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Padding, Paragraph};
+use unicode_truncate::UnicodeTruncateStr;
 
 use crate::tui::theme::{Colour, Theme};
 
@@ -41,13 +42,13 @@ pub fn wrapped_lines(
     colour: Colour,
     theme: Theme,
 ) -> Vec<Line<'static>> {
-    let indent = lines.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0) + 2;
+    let indent = lines.iter().map(|(label, _)| width_of(label)).max().unwrap_or(0) + 2;
     let rows = lines.iter().flat_map(|(label, value)| {
         let parts =
             textwrap::wrap(value, usize::from(width).saturating_sub(indent).max(1)).into_iter().enumerate();
         parts.map(move |(index, part)| {
             Line::from(vec![
-                Span::styled(format!("{:indent$}", if index == 0 { label } else { "" }), theme.dim),
+                Span::styled(fitted(if index == 0 { label } else { "" }, indent), theme.dim),
                 Span::styled(part.into_owned(), colour),
             ])
         })
@@ -59,12 +60,37 @@ pub fn draw_lines(frame: &mut Frame, area: Rect, lines: &[(String, String)], the
     frame.render_widget(Paragraph::new(wrapped_lines(lines, area.width, theme.text, theme)), area);
 }
 
-/// Drops the middle of a text that is too long, since arms differ at their ends.
+/// In a terminal's columns, of which some characters take two.
+pub fn width_of(text: &str) -> usize {
+    Span::raw(text).width()
+}
+
+/// Drops the middle of a text that is too wide, since arms differ at their ends.
 pub fn clipped(text: &str, width: usize) -> String {
-    let length = text.chars().count();
-    if length <= width {
+    if width_of(text) <= width {
         return text.to_owned();
     }
-    let head = width.saturating_sub(1) / 3;
-    text.chars().take(head).chain(['…']).chain(text.chars().skip(length + head + 1 - width.max(1))).collect()
+    let room = width.saturating_sub(1);
+    let (head, head_width) = text.unicode_truncate(room / 3);
+    format!("{head}…{}", text.unicode_truncate_start(room - head_width).0)
+}
+
+/// Clipped or padded to just this width.
+pub fn fitted(text: &str, width: usize) -> String {
+    let text = clipped(text, width);
+    let padding = " ".repeat(width.saturating_sub(width_of(&text)));
+    text + &padding
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wide_characters_take_two_columns() {
+        assert_eq!(
+            [fitted("東京", 6), fitted("東京都千代田区", 8), fitted("abcdefghi", 7)],
+            ["東京  ", "東…田区 ", "ab…fghi"]
+        );
+    }
 }

@@ -27,7 +27,7 @@ impl LinkColumns {
         let mut features = vec![Feature::Length];
         features.extend(Group::Covariates(Source::Road).features(past));
         features.extend(Group::Class.features(past));
-        features.extend(history.into_iter().flat_map(Feature::histories));
+        features.extend(history.into_iter().flat_map(|longest| Feature::histories(past, longest)));
         features
     }
 

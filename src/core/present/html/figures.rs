@@ -91,8 +91,7 @@ pub fn months(dataset: &Dataset) -> Markup {
 }
 
 pub fn intervals(rows: &[Comparison]) -> Markup {
-    let values =
-        rows.iter().flat_map(|row| [row.verdict_low, row.verdict_high, row.difference, Some(0.0)]).flatten();
+    let values = rows.iter().flat_map(|row| [row.ci_low, row.ci_high, row.difference, Some(0.0)]).flatten();
     let x = scale(range(values).unwrap_or_default(), (380.0, WIDTH - 50.0));
     let height = 28.0 * rows.len() as f64 + 30.0;
     html! {
@@ -102,7 +101,7 @@ pub fn intervals(rows: &[Comparison]) -> Markup {
             @for (y, row) in (0u32..).map(|index| 20.0 + 28.0 * f64::from(index)).zip(rows) {
                 @let precision = Precision::new(&row.metric, row.step);
                 text x="320" y=(y + 4.0) text-anchor="end" { (row.arm) }
-                @if let (Some(low), Some(high)) = (row.verdict_low, row.verdict_high) {
+                @if let (Some(low), Some(high)) = (row.ci_low, row.ci_high) {
                     path d={ "M" (x(low)) " " (y) "H" (x(high)) } stroke=(SERIES[0]) stroke-width="2" {}
                     text x=(x(low) - 8.0) y=(y + 4.0) text-anchor="end" { (precision.signed(Some(low))) }
                     text x=(x(high) + 8.0) y=(y + 4.0) { (precision.signed(Some(high))) }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::View;
-use crate::core::analysis::{Control, Question, Scores, controls};
+use crate::core::analysis::{Control, LeakCheck, Question, Scores, controls};
 use crate::core::present::figures::p_value;
 use crate::core::present::{Column, DisplayTable, Output, Precision};
 
@@ -22,6 +22,11 @@ fn output(scores: &Scores, question: &Question) -> Result<Output> {
             row.arm.clone(),
             precision.plain(Some(row.mean)),
             p_value(row.chance_p),
+            match row.leak_check {
+                Some(LeakCheck::Passed) => "passed".to_owned(),
+                Some(LeakCheck::Failed) => "likely leak".to_owned(),
+                None => String::new(),
+            },
             Precision::new(&question.metric, None).signed(row.per_crash),
             p_value(row.per_crash_p),
             coarse.signed(row.holiday_difference),
@@ -34,6 +39,7 @@ fn output(scores: &Scores, question: &Question) -> Result<Output> {
             Column::text("arm"),
             Column::number(&question.metric),
             Column::number("p against chance"),
+            Column::text("leak check"),
             Column::number("for each crash"),
             Column::number("p"),
             Column::number("holidays"),
@@ -44,6 +50,7 @@ fn output(scores: &Scores, question: &Question) -> Result<Output> {
             columns,
             rows.iter().map(line),
         )
+        .without_empty_columns()
     };
     Output::new(&rows, rows.chunk_by(|a, b| a.dataset == b.dataset).map(table).collect())
 }

@@ -1,9 +1,11 @@
 //! The lookback sweep.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 
 use super::View;
-use crate::core::analysis::{LookbackPoint, Question, Scores, lookback_sweep};
+use crate::core::analysis::{ArmId, LookbackPoint, Question, Scores, lookback_sweep};
 use crate::core::present::{Chart, Column, DisplayTable, Output, Precision};
 
 pub const VIEW: View =
@@ -39,15 +41,23 @@ fn output(scores: &Scores, _: &Question) -> Result<Output> {
             };
             Precision::new(&point.metric, point.step).plain(Some(point.mean)) + &worth
         };
-        let row = |first: &LookbackPoint| {
-            [first.arm.clone()]
-                .into_iter()
-                .chain(on_dataset.iter().filter(|one| one.arm_id == first.arm_id).map(cell))
-                .collect()
-        };
+        let mut cells: BTreeMap<ArmId, Vec<String>> = BTreeMap::new();
+        for point in on_dataset {
+            cells.entry(point.arm_id).or_insert_with(|| vec![point.arm.clone()]).push(cell(point));
+        }
+        let rows = cutoffs[0].iter().filter_map(|point| cells.remove(&point.arm_id));
         let mut columns = vec![Column::text("arm")];
         columns.extend(cutoffs.iter().map(|points| Column::text(&points[0].metric)));
-        output.tables.push(DisplayTable::new(&title, columns, cutoffs[0].iter().map(row)));
+        let mut table = DisplayTable::new(&title, columns, rows);
+        if let Some(days) =
+            cutoffs[0].iter().find(|point| point.exceeds_records).and_then(|point| point.lookback_days)
+        {
+            let days = span(days.into());
+            table
+                .notes
+                .push(format!("the records are shorter than {days}, so the curve cannot rise from there on"));
+        }
+        output.tables.push(table);
         let ticks = [0.0, 0.25, 0.5, 0.75, 1.0]
             .map(|along| shortest * (longest / shortest).powf(along))
             .map(|days| (days, span(days)));

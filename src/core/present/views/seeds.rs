@@ -39,5 +39,14 @@ fn output(scores: &Scores, question: &Question) -> Result<Output> {
         Column::number("failed"),
         Column::text(format!("seeds above/below {}", scores.label(question.against))),
     ];
-    Output::new(&rows, vec![DisplayTable::new("", columns, rows.iter().map(line)).without_empty_columns()])
+    let mut table = DisplayTable::new("", columns, rows.iter().map(line)).without_empty_columns();
+    for arm in
+        scores.arms().filter(|&arm| scores.datasets().any(|dataset| scores.is_likely_leak(dataset, arm)))
+    {
+        table.notes.push(format!(
+            "{}: likely leak; it scores more than an honest forecast could",
+            scores.label(arm)
+        ));
+    }
+    Output::new(&rows, vec![table])
 }

@@ -13,7 +13,7 @@ use serde_json::{Map, Value, json};
 use super::{Ranking, Row, Unit};
 use crate::core::reading::extension;
 use crate::core::spatial::Crs;
-use crate::core::writing::{column, escape_formula, parquet_bytes, write_file};
+use crate::core::writing::{column, escape_formula, parquet_bytes};
 
 type Writer = fn(&Ranking, &[ExportRow]) -> Result<Vec<u8>>;
 
@@ -134,8 +134,9 @@ pub fn check_export_path(path: &Path) -> Result<()> {
     writer(path).map(drop)
 }
 
-pub fn export(ranking: &Ranking, limit: usize, path: &Path) -> Result<()> {
-    write_file(path, writer(path)?(ranking, &features(ranking, limit)?)?)
+/// What a file of that name should hold.
+pub fn export(ranking: &Ranking, limit: usize, path: &Path) -> Result<Vec<u8>> {
+    writer(path)?(ranking, &features(ranking, limit)?)
 }
 
 fn as_csv(ranking: &Ranking, features: &[ExportRow]) -> Result<Vec<u8>> {

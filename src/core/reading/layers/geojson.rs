@@ -26,6 +26,9 @@ pub fn read(path: &Path, collector: &mut Collector) -> Result<()> {
         serde_json::Deserializer::from_reader(BufReader::with_capacity(1 << 16, open_text(path)?));
     let rest =
         reader.deserialize_map(Members(collector)).context("it is not a GeoJSON feature collection")?;
+    reader
+        .end()
+        .context("more follows its first feature collection; merge them into one, as ogrmerge does")?;
     let is_cut_short = rest[CUT_SHORT] == true || rest["properties"][CUT_SHORT] == true;
     ensure!(
         !is_cut_short,

@@ -11,7 +11,7 @@ use crate::core::present::{RISK_BANDS, cross_streets, duration, headline, interv
 use crate::core::ranking::Row;
 use crate::tui::Theme;
 use crate::tui::state::State;
-use crate::tui::widgets::{clipped, draw_empty, draw_lines, panel};
+use crate::tui::widgets::{draw_empty, draw_lines, fitted, panel};
 
 fn details(row: &Row) -> Vec<(String, String)> {
     let ksi = row.ksi.map_or(String::new(), |ksi| format!(", {ksi} KSI"));
@@ -103,8 +103,8 @@ impl Map {
             panel(frame, area, &format!("{} · {} a {per}", options.unit.name(), options.counted()), theme);
         let width = usize::from(inner.width).saturating_sub(9);
         self.list.draw(frame, inner, rows, Some(self.selected), theme, |row| {
-            let label = clipped(&format!("{} {}", row.rank, site_name(row)), width);
-            Line::raw(format!("{label:<width$} {:>6}", rate(row.score)))
+            let label = fitted(&format!("{} {}", row.rank, site_name(row)), width);
+            Line::raw(format!("{label} {:>6}", rate(row.score)))
         });
     }
 }

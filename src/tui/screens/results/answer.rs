@@ -7,8 +7,8 @@ use anyhow::{Result, bail};
 use crate::core::analysis::{Comparison, compare};
 use crate::core::api::{AnalysisOptions, Evidence};
 use crate::core::present::{DisplayTable, Output, View, settings_table, window_table};
+use crate::core::store::RunIdentity;
 use crate::core::store::Workspace;
-use crate::tui::operation::RunIdentity;
 
 /// All that an answer depends on.
 #[derive(Clone, PartialEq)]
@@ -20,6 +20,8 @@ pub struct ResultsQuery {
     pub view: &'static View,
     /// How many arms on from the first the baseline is. It wraps around, so that it suits any run.
     pub against: usize,
+    /// The labels of the arms that the user has left out.
+    pub left_out: Vec<String>,
     pub metric: Option<String>,
 }
 
@@ -51,11 +53,15 @@ impl ResultsQuery {
                 "This run has one arm, so there is nothing to pair.\nPress → for its other views, or 3 and space to mark another run"
             );
         }
-        let mut question = evidence
-            .question(&AnalysisOptions { metric: self.metric.clone(), ..AnalysisOptions::default() })?;
-        if let Some(against) = evidence.scores.arms().cycle().nth(self.against) {
-            question.against = against;
+        let labels = evidence.scores.arms().map(|arm| evidence.scores.label(arm).to_owned());
+        let against = labels.clone().cycle().nth(self.against);
+        let mut arms = Vec::new();
+        if labels.clone().any(|label| self.left_out.contains(&label)) {
+            arms.extend(labels.filter(|label| !self.left_out.contains(label)));
         }
+        let options =
+            AnalysisOptions { against, arms, metric: self.metric.clone(), ..AnalysisOptions::default() };
+        let question = evidence.question(&options)?;
         let output = Arc::new(evidence.analyse(self.view, &question)?);
         let mut paired = Vec::new();
         if self.view == View::PAIRED {

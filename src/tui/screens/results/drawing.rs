@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 
 use super::Results;
 use super::answer::{Answer, PairedTable};
-use crate::core::present::{DisplayTable, Output, VIEWS, comparison_notes, comparison_title};
+use crate::core::present::{DisplayTable, Output, VIEWS, comparison_notes, comparison_title, counted};
 use crate::core::store::{RunState, Status};
 use crate::tui::Theme;
 use crate::tui::state::State;
@@ -44,6 +44,9 @@ impl Results {
                 (format!(" · {state} · provisional, from {cells_done} of {cells} cells"), theme.warning)
             }
         };
+        if !self.left_out.is_empty() {
+            status += &format!(" · {} left out", counted(self.left_out.len(), "arm"));
+        }
         if self.job.busy_for().is_some_and(|time| time.as_millis() > 30) {
             status += " · working…";
         }

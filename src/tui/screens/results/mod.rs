@@ -17,7 +17,7 @@ use crate::tui::action::Action;
 use crate::tui::cycle::{after, before};
 use crate::tui::job::Job;
 use crate::tui::keymap::{Keymap, Keys};
-use crate::tui::operation::{Operation, RunIdentity};
+use crate::tui::operation::Operation;
 use crate::tui::state::State;
 use crate::tui::typed::new_file;
 use crate::tui::widgets::{ListView, Scroll, moved};
@@ -27,6 +27,8 @@ pub struct Results {
     /// Unset, the one that the run's preset is made for, or else the paired table.
     view: Option<&'static View>,
     against: usize,
+    /// The labels of the arms that are not compared.
+    left_out: Vec<String>,
     metric: Option<String>,
     /// It wraps around, so that it suits any run.
     dataset: usize,
@@ -75,6 +77,14 @@ impl Results {
         self.selected.min(table.rows.len() - 1)
     }
 
+    fn leave_out_selected(&mut self) {
+        if let Some(answer) = self.answer()
+            && let Some(table) = self.paired_table(&answer)
+        {
+            self.left_out.push(table.rows[self.selected_in(table)].arm.clone());
+        }
+    }
+
     fn next_metric(&mut self) {
         let usual = [Section::Ranking, Section::Errors].into_iter().flat_map(Metric::all_in);
         let names: Vec<String> = usual.map(|metric| metric.to_string()).collect();
@@ -110,6 +120,12 @@ impl Screen for Results {
         }
         keys.change('a', "against", |screen, _| screen.against += 1);
         keys.change('m', "metric", |screen, _| screen.next_metric());
+        if rows > 1 {
+            keys.change('-', "leave out", |screen, _| screen.leave_out_selected());
+        }
+        if !self.left_out.is_empty() {
+            keys.change('+', "all arms", |screen, _| screen.left_out.clear());
+        }
         if viewed.scores.datasets().len() > 1 || !state.marked.is_empty() {
             keys.change('d', "dataset", |screen, _| screen.dataset += 1);
         }
@@ -155,7 +171,7 @@ impl Screen for Results {
     fn explanation(&self) -> &'static [(&'static str, &'static str)] {
         &[
             ("acchr@20", "the share of each day's crashes on the top 20% of links"),
-            ("interval", "allows for shared dates, seeds and the number of arms"),
+            ("interval", "allows for dates, rare crashes, seeds and the number of arms"),
             ("verdict", "from that interval; equivalent is within the metric's margin"),
             ("t p", "paired by window with seeds averaged, as is Wilcoxon p"),
             ("step", "how far one crash moves a score; none is shown finer"),
@@ -169,19 +185,21 @@ impl Screen for Results {
             self.shown = Some((query, outcome.map(Arc::new).map_err(|error| format!("{error:#}"))));
         }
         if self.shown.take_if(|(query, _)| Some(&query.run.name) != state.selected_run.as_ref()).is_some() {
+            self.left_out.clear();
             has_changed = true;
         }
         if self.shown.is_none() && !self.job.is_busy() {
             self.job.forget();
         }
         if is_shown && let Some(viewed) = &state.viewed {
-            let run = RunIdentity::of(&viewed.watcher.run);
+            let run = viewed.watcher.run.identity();
             let query = ResultsQuery {
                 marked: state.marked.iter().filter(|marked| **marked != run.name).cloned().collect(),
                 run,
                 finished_cells: viewed.finished_cells(),
                 view: self.view(state),
                 against: self.against,
+                left_out: self.left_out.clone(),
                 metric: self.metric.clone(),
             };
             self.job.want(query.clone(), || {

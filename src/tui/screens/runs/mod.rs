@@ -12,7 +12,7 @@ use crate::core::experiment::SeedGroup;
 use crate::core::store::{RunState, Watcher};
 use crate::tui::action::Action;
 use crate::tui::keymap::{Keymap, Keys};
-use crate::tui::operation::{Operation, RunIdentity};
+use crate::tui::operation::Operation;
 use crate::tui::state::{Listed, State};
 use crate::tui::tab::Tab;
 use crate::tui::widgets::{ListView, LossChart, draw_empty, moved};
@@ -44,7 +44,7 @@ fn select(index: Option<usize>, state: &State) -> Action {
 }
 
 fn ask_for_seeds(watcher: &Watcher) -> Action {
-    let run = RunIdentity::of(&watcher.run);
+    let run = watcher.run.identity();
     Action::ask("seeds in all", (2 * watcher.run.spec.seeds.len()).to_string(), |text| {
         let seeds = text.parse().ok().with_context(|| format!("`{text}` is not a number of seeds"))?;
         Ok(Action::Do(Operation::Resume { run, seeds: Some(seeds) }))
@@ -134,10 +134,11 @@ impl Screen for Runs {
         keys.act(Keys::enter(), "results", || Action::Show(Tab::Results));
         let resume = || Action::Do(Operation::Resume { run: run.clone(), seeds: None });
         match watcher.map_or(status.state, |watcher| watcher.status.state) {
-            RunState::Done => {}
+            RunState::Done | RunState::Removed => {}
             RunState::Queued | RunState::Running => {
                 keys.act('c', "cancel", || Action::Do(Operation::Cancel(run.clone())));
             }
+            RunState::Damaged => keys.act('r', "repair", resume),
             RunState::Failed => keys.act('r', "retry", resume),
             RunState::Cancelled | RunState::Interrupted | RunState::Silent => keys.act('r', "resume", resume),
         }
@@ -176,7 +177,7 @@ impl Screen for Runs {
 
     fn explanation(&self) -> &'static [(&'static str, &'static str)] {
         &[
-            ("cells", "■ done  ▶ running  · waiting  ✕ diverged or collapsed  ! error"),
+            ("cells", "■ done  ▶ running  · waiting  ✕ diverged or at chance  ! error"),
             ("seeds", "● a seed's mean  ✕ one with a failed fit  ┃ no seeds"),
             ("", "┼ the mean  ─ its 95% t interval over seeds"),
         ]

@@ -11,7 +11,7 @@ use crate::core::present::{counted, duration};
 use crate::core::store::{RunState, Watcher};
 use crate::tui::Theme;
 use crate::tui::state::{Listed, State, Viewed};
-use crate::tui::widgets::{ListView, LossChart, clipped, draw_cell_grid, draw_empty, draw_seed_chart, panel};
+use crate::tui::widgets::{ListView, LossChart, draw_cell_grid, draw_empty, draw_seed_chart, fitted, panel};
 
 const STATE_WIDTH: usize = 11;
 
@@ -41,13 +41,13 @@ fn run_line(Listed { identity, status, .. }: &Listed, width: u16, state: &State)
             theme.accent,
         ),
         RunState::Done => (run_state.to_string(), theme.good),
-        RunState::Failed => (run_state.to_string(), theme.bad),
+        RunState::Failed | RunState::Damaged => (run_state.to_string(), theme.bad),
         _ => (run_state.to_string(), theme.warning),
     };
     let mark = if state.marked.contains(&identity.name) { "•" } else { "" };
     let width = usize::from(width).saturating_sub(STATE_WIDTH + 2);
     Line::from(vec![
-        Span::raw(format!("{:<width$}", clipped(&format!("{mark}{}", identity.name), width))),
+        Span::raw(fitted(&format!("{mark}{}", identity.name), width)),
         Span::styled(format!("{text:>STATE_WIDTH$}"), colour),
     ])
 }
