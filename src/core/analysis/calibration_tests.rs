@@ -15,11 +15,11 @@ use super::{Comparison, Question, Scope, Scores, Verdict};
 use crate::core::dataset::{Day, Segments, Severity};
 use crate::core::experiment::{DatasetFacts, Request, Spec, WindowResult, run_cell};
 use crate::core::import::{ImportOptions, import};
-use crate::core::metrics::{CrashStep, Metric, WindowFacts};
+use crate::core::metrics::{CrashStep, Metric, Section, WindowFacts};
 use crate::core::models::Device;
 use crate::core::stats::mean;
 
-/// The error of a rate is then 0.3 points. Real data, with many more cases, gets twice as many.
+/// The error of a rate is then 0.3 points.
 const EXPERIMENTS: u64 = 5000;
 const WINDOWS: [usize; 3] = [6, 26, 52];
 
@@ -264,9 +264,12 @@ fn real_data_resampled_with_its_true_difference_taken_out() {
             ["graph-bayes", "count"],
         ] {
             let [ours, theirs] = names.map(|arm| real_windows(&segments, arm, 155, 1).remove(0));
-            let pairs: Vec<_> = ours.iter().zip(&theirs).collect();
-            for name in ["acchr@20", "acchr@5", "acchr@20km", "auroc", "mae"] {
-                let metric = Metric::named(name).unwrap();
+            for metric in Section::ALL.into_iter().flat_map(Metric::all_in) {
+                let name = metric.name();
+                let mut pairs: Vec<_> = ours.iter().zip(&theirs).collect();
+                pairs.retain(|(a, b)| a.scores.contains_key(name) && b.scores.contains_key(name));
+                // Hit rates are what people compare, and the nearest to the limit.
+                let experiments = if metric.is_hit_rate { 2 * EXPERIMENTS } else { EXPERIMENTS / 2 };
                 let truth = mean(&Vec::from_iter(pairs.iter().map(|(a, b)| a.scores[name] - b.scores[name])));
                 for windows in WINDOWS {
                     let is_called = |random: &mut ChaCha8Rng| {
@@ -281,7 +284,7 @@ fn real_data_resampled_with_its_true_difference_taken_out() {
                     };
                     rates.push((
                         format!("{area}, {names:?}, {name}, {windows} windows"),
-                        rate(2 * EXPERIMENTS, is_called),
+                        rate(experiments, is_called),
                     ));
                 }
             }

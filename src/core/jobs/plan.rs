@@ -4,6 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::launch::{Execution, Launch, check_workers};
 use crate::core::experiment::{DatasetFacts, DeviceChoice, Request, Spec};
+use crate::core::models::Arm;
 use crate::core::names::check_name;
 use crate::core::slurm::SbatchOptions;
 use crate::core::store::{Run, Workspace};
@@ -49,6 +50,20 @@ pub fn plan(workspace: &Workspace, request: &Request) -> Result<Plan> {
             "twins raise hit rates with no better ranking; do not compare them with scores on links"
                 .to_owned(),
         );
+    }
+    for (index, arm) in spec.arms.iter().enumerate().filter(|(_, arm)| arm.is_outside()) {
+        if spec.cells.iter().any(|cell| cell.arm == index && cell.seed.is_none()) {
+            notes.push(format!(
+                "`{}` has no seed column, so its verdict takes it to have no randomness; if it has, give several seeds",
+                arm.name
+            ));
+        }
+        if spec.arms.iter().any(Arm::is_shuffled) {
+            notes.push(format!(
+                "`{}` is not run on permuted records, since a file cannot be fitted again",
+                arm.name
+            ));
+        }
     }
     Ok(Plan { spec, notes, name: request.name.clone(), launch })
 }

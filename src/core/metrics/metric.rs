@@ -150,7 +150,7 @@ impl Metric {
                     MetricUnit::Percent => mean.max(LEAST_SHARE_OF_STEP),
                     MetricUnit::Number => mean,
                 };
-                (2.0 * variance.sqrt()).max(size * step.unwrap_or_default())
+                (3.0 * variance.sqrt()).max(size * step.unwrap_or_default())
             }
         }
     }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::json::{self, Damaged};
+use super::trash::{move_to, stamped};
 use super::{Workspace, dataset_files, names_in};
 use crate::core::dataset::Dataset;
 use crate::core::experiment::Spec;
@@ -88,14 +89,11 @@ impl Workspace {
     pub(super) fn bring_back_data(&self, hash: &str) -> Result<()> {
         let folder = self.data_folder(hash);
         let trashed = self.trashed_data_folder(hash);
-        if !folder.exists() && trashed.exists() {
-            let moved =
-                fs::create_dir_all(self.root.join("data")).and_then(|()| fs::rename(trashed, &folder));
-            if !folder.exists() {
-                moved.with_context(|| format!("cannot write {}", folder.display()))?;
-            }
+        if folder.exists() || !trashed.exists() {
+            return Ok(());
         }
-        Ok(())
+        // Someone else may bring it back first.
+        move_to(&trashed, &folder).or_else(|error| if folder.exists() { Ok(()) } else { Err(error) })
     }
 
     pub(super) fn bring_back_data_of(&self, spec: &Spec) -> Result<()> {
@@ -128,13 +126,12 @@ impl Workspace {
     pub(super) fn trash_unused_data(&self) -> Result<()> {
         let unused = self.unused_among(names_in(&self.root.join("data"), "").into_iter().collect());
         for hash in &unused {
-            let trashed = self.trashed_data_folder(hash);
-            let _ = fs::create_dir_all(self.trashed_data_folder(""));
+            let mut trashed = self.trashed_data_folder(hash);
             // An earlier import of the same data may be there.
-            if self.data_folder(hash).exists() {
-                let _ = fs::remove_dir_all(&trashed);
+            if trashed.exists() {
+                trashed = self.trashed_data_folder(&stamped(hash));
             }
-            let _ = fs::rename(self.data_folder(hash), trashed);
+            let _ = move_to(&self.data_folder(hash), &trashed);
         }
         let still_unused = self.unused_among(unused.clone());
         unused.difference(&still_unused).try_for_each(|hash| self.bring_back_data(hash))

@@ -59,6 +59,7 @@ impl Workspace {
             std::fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
         }
         write_file(&current, self.encode_spec(&latest)?)?;
+        self.bring_back_data_of(&latest)?;
         Ok(true)
     }
 }

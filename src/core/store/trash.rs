@@ -56,7 +56,7 @@ impl Workspace {
     /// Its data goes too, unless another dataset or run uses that.
     pub fn move_to_trash(&self, kind: Kind, name: &str) -> Result<()> {
         self.check_exists(kind, name)?;
-        let entry = format!("{name}@{}", chrono::Utc::now().format("%Y%m%dT%H%M%S%.6f"));
+        let entry = stamped(name);
         move_to(&self.live_path(kind, name), &self.trash_folder(kind).join(&entry))?;
         if kind == Kind::Dataset && self.rejects_file(name).exists() {
             move_to(&self.rejects_file(name), &self.trashed_rejects(&entry))?;
@@ -73,19 +73,23 @@ impl Workspace {
         let target = self.live_path(kind, name);
         ensure!(!target.exists(), "another {} is named `{name}` now; remove that one first", kind.word());
         move_to(&self.trash_folder(kind).join(entry), &target)?;
+        if kind == Kind::Dataset && self.trashed_rejects(entry).exists() {
+            move_to(&self.trashed_rejects(entry), &self.rejects_file(name))?;
+        }
+        // A damaged one gets its data when it is repaired.
         match kind {
-            Kind::Run => self.bring_back_data_of(&self.run(name)?.spec),
-            Kind::Dataset => {
-                if self.trashed_rejects(entry).exists() {
-                    move_to(&self.trashed_rejects(entry), &self.rejects_file(name))?;
-                }
-                self.bring_back_data(&self.dataset(name)?.hash)
-            }
+            Kind::Run => self.run(name).map_or(Ok(()), |run| self.bring_back_data_of(&run.spec)),
+            Kind::Dataset => self.dataset(name).map_or(Ok(()), |entry| self.bring_back_data(&entry.hash)),
         }
     }
 }
 
-fn move_to(from: &Path, to: &Path) -> Result<()> {
+/// A name for the trash, which sorts after those given earlier.
+pub(super) fn stamped(name: &str) -> String {
+    format!("{name}@{}", chrono::Utc::now().format("%Y%m%dT%H%M%S%.6f"))
+}
+
+pub(super) fn move_to(from: &Path, to: &Path) -> Result<()> {
     make_folder(to.parent().unwrap_or(to))?;
     fs::rename(from, to).with_context(|| format!("cannot move {} to {}", from.display(), to.display()))
 }

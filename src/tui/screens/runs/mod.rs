@@ -78,7 +78,6 @@ impl Runs {
         }
         keys.change(Keys::chars("[ ]", "[]"), "window", |screen, key| screen.pin_neighbour(watcher, key));
         self.chart.add_keys(keys, |screen| &mut screen.chart);
-        keys.act('a', "add seeds", || ask_for_seeds(watcher));
     }
 }
 
@@ -144,6 +143,11 @@ impl Screen for Runs {
         }
         if let Some(watcher) = watcher.filter(|watcher| self.charted(watcher).is_some()) {
             self.add_chart_keys(&mut keys, watcher);
+        }
+        if let Some(watcher) =
+            watcher.filter(|watcher| watcher.run.spec.cells.iter().any(|cell| cell.seed.is_some()))
+        {
+            keys.act('a', "add seeds", || ask_for_seeds(watcher));
         }
         keys.act('/', "search", || Action::Search);
         keys.act(' ', "mark to compare", || Action::ToggleMark(run.name.clone()));
