@@ -101,6 +101,27 @@ fn a_folds_folder_is_the_same_whatever_happens_from_its_window_on() {
 }
 
 #[test]
+fn a_leak_is_flagged_where_crashes_are_too_sparse_for_a_ceiling() {
+    let scratch = Scratch::with_town_of(LINKS);
+    scratch
+        .text("import town --roads town/roads.geojson --crashes town/crashes.csv --severity fatal,serious");
+    scratch.text("export town --out out --preset thorough");
+    let tests: Vec<_> = periods(&scratch, "out").into_iter().filter(|(_, role, _)| role == "test").collect();
+    for (name, ahead) in [("honest.csv", 0), ("leaking.csv", 1)] {
+        let lines = tests.iter().enumerate().flat_map(|(index, (_, _, window))| {
+            let (fold, _, source) = &tests[(index + ahead).min(tests.len() - 1)];
+            years_count(&scratch, window, *fold, source)
+        });
+        write_predictions(&scratch, name, &Vec::from_iter(lines));
+    }
+    scratch.text(
+        "run --preset thorough --arm eb --arm predictions:file=honest.csv,leaking.csv --name all --wait",
+    );
+    let rows = scratch.json("compare all --against eb");
+    assert_eq!([0, 1].map(|row| rows[row]["verdict"] == "likely_leak"), [false, true]);
+}
+
+#[test]
 fn reading_the_next_windows_features_is_flagged_and_knowing_the_true_rates_is_not() {
     let scratch = Scratch::with_town_of(LINKS);
     scratch.text("export town --out out --preset thorough --windows 26");

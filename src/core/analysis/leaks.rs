@@ -1,13 +1,15 @@
 //! Telling a forecast that has seen its own test crashes from a good one.
 
 use super::{ArmId, DatasetId, Scores};
-use crate::core::metrics::Metric;
+use crate::core::metrics::{Afterwards, Metric};
 use crate::core::stats::binomial_surprise;
 
-/// Luck takes a score this far less than one time in a thousand.
-const SURPRISE: f64 = 6.9;
+/// As far as 3.1 standard errors, which luck takes a score about one time in a thousand.
+const SURPRISE: f64 = 4.8;
 /// Risk drifts, so a ceiling is first raised by this share of the crashes that it misses.
 const DRIFT: f64 = 0.1;
+/// An honest forecast may do this much better in its own window than in the months after.
+const FADING: f64 = 0.1;
 /// With no ceiling on record, an arm may score this much, or miss a third as many crashes as the best
 /// built-in model.
 const LOWEST_GUESSED_CEILING: f64 = 0.9;
@@ -15,8 +17,9 @@ const LOWEST_GUESSED_CEILING: f64 = 0.9;
 const GUESSED_STEP: f64 = 0.1;
 
 impl Scores {
-    /// Whether an outside model scores far above what knowing each segment's true rate would give. A
-    /// built-in one is never handed the future, which the permutation control checks.
+    /// Whether an outside model scores far above what knowing each segment's true rate would give, or what
+    /// its own forecasts give on later crashes. A built-in model is never handed the future, which the
+    /// permutation control checks.
     pub fn is_likely_leak(&self, dataset: DatasetId, arm: ArmId) -> bool {
         let Some(series) = self.series.get(&(dataset, arm)) else { return false };
         if series.is_marked_as_leak {
@@ -24,6 +27,9 @@ impl Scores {
         }
         if self.is_built_in(arm) {
             return false;
+        }
+        if self.fades(dataset, arm, &series.afterwards) {
+            return true;
         }
         let is_far_above = |metric: &Metric, ceiling: f64| {
             self.beats(dataset, arm, metric, ceiling + DRIFT * (1.0 - ceiling))
@@ -40,12 +46,32 @@ impl Scores {
     /// Whether its hit rate is above `level` by more than the luck of its crashes could make it.
     pub(super) fn beats(&self, dataset: DatasetId, arm: ArmId, metric: &Metric, level: f64) -> bool {
         let Some(score) = self.mean(dataset, arm, metric) else { return false };
+        score > level && binomial_surprise(score, level, self.crashes_behind(dataset, arm, metric)) > SURPRISE
+    }
+
+    /// Whether it does far better on its own windows than on the crashes after them.
+    fn fades(&self, dataset: DatasetId, arm: ArmId, afterwards: &[Afterwards]) -> bool {
+        let metric = Metric::default();
+        let Some(own) = self.mean(dataset, arm, &metric) else { return false };
+        // Windows and seeds share their later crashes, so only the longest stretch is sure to be distinct.
+        let Some(later_crashes) = afterwards.iter().map(|one| one.crashes).reduce(f64::max) else {
+            return false;
+        };
+        let caught: f64 = afterwards.iter().map(|one| one.caught).sum();
+        let later = caught / afterwards.iter().map(|one| one.crashes).sum::<f64>() + FADING;
+        let own_crashes = self.crashes_behind(dataset, arm, &metric);
+        let common = (own * own_crashes + later * later_crashes) / (own_crashes + later_crashes);
+        own > later
+            && binomial_surprise(own, common, own_crashes) + binomial_surprise(later, common, later_crashes)
+                > SURPRISE
+    }
+
+    /// Windows count equally in a mean, so it is as noisy as a share of this many crashes.
+    fn crashes_behind(&self, dataset: DatasetId, arm: ArmId, metric: &Metric) -> f64 {
         let windows = self.grid(dataset, arm, metric).keys();
         let count = windows.len() as f64;
         let steps = windows.map(|&window| self.facts(dataset, window).usual_step().unwrap_or(GUESSED_STEP));
-        // Windows count equally, so this many crashes of equal weight would be as noisy.
-        let crashes = count * count / steps.sum::<f64>();
-        score > level && binomial_surprise(score, level, crashes) > SURPRISE
+        count * count / steps.sum::<f64>()
     }
 
     fn is_built_in(&self, arm: ArmId) -> bool {

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use crate::core::dataset::{Cadence, Day};
 use crate::core::experiment::{CellResult, Health};
-use crate::core::metrics::{CrashRanks, CrashStep, Metric, WindowFacts};
+use crate::core::metrics::{Afterwards, CrashRanks, CrashStep, Metric, WindowFacts};
 use crate::core::models::Arm;
 use crate::core::names::unknown;
 use crate::core::stats::{mean, range};
@@ -56,6 +56,8 @@ pub(super) struct Series {
     pub trials: BTreeMap<(Day, Seed), Trial>,
     /// The highest that any of its cells has, by the metric's name.
     pub ceilings: BTreeMap<String, f64>,
+    /// One for each window and seed that has it.
+    pub afterwards: Vec<Afterwards>,
     /// A file of scores says so.
     pub is_marked_as_leak: bool,
 }
@@ -100,6 +102,7 @@ impl Series {
             let ranks = Some((window.ranks.clone(), segments));
             self.trials
                 .insert((window.window, seed), Trial { has_failed: result.health != Health::Sound, ranks });
+            self.afterwards.extend(window.afterwards);
             for (metric, &value) in &window.scores {
                 self.insert(metric, window.window, seed, value);
             }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::chance::fell_to_chance;
 use super::{Cell, CellResult, DeviceChoice, Health, Spec, VERSION, WindowResult};
 use crate::core::dataset::{Day, Segments};
-use crate::core::metrics::{CONFORMAL_LEVEL, Calibration, CrashRanks, Outcome, ceilings, score};
+use crate::core::metrics::{Afterwards, CONFORMAL_LEVEL, Calibration, CrashRanks, Outcome, ceilings, score};
 use crate::core::models::{Device, Footprint, Forecast, Model, Monitor, Task, Workload};
 use crate::core::stats::Sample;
 
@@ -75,12 +75,17 @@ fn run_model(
         let scores = latest
             .as_ref()
             .map(|sample| score(&outcome, sample, segments, Calibration { threshold, radius }));
+        let mut afterwards = None;
+        if arm.is_outside() {
+            afterwards = Afterwards::of(&outcome, segments, cadence.window(window).last);
+        }
         windows.push(WindowResult {
             window,
             digest: digest(&outcome.forecast),
             facts: outcome.facts(),
             scores: scores.unwrap_or_default(),
             ranks: CrashRanks::of(&outcome),
+            afterwards,
         });
     }
     let is_learned = cell.is_trained() || arm.is_outside();

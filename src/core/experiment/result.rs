@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::core::dataset::Day;
-use crate::core::metrics::{CrashRanks, WindowFacts};
+use crate::core::metrics::{Afterwards, CrashRanks, WindowFacts};
 
 /// Whether a fit's scores mean what they seem to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -49,6 +49,8 @@ pub struct WindowResult {
     /// By the metric's name.
     pub scores: BTreeMap<String, f64>,
     pub ranks: CrashRanks,
+    /// For an outside model.
+    pub afterwards: Option<Afterwards>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -58,19 +60,21 @@ struct StoredWindow {
     /// With the window's facts.
     scores: BTreeMap<String, f64>,
     places: CrashRanks,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    afterwards: Option<Afterwards>,
 }
 
 impl From<StoredWindow> for WindowResult {
-    fn from(StoredWindow { window, digest, mut scores, places }: StoredWindow) -> Self {
-        Self { window, digest, facts: WindowFacts::take_from(&mut scores), scores, ranks: places }
+    fn from(StoredWindow { window, digest, mut scores, places, afterwards }: StoredWindow) -> Self {
+        Self { window, digest, facts: WindowFacts::take_from(&mut scores), scores, ranks: places, afterwards }
     }
 }
 
 impl From<WindowResult> for StoredWindow {
-    fn from(WindowResult { window, digest, facts, mut scores, ranks }: WindowResult) -> Self {
+    fn from(WindowResult { window, digest, facts, mut scores, ranks, afterwards }: WindowResult) -> Self {
         for (name, value) in facts.named() {
             scores.insert(name.to_owned(), value);
         }
-        Self { window, digest, scores, places: ranks }
+        Self { window, digest, scores, places: ranks, afterwards }
     }
 }

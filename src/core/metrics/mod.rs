@@ -1,5 +1,6 @@
 //! Scoring a forecast against the crashes of its window. Each metric is defined once, here.
 
+mod afterwards;
 mod ceiling;
 mod classification;
 mod crash_ranks;
@@ -14,6 +15,7 @@ mod outcome;
 
 use std::collections::BTreeMap;
 
+pub use afterwards::Afterwards;
 pub use ceiling::ceilings;
 pub use crash_ranks::CrashRanks;
 pub use definition::{Calibration, Direction, MetricUnit, Section};

@@ -107,8 +107,7 @@ pub fn comparison_notes(row: &Comparison) -> Vec<String> {
     let mut notes = Vec::new();
     if row.verdict == Verdict::LikelyLeak {
         notes.push(
-            "it scores more than knowing every true rate would; look for test crashes among its inputs"
-                .to_owned(),
+            "it scores more than an honest forecast could; look for test crashes among its inputs".to_owned(),
         );
     } else if row.against_is_likely_leak {
         notes.push(format!("there is no verdict, since {} has likely seen its test crashes", row.against));
