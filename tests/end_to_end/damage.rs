@@ -108,10 +108,11 @@ fn data_goes_to_the_trash_with_its_last_user_and_comes_back_with_any() {
     scratch.text("restore town --dataset");
     assert_eq!(scratch.read("home/datasets/town.rejects.csv"), rejects);
 
+    scratch.write("home/data/mine.csv", "a workspace may be the user's own folder");
     for name in ["first", "town --dataset", "later --dataset"] {
         scratch.text(&format!("remove {name} --yes"));
     }
     fs::remove_dir_all(scratch.path("home/trash")).unwrap();
     let left: Vec<_> = files_under(&scratch.path("home")).into_iter().filter(|path| path.is_file()).collect();
-    assert!(left.is_empty(), "{left:?}");
+    assert_eq!(left, [scratch.path("home/data/mine.csv")]);
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use rustix::process::Signal;
+use rustix::process::{Pid, Signal, kill_process};
 
 use crate::harness::{PROGRAM, Scratch, eventually};
 use crate::terminal::Terminal;
@@ -91,7 +91,7 @@ fn any_order_of_run_remove_restore_resume_cancel_and_kill_ends_in_a_clean_runs_s
 #[test]
 fn a_removed_runs_worker_leaves_the_next_run_of_its_name_alone() {
     let scratch = Scratch::with_town();
-    let run = "run --seeds 1 --windows 1 --arm gat-gru:epochs=40";
+    let run = "run --seeds 1 --windows 1 --arm gat-gru:epochs=100";
     scratch.text(&format!("{run},lr=0.5 --name x"));
     assert!(eventually(|| scratch.events("x").contains("loss")));
     assert_eq!(scratch.signal_workers("x", Signal::STOP), 1);
@@ -124,7 +124,7 @@ fn seeds_that_are_added_from_two_sides_are_all_there_and_wait_waits_for_them() {
         );
     }
 
-    scratch.text("run --arm gat-gru:epochs=100 --seeds 1 --windows 1 --workers 1 --name growing");
+    scratch.text("run --arm gat-gru:epochs=150 --seeds 1 --windows 1 --workers 1 --name growing");
     let waiter = start("wait growing --format json");
     assert!(eventually(|| scratch.events("growing").matches("loss").count() > 5));
     assert_eq!(scratch.json("resume growing --seeds 3")["cells"], 3);
@@ -132,18 +132,23 @@ fn seeds_that_are_added_from_two_sides_are_all_there_and_wait_waits_for_them() {
     assert!(
         waited.status.success() && String::from_utf8_lossy(&waited.stdout).contains(r#""cells_done": 3"#)
     );
-    assert_eq!(scratch.events("growing").matches("started on").count(), 2, "it kept to one worker a launch");
+    assert!(
+        !scratch.path("home/runs/growing/attempts/0003.jsonl").exists(),
+        "it kept to one worker a launch"
+    );
 }
 
 #[test]
-fn a_survivor_takes_over_the_cell_of_a_worker_that_is_killed() {
+fn a_survivor_takes_over_the_cell_of_a_worker_that_is_killed_even_if_it_began_with_fewer_seeds() {
     let scratch = Scratch::with_town();
-    scratch.text("run --arm gat-gru:epochs=60 --seeds 3 --windows 1 --workers 2 --name x");
-    assert!(eventually(|| scratch.read("home/runs/x/attempts/0001.jsonl").contains("loss")));
-    let log = scratch.read("home/runs/x/attempts/0001.jsonl");
-    let process = log.split("as process ").nth(1).unwrap().split('"').next().unwrap().parse().unwrap();
-    rustix::process::kill_process(rustix::process::Pid::from_raw(process).unwrap(), Signal::KILL).unwrap();
-    assert_eq!(scratch.json("wait x")["cells_done"], 3);
+    scratch.text("run --arm gat-gru:epochs=150 --seeds 1 --windows 1 --workers 1 --name x");
+    assert!(eventually(|| scratch.events("x").contains("loss")));
+    scratch.text("resume x --seeds 2");
+    let log = || scratch.read("home/runs/x/attempts/0002.jsonl");
+    assert!(eventually(|| log().contains("begin")));
+    let process = log().split("as process ").nth(1).unwrap().split('"').next().unwrap().parse().unwrap();
+    kill_process(Pid::from_raw(process).unwrap(), Signal::KILL).unwrap();
+    assert_eq!(scratch.json("wait x")["cells_done"], 2);
 }
 
 #[test]

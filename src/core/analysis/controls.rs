@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::scores::mean_over_seeds;
 use super::{ArmId, DatasetId, Scores};
 use crate::core::dataset::{Day, Period};
+use crate::core::experiment::FIRST_VERSION;
 use crate::core::metrics::Metric;
 use crate::core::stats::{Estimate, mean};
 
@@ -94,6 +95,10 @@ fn leak_check(scores: &Scores, dataset: DatasetId, arm: ArmId) -> Option<LeakChe
         return Some(LeakCheck::Failed);
     }
     scores.definition(arm).filter(|arm| arm.is_shuffled())?;
+    // That version permuted only the targets, which no model can fail.
+    if scores.versions.contains_key(FIRST_VERSION) {
+        return None;
+    }
     let metric = Metric::default();
     // Only the first of two twins ever has a crash, and a model may learn that.
     let chance = metric.share_chosen? * if scores.has_twins { 2.0 } else { 1.0 };

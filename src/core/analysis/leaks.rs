@@ -9,7 +9,7 @@ const SURPRISE: f64 = 4.8;
 /// Risk drifts, so a ceiling is first raised by this share of the crashes that it misses.
 const DRIFT: f64 = 0.1;
 /// An honest forecast may do this much better in its own window than in the months after.
-const FADING: f64 = 0.1;
+const FADING: f64 = 0.05;
 /// With no ceiling on record, an arm may score this much, or miss a third as many crashes as the best
 /// built-in model.
 const LOWEST_GUESSED_CEILING: f64 = 0.9;

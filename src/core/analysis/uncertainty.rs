@@ -154,18 +154,20 @@ impl Uncertainty {
         let detectable = |windows, seeds| self.grown(windows, seeds).detectable(alpha);
         let mut windows = self.dates.draws;
         let mut seeds = self.seed_count();
+        let out_of_reach = SampleNeeded { is_out_of_reach: true, ..SampleNeeded::default() };
+        // It saves the search, in a grid of many noisy arms.
         if detectable(MOST_WINDOWS.max(windows), MOST_SEEDS) > margin {
-            return SampleNeeded { is_out_of_reach: true, ..SampleNeeded::default() };
+            return out_of_reach;
         }
-        let more = |count: usize, most: usize| (count + count.div_ceil(8)).min(most.max(count));
         while detectable(windows, seeds) > margin {
-            let more_windows = more(windows, MOST_WINDOWS);
-            let more_seeds = more(seeds, MOST_SEEDS);
-            let windows_help_more = detectable(more_windows, seeds) <= detectable(windows, more_seeds);
-            if more_windows > windows && (windows_help_more || more_seeds == seeds) {
+            let [more_windows, more_seeds] = [windows, seeds].map(|count| count + count.div_ceil(8));
+            if detectable(more_windows, seeds) <= detectable(windows, more_seeds) {
                 windows = more_windows;
             } else {
                 seeds = more_seeds;
+            }
+            if windows > MOST_WINDOWS || seeds > MOST_SEEDS {
+                return out_of_reach;
             }
         }
         SampleNeeded {

@@ -51,7 +51,7 @@ impl fmt::Display for Verdict {
 pub struct SampleNeeded {
     pub windows_needed: Option<usize>,
     pub seeds_needed: Option<usize>,
-    /// No run within the limits would be enough.
+    /// It would take about as many as a run may have, or more.
     #[serde(skip)]
     pub is_out_of_reach: bool,
 }

@@ -17,5 +17,5 @@ pub use export::export;
 pub use presets::{PRESETS, Preset};
 pub use protocol::{Fold, Protocol};
 pub use request::Request;
-pub use result::{CellResult, Health, WindowResult};
+pub use result::{CellResult, FIRST_VERSION, Health, WindowResult};
 pub use spec::{Cell, DatasetFacts, MOST_SEEDS, MOST_WINDOWS, RunDataset, SeedGroup, Spec, VERSION};

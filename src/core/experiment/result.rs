@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 use crate::core::dataset::Day;
 use crate::core::metrics::{Afterwards, CrashRanks, WindowFacts};
 
+/// The only release that wrote format 1.
+pub const FIRST_VERSION: &str = "0.1.0";
+
 /// Whether a fit's scores mean what they seem to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -24,7 +27,7 @@ pub enum Health {
 /// One fit's scores on each of its windows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CellResult {
-    /// Of the program that made it. Format 1 did not say, and only one release wrote that.
+    /// Of the program that made it. Format 1 did not say.
     #[serde(default = "first_version")]
     pub version: String,
     pub health: Health,
@@ -35,7 +38,7 @@ pub struct CellResult {
 }
 
 fn first_version() -> String {
-    "0.1.0".to_owned()
+    FIRST_VERSION.to_owned()
 }
 
 /// One fit's scores on one window.

@@ -108,12 +108,22 @@ impl Worker<'_> {
         if let (Some(gpu), Some(refusal)) = (&self.gpu, self.refusal.get()) {
             self.give_up(gpu, refusal);
         }
+        // Seeds that were added meanwhile have their own workers, but those may have died.
+        if !self.should_stop() && self.has_gained_cells() {
+            self.start_afresh(Some(self.assignment.clone()));
+        }
         match self.signal.load(Relaxed) {
             0 if self.is_cancelled.load(Relaxed) => self.log.say(false, "cancelled".to_owned()),
             0 => {}
             number => self.log.say(true, format!("stopped by signal {number}")),
         }
         self.attempt.end();
+    }
+
+    fn has_gained_cells(&self) -> bool {
+        let mut latest = self.run.clone();
+        latest.refresh().unwrap_or(false)
+            && (self.run.spec.cells.len()..latest.spec.cells.len()).any(|cell| !latest.is_settled(cell))
     }
 
     fn beat(&self) {
@@ -149,8 +159,8 @@ impl Worker<'_> {
         self.start_afresh(self.assignment.on_next_card())
     }
 
-    /// Only a new program can use CUDA after a fault. It replaces this one in the same process, so the
-    /// run never looks dead and Slurm keeps track of it.
+    /// A new program reads the spec again, and only a new one can use CUDA after a fault. It replaces this
+    /// one in the same process, so the run never looks dead and Slurm keeps track of it.
     fn start_afresh(&self, next: Option<Assignment>) -> ! {
         self.run.release_claims(&self.attempt);
         self.queue.leave();

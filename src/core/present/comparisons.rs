@@ -118,7 +118,9 @@ pub fn comparison_notes(row: &Comparison) -> Vec<String> {
     }
     let SampleNeeded { windows_needed, seeds_needed, is_out_of_reach } = row.needs;
     if is_out_of_reach {
-        notes.push("no run within the limits would resolve a difference the size of the margin".to_owned());
+        notes.push(
+            "it is too noisy for any practical run to resolve a difference the size of the margin".to_owned(),
+        );
     }
     let needed = [
         windows_needed.map(|count| counted(count, "window")),

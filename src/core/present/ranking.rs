@@ -8,7 +8,8 @@ pub fn headline(ranking: &Ranking) -> [String; 2] {
     let counted = ranking.options.counted();
     let whole = if ranking.options.unit == Unit::Junctions { "junctions hold" } else { "length holds" };
     let held_out = figures.held_out.map_or(
-        "There are too few records to check that on later crashes.".to_owned(),
+        "That is not checked on later crashes: the records are too few, or the arm has no forecast for them."
+            .to_owned(),
         |share| {
             format!(
                 "Held out: ranked before {}, it held {:.0}% of those that followed.",

@@ -101,6 +101,12 @@ impl Run {
     /// By the attempt's name, as far as is known without waiting.
     pub(super) fn heartbeats(&self) -> Vec<(String, Heartbeat)> {
         let named = |name: String| self.attempt(&name).last_beat().map(|beat| (name, beat));
+        let names = self.attempt_names(".alive");
+        let beats: Vec<_> = names.iter().cloned().filter_map(named).collect();
+        if beats.len() == names.len() {
+            return beats;
+        }
+        // One that has just gone may have started another first.
         self.attempt_names(".alive").into_iter().filter_map(named).collect()
     }
 

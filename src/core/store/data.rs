@@ -3,10 +3,12 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::dataset_files::HASH_LENGTH;
 use super::json::{self, Damaged};
 use super::trash::{move_to, stamped};
 use super::{Workspace, dataset_files, names_in};
@@ -17,7 +19,11 @@ use crate::core::writing::{write_file, write_folder};
 
 fn hash_of_copy(path: &Path, bytes: &[u8]) -> String {
     let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-    blake3::Hasher::new().update(name).update(bytes).finalize().to_hex()[..20].to_owned()
+    blake3::Hasher::new().update(name).update(bytes).finalize().to_hex()[..HASH_LENGTH].to_owned()
+}
+
+fn is_hash(name: &str) -> bool {
+    name.len() == HASH_LENGTH && name.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 fn folder_name(copy: &Path) -> Option<String> {
@@ -104,7 +110,9 @@ impl Workspace {
     /// it may use any of them.
     fn unused_among(&self, mut hashes: BTreeSet<String>) -> BTreeSet<String> {
         let datasets = self.datasets();
-        if !datasets.problems.is_empty() {
+        let is_hidden =
+            |list| self.root.join(list).read_dir().is_err_and(|error| error.kind() != ErrorKind::NotFound);
+        if !datasets.problems.is_empty() || is_hidden("datasets") || is_hidden("runs") {
             return BTreeSet::new();
         }
         for entry in datasets.readable {
@@ -124,7 +132,9 @@ impl Workspace {
 
     /// It only makes room, so what cannot be moved stays.
     pub(super) fn trash_unused_data(&self) -> Result<()> {
-        let unused = self.unused_among(names_in(&self.root.join("data"), "").into_iter().collect());
+        // A workspace may share its folder with the user's own `data`.
+        let ours = names_in(&self.root.join("data"), "").into_iter().filter(|name| is_hash(name));
+        let unused = self.unused_among(ours.collect());
         for hash in &unused {
             let mut trashed = self.trashed_data_folder(hash);
             // An earlier import of the same data may be there.

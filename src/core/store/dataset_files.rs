@@ -36,6 +36,8 @@ struct StoredHeader {
     table_hashes: Option<[String; 2]>,
 }
 
+/// In hexadecimal digits.
+pub const HASH_LENGTH: usize = 20;
 const MOST_JUNCTIONS: usize = 100_000_000;
 const TABLES: [&str; 2] = ["links.parquet", "crashes.parquet"];
 
@@ -79,7 +81,7 @@ pub fn hash(dataset: &Dataset) -> Result<String> {
     values.try_for_each(|&value| {
         hasher.write_all(&if value.is_nan() { f32::NAN } else { value }.to_le_bytes())
     })?;
-    Ok(hasher.into_inner()?.finalize().to_hex()[..20].to_owned())
+    Ok(hasher.into_inner()?.finalize().to_hex()[..HASH_LENGTH].to_owned())
 }
 
 pub fn write(folder: &Path, dataset: &Dataset, hash: &str) -> Result<()> {

@@ -14,7 +14,9 @@ use crate::tui::theme::{Colour, Theme};
 
 const NARROWEST_PLOT: isize = 11;
 const WIDEST_PLOT: isize = 51;
-const NARROWEST_ARM: usize = 9;
+const NARROWEST_ARM: usize = 12;
+/// In the order in which they go, so that the arm and its verdict can be read.
+const DISPENSABLE: [PairedColumn; 3] = [PairedColumn::Wilcoxon, PairedColumn::Wins, PairedColumn::TTest];
 /// In the order in which they are used, as room runs short.
 const SHORT_HEADERS: [(PairedColumn, &str); 3] = [
     (PairedColumn::Difference, "diff"),
@@ -48,6 +50,16 @@ impl Fitted {
         self.shown.iter().position(|&shown| shown == Shown::Figure(column))
     }
 
+    fn leave_out(&mut self, column: PairedColumn) {
+        if let Some(place) = self.place_of(column) {
+            self.shown.remove(place);
+            self.table.columns.remove(place);
+            for entries in &mut self.table.rows {
+                entries.remove(place);
+            }
+        }
+    }
+
     /// What is left of the width, which may be less than nothing.
     fn room(&self, width: u16) -> isize {
         width as isize
@@ -71,8 +83,13 @@ impl Fitted {
                 fitted.table.columns[place].header = short.to_owned();
             }
         }
+        let longest = rows.iter().map(|row| width_of(&row.arm)).max().unwrap_or(0);
+        for column in DISPENSABLE {
+            if longest.saturating_add_signed(fitted.room(width)) < longest.min(NARROWEST_ARM) {
+                fitted.leave_out(column);
+            }
+        }
         if let Some(place) = fitted.place_of(PairedColumn::Arm) {
-            let longest = rows.iter().map(|row| width_of(&row.arm)).max().unwrap_or(0);
             let arm_width = longest.saturating_add_signed(fitted.room(width).min(0)).max(NARROWEST_ARM);
             for entries in &mut fitted.table.rows {
                 entries[place] = clipped(&entries[place], arm_width);
