@@ -97,7 +97,7 @@ fn wait(run: &mut Run) -> Result<()> {
         })?;
     bar.finish_and_clear();
     ensure!(state != RunState::Removed, "run `{name}` has been removed");
-    let problems = if state == RunState::Done { Vec::new() } else { run.problems() };
+    let problems = run.problems(state);
     let cause = shown_if(!problems.is_empty(), format!(": {}", problems.join("; ")));
     ensure!(
         state == RunState::Done,
@@ -123,7 +123,7 @@ pub fn show(run: &Run, format: Format) -> Result<()> {
         "state".to_owned(),
         format!("{}, {} of {} cells done", status.state, status.cells_done, status.cells),
     )];
-    let problems = run.problems();
+    let problems = run.problems(status.state);
     lines.extend(problems.iter().map(|problem| ("problem".to_owned(), problem.clone())));
     lines.extend(plan_lines(&run.spec));
     let mut record = record(run, status);

@@ -111,24 +111,22 @@ pub(super) fn family(scores: &Scores, question: &Question, scope: Scope) -> Vec<
     let levels = holm_levels(hypotheses.len(), ALPHA, |index, level| {
         hypotheses[index].as_ref().is_ok_and(|one| excludes_zero(one.interval(level)))
     });
+    let against_is_likely_leak = scores.has_likely_leak(scope, question.against);
     for (row, digest) in &mut rows {
+        row.against_is_likely_leak = against_is_likely_leak;
         row.arms_compared = hypotheses.len();
         match hypothesis_of.get(digest).map(|&index| (&hypotheses[index], levels[index])) {
             None => (row.ci_low, row.ci_high, row.verdict) = (Some(0.0), Some(0.0), Verdict::Equivalent),
             Some((Ok(uncertainty), level)) => judge(row, uncertainty, level, scores, question),
             Some((Err(short), _)) => row.needs = *short,
         }
-        if is_likely_leak(scores, scope, row.arm_id) {
+        if scores.has_likely_leak(scope, row.arm_id) {
             (row.verdict, row.needs) = (Verdict::LikelyLeak, SampleNeeded::default());
         } else if row.against_is_likely_leak {
             (row.verdict, row.needs) = (Verdict::Undecided, SampleNeeded::default());
         }
     }
     rows.into_iter().map(|(row, _)| row).collect()
-}
-
-fn is_likely_leak(scores: &Scores, scope: Scope, arm: ArmId) -> bool {
-    scope.datasets(scores).into_iter().any(|dataset| scores.is_likely_leak(dataset, arm))
 }
 
 /// How far a rare event moves one window, in the dataset where that is farthest.
@@ -230,7 +228,7 @@ fn describe(scores: &Scores, question: &Question, scope: Scope, arm: ArmId, pair
         verdict: Verdict::Undecided,
         arms_compared: 0,
         is_copy: false,
-        against_is_likely_leak: is_likely_leak(scores, scope, question.against),
+        against_is_likely_leak: false,
         needs: SampleNeeded::default(),
         failed: failed(arm),
         against_failed: failed(question.against),

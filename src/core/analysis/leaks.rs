@@ -1,6 +1,6 @@
 //! Telling a forecast that has seen its own test crashes from a good one.
 
-use super::{ArmId, DatasetId, Scores};
+use super::{ArmId, DatasetId, Scope, Scores};
 use crate::core::metrics::{Afterwards, Metric};
 use crate::core::stats::binomial_surprise;
 
@@ -17,10 +17,15 @@ const LOWEST_GUESSED_CEILING: f64 = 0.9;
 const GUESSED_STEP: f64 = 0.1;
 
 impl Scores {
+    /// Whether the arm is a likely leak on any of the scope's datasets.
+    pub fn has_likely_leak(&self, scope: Scope, arm: ArmId) -> bool {
+        scope.datasets(self).into_iter().any(|dataset| self.is_likely_leak(dataset, arm))
+    }
+
     /// Whether an outside model scores far above what knowing each segment's true rate would give, or what
     /// its own forecasts give on later crashes. A built-in model is never handed the future, which the
     /// permutation control checks.
-    pub fn is_likely_leak(&self, dataset: DatasetId, arm: ArmId) -> bool {
+    pub(super) fn is_likely_leak(&self, dataset: DatasetId, arm: ArmId) -> bool {
         let Some(series) = self.series.get(&(dataset, arm)) else { return false };
         if series.is_marked_as_leak {
             return true;

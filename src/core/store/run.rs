@@ -169,7 +169,7 @@ impl Run {
     }
 
     /// Readies its folder for workers.
-    pub fn prepare_folder(&self) -> Result<()> {
+    pub(super) fn prepare_folder(&self) -> Result<()> {
         self.check_in_place()?;
         make_subfolders(&self.folder)
     }

@@ -119,10 +119,12 @@ impl Run {
         age.is_ok_and(|age| age < SILENCE) && self.attempt_names(".jsonl").is_empty()
     }
 
-    /// What is known to have gone wrong since it was last resumed.
-    pub fn problems(&self) -> Vec<String> {
+    /// What is known to have gone wrong since it was last resumed. `state` is its present one, and a run
+    /// that is done has had its results checked already.
+    pub fn problems(&self, state: RunState) -> Vec<String> {
         let mut problems = self.faults();
-        if let [first, others @ ..] = &self.damaged_cells()[..]
+        if state != RunState::Done
+            && let [first, others @ ..] = &self.damaged_cells()[..]
             && let Err(error) = self.result(*first)
         {
             let more =

@@ -6,8 +6,7 @@ use std::time::SystemTime;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use crate::core::store::RunIdentity;
-use crate::core::store::{DatasetEntry, Listing, RunState, Status, Workspace};
+use crate::core::store::{DatasetEntry, Listing, RunIdentity, RunState, Status, Workspace};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Listed {

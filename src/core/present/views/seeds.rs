@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::View;
-use crate::core::analysis::{Question, Scores, Stability, stability};
+use crate::core::analysis::{Question, Scope, Scores, Stability, stability};
 use crate::core::present::{Column, DisplayTable, Output, Precision, shown_if};
 
 pub const VIEW: View =
@@ -40,9 +40,7 @@ fn output(scores: &Scores, question: &Question) -> Result<Output> {
         Column::text(format!("seeds above/below {}", scores.label(question.against))),
     ];
     let mut table = DisplayTable::new("", columns, rows.iter().map(line)).without_empty_columns();
-    for arm in
-        scores.arms().filter(|&arm| scores.datasets().any(|dataset| scores.is_likely_leak(dataset, arm)))
-    {
+    for arm in scores.arms().filter(|&arm| scores.has_likely_leak(Scope::Pooled, arm)) {
         table.notes.push(format!(
             "{}: likely leak; it scores more than an honest forecast could",
             scores.label(arm)

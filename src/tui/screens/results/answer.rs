@@ -7,8 +7,7 @@ use anyhow::{Result, bail};
 use crate::core::analysis::{Comparison, compare};
 use crate::core::api::{AnalysisOptions, Evidence};
 use crate::core::present::{DisplayTable, Output, View, settings_table, window_table};
-use crate::core::store::RunIdentity;
-use crate::core::store::Workspace;
+use crate::core::store::{RunIdentity, Workspace};
 
 /// All that an answer depends on.
 #[derive(Clone, PartialEq)]
