@@ -43,6 +43,9 @@ pub enum Command {
         name: String,
         #[command(flatten)]
         options: Box<ImportArgs>,
+        /// Store nothing, and print how each file is read, as a layout for --layout
+        #[arg(long)]
+        dry_run: bool,
     },
     /// List the datasets, or show one's import report
     Datasets { name: Option<String> },

@@ -1,5 +1,6 @@
 //! `import`, `datasets`, `export` and `simulate`.
 
+use std::io::{IsTerminal, Write};
 use std::path::Path;
 use std::sync::mpsc;
 use std::time::Duration;
@@ -10,16 +11,16 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::args::WindowArgs;
 use super::output::{Format, print, print_list, say, say_left_out};
 use crate::core::api::{self, ExportOptions};
-use crate::core::import::{ImportOptions, Progress};
-use crate::core::present::{DisplayTable, dataset_table, report_lines, tally_tables};
+use crate::core::import::{DryRun, ImportOptions, Layout, Progress};
+use crate::core::present::{DisplayTable, dataset_table, outcome_lines, report_lines, tally_tables};
 use crate::core::store::{Listing, Workspace};
+use crate::core::writing::printable;
 
-pub fn import(workspace: &Workspace, name: &str, options: &ImportOptions, format: Format) -> Result<()> {
-    let replaces = workspace.dataset_names().iter().any(|known| known == name);
+fn with_progress_bar<T>(work: impl FnOnce(&Progress) -> T) -> Result<T> {
     let progress = Progress::default();
     let bar = ProgressBar::new(1000).with_style(ProgressStyle::with_template("{bar:30} {percent}%  {msg}")?);
     let (finished, wait) = mpsc::channel::<()>();
-    std::thread::scope(|scope| {
+    Ok(std::thread::scope(|scope| {
         let progress = &progress;
         scope.spawn(move || {
             while wait.recv_timeout(Duration::from_millis(100)) == Err(mpsc::RecvTimeoutError::Timeout) {
@@ -30,8 +31,31 @@ pub fn import(workspace: &Workspace, name: &str, options: &ImportOptions, format
             bar.finish_and_clear();
         });
         let _stop_the_bar_on_return = finished;
-        api::import(workspace, name, options, progress)
-    })?;
+        work(progress)
+    }))
+}
+
+/// If the import would stop, prints what was decided before that, and then fails.
+pub fn dry_run(options: &ImportOptions, format: Format) -> Result<()> {
+    let DryRun { files, outcome } = with_progress_bar(|progress| api::dry_run(options, progress))?;
+    if format == Format::Json {
+        return print(outcome?, Vec::new(), format);
+    }
+    let mut text = String::new();
+    for (label, line) in outcome.iter().flat_map(outcome_lines) {
+        text += &format!("# {label}: {}\n", printable(&line));
+    }
+    text += &format!("\n{}", Layout::of_files(&files).to_toml()?);
+    if std::io::stdout().is_terminal() {
+        text = text.lines().map(|line| printable(line) + "\n").collect();
+    }
+    std::io::stdout().write_all(text.trim_start().as_bytes())?;
+    outcome.map(drop)
+}
+
+pub fn import(workspace: &Workspace, name: &str, options: &ImportOptions, format: Format) -> Result<()> {
+    let replaces = workspace.dataset_names().iter().any(|known| known == name);
+    with_progress_bar(|progress| api::import(workspace, name, options, progress))??;
     if replaces {
         say(format!("replaced dataset `{name}`; earlier runs keep the data they were made with"));
     }

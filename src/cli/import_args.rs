@@ -6,7 +6,7 @@ use chrono_tz::Tz;
 use clap::Args;
 
 use crate::core::dataset::{Day, RoadUser, Severity};
-use crate::core::import::{ColumnChoice, ImportOptions};
+use crate::core::import::{ColumnChoice, ImportOptions, Layout};
 use crate::core::reading::DateOrder;
 
 const FILTERS: &str = "What to keep";
@@ -15,7 +15,7 @@ const HINTS: &str = "For files that do not say";
 
 #[derive(Args)]
 pub struct ImportArgs {
-    /// OSM PBF, GeoPackage, Shapefile, GeoJSON, OSMnx GraphML, or a table of edges. Any path may be a
+    /// OSM PBF or XML, GeoPackage, Shapefile, GeoJSON, GeoParquet, OSMnx GraphML, or a table of edges. Any path may be a
     /// zip file or a folder, and text may be gzipped
     #[arg(long, value_name = "FILE", required = true, num_args = 1..)]
     roads: Vec<PathBuf>,
@@ -47,6 +47,9 @@ pub struct ImportArgs {
     /// The last day to use. Windows are counted back from it
     #[arg(long, value_name = "DAY", help_heading = FILTERS)]
     to: Option<Day>,
+    /// Count a stretch with far fewer crashes than usual as covered
+    #[arg(long, help_heading = FILTERS)]
+    keep_thin: bool,
     /// Keep the crashes whose worst injury is one of these
     #[arg(long, value_delimiter = ',', ignore_case = true, help_heading = FILTERS)]
     severity: Vec<Severity>,
@@ -73,11 +76,14 @@ pub struct ImportArgs {
     #[arg(long, value_name = "YEAR", requires = "areas", help_heading = COVARIATES)]
     areas_year: Option<i32>,
 
-    /// Names a column of the crashes, as date=Unfalltag. May be repeated
+    /// How to read the files, in the TOML that --dry-run prints. What it leaves out is worked out
+    #[arg(long, value_name = "FILE.toml", help_heading = HINTS)]
+    layout: Option<PathBuf>,
+    /// Names a column of the crashes or casualties, as date=Unfalltag. May be repeated
     #[arg(long = "column", value_name = "FIELD=HEADER", help_heading = HINTS)]
     columns: Vec<ColumnChoice>,
     /// Settles dates such as 01/02/2024
-    #[arg(long, value_name = "dmy|mdy", help_heading = HINTS)]
+    #[arg(long, value_name = "dmy|mdy|ymd", help_heading = HINTS)]
     date_order: Option<DateOrder>,
     /// The local zone of times that are given in UTC, as America/New_York
     #[arg(long, value_name = "ZONE", help_heading = HINTS)]
@@ -96,9 +102,15 @@ pub struct ImportArgs {
     sheet: Option<String>,
 }
 
-impl From<ImportArgs> for ImportOptions {
-    fn from(args: ImportArgs) -> Self {
-        Self {
+impl TryFrom<ImportArgs> for ImportOptions {
+    type Error = anyhow::Error;
+
+    fn try_from(args: ImportArgs) -> anyhow::Result<Self> {
+        let arguments = std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned());
+        Ok(Self {
+            command: format!("roadrisk {}", shell_words::join(arguments)),
+            layout: args.layout.as_deref().map(Layout::read).transpose()?.unwrap_or_default(),
+            keep_thin: args.keep_thin,
             roads: args.roads,
             crashes: args.crashes,
             casualties: args.casualties,
@@ -124,6 +136,6 @@ impl From<ImportArgs> for ImportOptions {
             crashes_crs: args.crashes_crs,
             layer: args.layer,
             sheet: args.sheet,
-        }
+        })
     }
 }

@@ -56,7 +56,10 @@ fn execute(Cli { command, format, theme }: Cli) -> Result<()> {
             tui::open(workspace, theme, Some(run.name))
         }
         Command::Demo => runs::demo(&workspace, format),
-        Command::Import { name, options } => datasets::import(&workspace, &name, &(*options).into(), format),
+        Command::Import { options, dry_run: true, .. } => datasets::dry_run(&(*options).try_into()?, format),
+        Command::Import { name, options, .. } => {
+            datasets::import(&workspace, &name, &(*options).try_into()?, format)
+        }
         Command::Datasets { name } => datasets::show(&workspace, name.as_deref(), format),
         Command::Simulate { dir, links, years, seed } => datasets::simulate(&dir, links, years, seed, format),
         Command::Run(args) => runs::start(&workspace, args, format),

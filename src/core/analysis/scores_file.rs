@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Serialize;
 
 use super::scores::{Seed, Series};
@@ -11,7 +11,7 @@ use super::{ArmId, DatasetId, Scores};
 use crate::core::dataset::Day;
 use crate::core::metrics::{Metric, WindowFacts};
 use crate::core::models::Arm;
-use crate::core::reading::{Table, best_match, normalise_header, number, read_dates};
+use crate::core::reading::{Column, Decimal, Quantity, Table, Value, read_days};
 
 /// The rows of a fit that failed, and of an arm that scores too well. Their value is one.
 const FAILED: &str = "failed";
@@ -158,39 +158,46 @@ fn check_range(metric: &Metric, value: f64) -> Result<()> {
 }
 
 fn read_rows(path: &Path) -> Result<Vec<ScoreRow>> {
-    let table = Table::read(path, |headers| {
-        let headers: Vec<String> = headers.iter().map(|header| normalise_header(header)).collect();
-        ScoreRow::COLUMNS.into_iter().filter_map(|name| Some((name, best_match(&headers, name)?))).collect()
-    })?;
-    ensure!(table.has(&ScoreRow::COLUMNS), "it needs the columns {}", ScoreRow::COLUMNS.join(", "));
+    let table = Table::read_named(path, &ScoreRow::COLUMNS)?;
+    let [Some(datasets), Some(arms), Some(seeds), Some(windows), Some(metrics), Some(values)] =
+        ScoreRow::COLUMNS.map(|name| table.column(name))
+    else {
+        bail!("it needs the columns {}", ScoreRow::COLUMNS.join(", "));
+    };
     ensure!(table.rows > 0, "it has no rows");
-    let windows = read_dates(&table.texts("window"), None, None).map_err(|_| {
+    let days = read_days(windows, table.rows).map_err(|_| {
         anyhow!("the order of day and month in its windows is unclear; write them as 2019-12-31")
     })?;
-
+    let decimal = table.decimal(values, Quantity::Any);
     let mut rows = Vec::new();
-    for (row, window) in windows.into_iter().enumerate() {
-        let text =
-            |column| table.get(column, row).with_context(|| format!("row {} has no {column}", row + 1));
-        let unreadable = |column| {
-            format!("row {}: `{}` is not a {column}", row + 1, table.get(column, row).unwrap_or_default())
+    for (row, window) in days.into_iter().enumerate() {
+        let name = |column: &Column| column.header.to_lowercase();
+        let text = |column: &Column| {
+            column
+                .text(row)
+                .map(String::from)
+                .with_context(|| format!("row {} has no {}", row + 1, name(column)))
         };
-        let (metric, value) = match table.get("value", row) {
-            Some(written) => {
-                (text("metric")?.to_lowercase(), read_value(written).with_context(|| unreadable("value"))?)
-            }
+        let unreadable = |column: &Column| {
+            format!("row {}: `{}` is not a {}", row + 1, column.text(row).unwrap_or_default(), name(column))
+        };
+        let (metric, value) = match values.get(row) {
+            Some(written) => (
+                text(metrics)?.to_lowercase(),
+                read_value(written, decimal).with_context(|| unreadable(values))?,
+            ),
             // A missing value is a fit that gave no score.
             None => (FAILED.to_owned(), 1.0),
         };
-        let seed = match table.get("seed", row) {
-            Some(written) => Some(read_seed(written).with_context(|| unreadable("seed"))?),
+        let seed = match seeds.code(row).filter(|written| !written.eq_ignore_ascii_case("none")) {
+            Some(written) => Some(written.parse().ok().with_context(|| unreadable(seeds))?),
             None => None,
         };
         rows.push(ScoreRow {
-            dataset: text("dataset")?.to_owned(),
-            arm: text("arm")?.to_owned(),
+            dataset: text(datasets)?,
+            arm: text(arms)?,
             seed,
-            window: window.with_context(|| unreadable("window"))?,
+            window: window.with_context(|| unreadable(windows))?,
             metric,
             value,
         });
@@ -198,15 +205,11 @@ fn read_rows(path: &Path) -> Result<Vec<ScoreRow>> {
     Ok(rows)
 }
 
-/// pandas writes 42 as `42.0` in a column that has gaps.
-fn read_seed(text: &str) -> Option<u64> {
-    let whole = || number(text).filter(|seed| seed.fract() == 0.0 && *seed >= 0.0);
-    text.parse().ok().or_else(|| whole().map(|seed| seed as u64))
-}
-
-fn read_value(text: &str) -> Option<f64> {
-    match text.strip_suffix('%') {
-        Some(percent) => Some(number(percent)? / 100.0),
-        None => number(text),
+fn read_value(value: Value, decimal: Decimal) -> Option<f64> {
+    match value {
+        Value::Text(text) if text.ends_with('%') => {
+            Some(decimal.parse(text.trim_end_matches(['%', ' ']))? / 100.0)
+        }
+        other => decimal.number(other),
     }
 }

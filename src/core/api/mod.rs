@@ -12,5 +12,6 @@ pub use runs::{remove, wait};
 
 pub use super::demo::plan_demo;
 pub use super::doctor::examine;
+pub use super::import::dry_run;
 pub use super::jobs::{Changes, Place, Plan, cancel, estimate, plan, resume};
 pub use super::simulate::simulate;

@@ -24,16 +24,19 @@ pub enum Severity {
     Fatal,
     Serious,
     Slight,
+    /// Hurt, seriously or slightly.
+    Ungraded,
 }
 
 impl Severity {
-    pub const ALL: [Self; 3] = [Self::Fatal, Self::Serious, Self::Slight];
+    pub const ALL: [Self; 4] = [Self::Fatal, Self::Serious, Self::Slight, Self::Ungraded];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Fatal => "fatal",
             Self::Serious => "serious",
             Self::Slight => "slight",
+            Self::Ungraded => "ungraded",
         }
     }
 }
@@ -66,12 +69,13 @@ pub enum CasualtyKind {
 
 impl CasualtyKind {
     /// In the order in which they are stored.
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::Hurt(Severity::Fatal),
         Self::Hurt(Severity::Serious),
         Self::Hurt(Severity::Slight),
         Self::Travelling(RoadUser::Pedestrian),
         Self::Travelling(RoadUser::Cyclist),
+        Self::Hurt(Severity::Ungraded),
     ];
 
     pub fn name(self) -> &'static str {
@@ -90,6 +94,7 @@ pub struct Casualties {
     pub slight: u16,
     pub pedestrians: u16,
     pub cyclists: u16,
+    pub ungraded: u16,
 }
 
 impl Casualties {
@@ -98,6 +103,7 @@ impl Casualties {
             CasualtyKind::Hurt(Severity::Fatal) => &mut self.fatal,
             CasualtyKind::Hurt(Severity::Serious) => &mut self.serious,
             CasualtyKind::Hurt(Severity::Slight) => &mut self.slight,
+            CasualtyKind::Hurt(Severity::Ungraded) => &mut self.ungraded,
             CasualtyKind::Travelling(RoadUser::Pedestrian) => &mut self.pedestrians,
             CasualtyKind::Travelling(RoadUser::Cyclist) => &mut self.cyclists,
         }
@@ -110,6 +116,21 @@ impl Casualties {
     pub fn add(&mut self, kind: CasualtyKind, people: u16) {
         let count = self.count_mut(kind);
         *count = count.saturating_add(people);
+    }
+
+    pub fn plus(mut self, other: Self) -> Self {
+        for kind in CasualtyKind::ALL {
+            self.add(kind, other.count(kind));
+        }
+        self
+    }
+
+    /// The greater of each count.
+    pub fn at_least(mut self, other: Self) -> Self {
+        for kind in CasualtyKind::ALL {
+            *self.count_mut(kind) = self.count(kind).max(other.count(kind));
+        }
+        self
     }
 
     pub fn include(self, user: RoadUser) -> bool {
@@ -129,6 +150,9 @@ pub struct Recorded {
     pub road_users: bool,
     /// Crashes have a month and no day, and are stored on the first.
     pub months_only: bool,
+    /// Deaths are known, but serious injuries are not told from slight ones.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ungraded: bool,
 }
 
 impl Recorded {
@@ -136,9 +160,21 @@ impl Recorded {
         if self.months_only { Cadence::Monthly } else { Cadence::Daily }
     }
 
+    pub fn knows_serious(self) -> bool {
+        self.severity && !self.ungraded
+    }
+
+    /// With zero for each count that is not recorded.
+    pub fn only_known(self, casualties: Casualties) -> Casualties {
+        let Casualties { pedestrians, cyclists, .. } =
+            if self.road_users { casualties } else { Casualties::default() };
+        Casualties { pedestrians, cyclists, ..if self.severity { casualties } else { Casualties::default() } }
+    }
+
     /// The counts of [`Casualties`] that hold data.
     pub fn kinds(self) -> impl Iterator<Item = CasualtyKind> {
         CasualtyKind::ALL.into_iter().filter(move |kind| match kind {
+            CasualtyKind::Hurt(Severity::Ungraded) => self.ungraded,
             CasualtyKind::Hurt(_) => self.severity,
             CasualtyKind::Travelling(_) => self.road_users,
         })

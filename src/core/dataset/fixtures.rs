@@ -38,7 +38,7 @@ pub fn dataset(ends: &[[u32; 2]], crashes: &[(i32, u32)]) -> Dataset {
         network: Network::new(links, String::new()),
         crashes,
         coverage: Coverage { period: Period::starting(Day(0), 1500), gaps: Vec::new() },
-        recorded: Recorded { severity: true, road_users: true, months_only: false },
+        recorded: Recorded { severity: true, road_users: true, ..Recorded::default() },
         covariates: Vec::new(),
     }
 }

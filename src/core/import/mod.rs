@@ -2,24 +2,30 @@
 
 mod covariates;
 mod crashes;
-mod layouts;
-mod locator;
+mod injuries;
+mod known;
+mod layout;
+mod opening;
 mod options;
+mod origin;
+mod place;
 mod progress;
 mod rejects;
 mod report;
 mod roads;
-mod source_table;
+mod source;
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
-pub use layouts::ColumnChoice;
+pub use layout::{ColumnChoice, Layout, Reading, Role, Setting};
 pub use options::ImportOptions;
 pub use progress::{Progress, Stage};
 pub use rejects::Reason;
 pub use report::{Report, Tally};
+pub use source::FileView;
 
+use self::opening::Account;
 use super::dataset::Dataset;
 
 /// A dataset that is ready to save, with the account of its import.
@@ -30,7 +36,24 @@ pub struct Imported {
     pub rejects: Vec<u8>,
 }
 
+/// How an import would read its files, as far as that could be decided, and what would come of it.
+pub struct DryRun {
+    pub files: Vec<FileView>,
+    pub outcome: Result<Report>,
+}
+
 pub fn import(options: &ImportOptions, progress: &Progress) -> Result<Imported> {
+    run(options, progress, &mut Account::default())
+}
+
+pub fn dry_run(options: &ImportOptions, progress: &Progress) -> DryRun {
+    let mut account = Account::default();
+    let outcome = run(options, progress, &mut account).map(|imported| imported.report);
+    account.files.sort_by_key(|file| file.role);
+    DryRun { files: account.files, outcome }
+}
+
+fn run(options: &ImportOptions, progress: &Progress, account: &mut Account) -> Result<Imported> {
     ensure!(
         options.max_snap > 0.0 && options.max_snap.is_finite(),
         "--max-snap must be a positive number of metres"
@@ -38,16 +61,25 @@ pub fn import(options: &ImportOptions, progress: &Progress) -> Result<Imported> 
     if let (Some(from), Some(to)) = (options.from, options.to) {
         ensure!(from <= to, "--from {from} is after --to {to}");
     }
-    let roads_then_report = || roads::read(options).inspect(|_| progress.begin(Stage::Crashes, 1));
-    let (roads, files) = rayon::join(roads_then_report, || crashes::read(options));
+    ensure!(
+        options.layout.casualties.is_empty() || !options.casualties.is_empty(),
+        "the layout has a casualty table; give its file with --casualties"
+    );
+    let read_roads = || {
+        let roads = roads::read(options, account);
+        progress.begin(Stage::Crashes, 1);
+        (roads, origin::input_files(options))
+    };
+    let ((roads, inputs), tables) = rayon::join(read_roads, || opening::open(Role::Crashes, options, None));
     let roads = roads?;
-    let mut files = files?;
-    progress.begin(Stage::Snapping, files.iter().map(|file| file.days.len()).sum());
-    let mut placed = crashes::place(&roads, &mut files, options, progress)?;
+    let mut placed = crashes::place(tables?, &roads, options, progress, account)?;
     progress.begin(Stage::Covariates, 1);
-    let covariates = covariates::read(&roads, options, &mut placed.notes)?;
-    let report = Report::new(&roads, &files, &mut placed, &covariates);
-    drop(files);
+    let covariates = covariates::read(&roads, options, account)?;
+    let report = Report {
+        command: options.command.clone(),
+        inputs,
+        ..Report::new(&roads, &mut placed, &covariates, account)?
+    };
     progress.begin(Stage::Saving, 1);
     let crashes::Placed { mut crashes, coverage, recorded, rejects, .. } = placed;
     // A total order, so that the order of rows and files leaves no trace.
@@ -59,6 +91,6 @@ pub fn import(options: &ImportOptions, progress: &Progress) -> Result<Imported> 
     Ok(Imported {
         dataset: Dataset { network: roads.network, crashes, coverage, recorded, covariates },
         report,
-        rejects: rejects.into_csv()?,
+        rejects: rejects.csv,
     })
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use chrono_tz::Tz;
 
-use super::layouts::ColumnChoice;
+use super::layout::{ColumnChoice, Layout, Role};
 use crate::core::dataset::{Day, RoadUser, Severity};
 use crate::core::reading::DateOrder;
 
@@ -26,6 +26,8 @@ pub struct ImportOptions {
     pub max_snap: f64,
     pub from: Option<Day>,
     pub to: Option<Day>,
+    /// Whether stretches with far fewer crashes than usual count as covered.
+    pub keep_thin: bool,
     /// This and `road_user` keep the crashes that have any of theirs. Empty, they keep all.
     pub severity: Vec<Severity>,
     pub road_user: Vec<RoadUser>,
@@ -38,7 +40,8 @@ pub struct ImportOptions {
     pub area_column: Vec<String>,
     pub areas_year: Option<i32>,
 
-    /// This and the rest settle what the files do not say.
+    /// This and the next seven settle what the files do not say.
+    pub layout: Layout,
     pub columns: Vec<ColumnChoice>,
     pub date_order: Option<DateOrder>,
     pub time_zone: Option<Tz>,
@@ -46,6 +49,9 @@ pub struct ImportOptions {
     pub crashes_crs: Option<String>,
     pub layer: Option<String>,
     pub sheet: Option<String>,
+
+    /// The command line that means all this, for the dataset's record.
+    pub command: String,
 }
 
 impl ImportOptions {
@@ -64,6 +70,7 @@ impl ImportOptions {
             max_snap: Self::USUAL_MAX_SNAP,
             from: None,
             to: None,
+            keep_thin: false,
             severity: Vec::new(),
             road_user: Vec::new(),
             traffic: Vec::new(),
@@ -72,6 +79,7 @@ impl ImportOptions {
             area_tables: Vec::new(),
             area_column: Vec::new(),
             areas_year: None,
+            layout: Layout::default(),
             columns: Vec::new(),
             date_order: None,
             time_zone: None,
@@ -79,6 +87,16 @@ impl ImportOptions {
             crashes_crs: None,
             layer: None,
             sheet: None,
+            command: String::new(),
+        }
+    }
+
+    pub(super) fn paths_of(&self, role: Role) -> &[PathBuf] {
+        match role {
+            Role::Crashes => &self.crashes,
+            Role::Casualties => &self.casualties,
+            Role::Roads => &self.roads,
+            Role::Traffic => &self.traffic,
         }
     }
 }

@@ -6,8 +6,9 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::crashes::CrashFile;
-use super::layouts::Field;
+use super::layout::Field;
 use crate::core::dataset::Severity;
+use crate::core::reading::Column;
 use crate::core::writing::escape_formula;
 
 /// Why a row was left out.
@@ -15,12 +16,18 @@ use crate::core::writing::escape_formula;
 #[serde(rename_all = "snake_case")]
 pub enum Reason {
     BadDate,
+    FutureDate,
+    StrayDate,
+    ThinRecords,
     OutsidePeriod,
     BadCount,
     NoLocation,
+    DefaultPoint,
     NoSuchLink,
     OutsideBoundary,
     TooFar,
+    /// Another of its people or vehicles.
+    SameCrash,
     Duplicate,
     Filtered,
 }
@@ -29,6 +36,11 @@ impl Reason {
     pub fn describe(self) -> &'static str {
         match self {
             Self::BadDate => "no readable date",
+            Self::FutureDate => "dated in the future",
+            Self::StrayDate => "dated far from all the others",
+            Self::ThinRecords => "in a stretch of incomplete records",
+            Self::DefaultPoint => "at a geocoder's default point",
+            Self::SameCrash => "folded into another row of the same crash",
             Self::OutsidePeriod => "outside the period",
             Self::BadCount => "no readable count",
             Self::NoLocation => "no location",
@@ -42,66 +54,54 @@ impl Reason {
 }
 
 /// The rows that were left out, counted and listed.
+#[derive(Default)]
 pub struct Rejects {
     pub by_reason: BTreeMap<Reason, usize>,
+    /// This and the next are of crashes, so a crash's further rows are in neither.
     pub by_year: BTreeMap<i32, usize>,
     /// By the worst injury, where the crash table gives it.
     pub by_severity: BTreeMap<Option<Severity>, usize>,
+    /// Each row with its values as written. Rows are numbered from 1 below the header, without empty ones.
+    pub csv: Vec<u8>,
     first_date: Option<String>,
-    lines: csv::Writer<Vec<u8>>,
-}
-
-impl Default for Rejects {
-    fn default() -> Self {
-        let lines = csv::Writer::from_writer(b"file,row,reason,id,date,x,y\n".to_vec());
-        Self {
-            by_reason: BTreeMap::new(),
-            by_year: BTreeMap::new(),
-            by_severity: BTreeMap::new(),
-            first_date: None,
-            lines,
-        }
-    }
 }
 
 impl Rejects {
-    /// The row, which stands for `count` crashes, is listed with its values as written. Rows are
-    /// numbered from 1 below the header, without empty ones.
-    pub(super) fn add(&mut self, file: &CrashFile, row: usize, reason: Reason, count: usize) -> Result<()> {
-        if count == 0 {
-            return Ok(());
+    pub(super) fn of(files: &[CrashFile]) -> Result<Self> {
+        let mut rejects = Self::default();
+        let mut lines = csv::Writer::from_writer(b"file,row,reason,id,date,x,y\n".to_vec());
+        for CrashFile { source, rows } in files {
+            let first_of = |fields: [Field; 2]| fields.into_iter().find_map(|field| source.column(field));
+            let [ids, dates] = [source.column(Field::Id), first_of([Field::Date, Field::Year])];
+            let link_columns = [first_of([Field::Link, Field::From]), source.column(Field::To)];
+            for (index, row) in rows.all.iter().enumerate().filter(|(_, row)| row.count > 0) {
+                let Some(reason) = row.rejected else { continue };
+                let count = row.count as usize;
+                *rejects.by_reason.entry(reason).or_default() += count;
+                if reason != Reason::SameCrash {
+                    *rejects.by_severity.entry(row.hurt.casualties().worst()).or_default() += count;
+                    if let Some(day) = row.day {
+                        *rejects.by_year.entry(day.year()).or_default() += count;
+                    }
+                }
+                let text = |column: Option<&Column>| {
+                    column.and_then(|column| column.text(index)).unwrap_or_default().into_owned()
+                };
+                let [x, y] = rows
+                    .locator
+                    .as_ref()
+                    .map_or_else(|| link_columns.map(text), |locator| locator.as_written(source, index));
+                let cells = [text(ids), text(dates), x, y];
+                rejects.first_date.get_or_insert_with(|| cells[1].clone());
+                lines.serialize((
+                    escape_formula(&source.name),
+                    index + 1,
+                    reason,
+                    cells.each_ref().map(|cell| escape_formula(cell)),
+                ))?;
+            }
         }
-        *self.by_reason.entry(reason).or_default() += count;
-        *self.by_severity.entry(file.casualties[row].worst()).or_default() += count;
-        if let Some(day) = file.days[row] {
-            *self.by_year.entry(day.year()).or_default() += count;
-        }
-        let text = |fields: &[Field]| {
-            escape_formula(
-                fields.iter().find_map(|&field| file.source.table.get(field, row)).unwrap_or_default(),
-            )
-        };
-        let x = text(&[Field::Longitude, Field::X, Field::From, Field::Link]);
-        let y = text(&[Field::Latitude, Field::Y, Field::To]);
-        let (x, y) = file
-            .source
-            .point(None, row)
-            .map_or((x, y), |point| (point.x.to_string().into(), point.y.to_string().into()));
-        let date = text(&[Field::Date, Field::Year]);
-        self.first_date.get_or_insert_with(|| date.to_string());
-        Ok(self.lines.serialize((
-            escape_formula(&file.source.name),
-            row + 1,
-            reason,
-            text(&[Field::Id]),
-            date,
-            x,
-            y,
-        ))?)
-    }
-
-    pub fn into_csv(self) -> Result<Vec<u8>> {
-        Ok(self.lines.into_inner()?)
+        Ok(Self { csv: lines.into_inner()?, ..rejects })
     }
 
     /// The advice when no row was placed.
@@ -115,6 +115,10 @@ impl Rejects {
             "no row has coordinates that can be read; if a spreadsheet has ruined them, name other columns with --column x=HEADER --column y=HEADER, and if they are not degrees, give --crashes-crs".to_owned()
         } else if has(&[Reason::NoSuchLink, Reason::BadCount]) {
             "no row has a count for a link of the network; check that the ids are the road file's".to_owned()
+        } else if has(&[Reason::DefaultPoint]) {
+            "every crash is at one point, which looks like a geocoder's default".to_owned()
+        } else if has(&[Reason::FutureDate]) {
+            "every date is in the future".to_owned()
         } else if has(&[Reason::OutsidePeriod]) {
             "no crash falls between --from and --to".to_owned()
         } else if let Some(first) = &self.first_date {

@@ -2,18 +2,22 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::Result;
 use chrono::Datelike;
+use petgraph::unionfind::UnionFind;
 use serde::{Deserialize, Serialize};
 
-use super::Reason;
-use super::crashes::{CrashFile, Placed};
-use super::layouts::Field;
+use super::crashes::Placed;
+use super::layout::{Layout, Role};
+use super::opening::Account;
+use super::origin::InputFile;
 use super::roads::Roads;
-use crate::core::dataset::{Covariate, Coverage, Link, Recorded, Severity};
+use super::{FileView, Reason};
+use crate::core::dataset::{Covariate, Coverage, Link, Network, Recorded, Severity};
 use crate::core::stats::quantile;
 
-/// What a server's page of results often holds.
-const PAGE_SIZES: [usize; 2] = [1000, 2000];
+/// With less of its length than this in one piece, a network's lines probably do not meet as they should.
+const WELL_CONNECTED: f64 = 0.9;
 
 /// `rows` equals `crashes` plus the sum of `rejected`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,6 +29,11 @@ pub struct Report {
     pub lines_merged: usize,
     /// Features of the road file that held no line, or a fictitious one.
     pub lines_skipped: usize,
+    /// Lines that are not for motor traffic, by their class.
+    #[serde(default)]
+    pub lines_left_out: BTreeMap<String, usize>,
+    /// This and the last three are missing from the datasets of 0.1.0.
+    pub connectivity: Option<Connectivity>,
     pub rows: usize,
     pub crashes: usize,
     pub rejected: BTreeMap<Reason, usize>,
@@ -41,6 +50,40 @@ pub struct Report {
     pub files: Vec<FileReport>,
     pub covariates: Vec<CovariateReport>,
     pub notes: Vec<String>,
+    #[serde(default)]
+    pub command: String,
+    #[serde(default)]
+    pub inputs: Vec<InputFile>,
+    /// As TOML.
+    #[serde(default)]
+    pub layout: String,
+}
+
+/// How a network hangs together.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Connectivity {
+    pub pieces: usize,
+    /// Of the length.
+    pub share_in_largest: f64,
+}
+
+impl Connectivity {
+    fn of(network: &Network) -> Self {
+        let mut pieces = UnionFind::<u32>::new(network.junction_count());
+        for link in 0..network.link_count() {
+            let [from, to] = network.ends(link);
+            pieces.union(from, to);
+        }
+        let mut lengths: BTreeMap<u32, f64> = BTreeMap::new();
+        for (index, link) in network.links().enumerate() {
+            *lengths.entry(pieces.find_mut(network.ends(index)[0])).or_default() += link.length();
+        }
+        let largest = lengths.values().copied().fold(0.0, f64::max);
+        Self {
+            pieces: lengths.len(),
+            share_in_largest: largest / lengths.values().sum::<f64>().max(f64::MIN_POSITIVE),
+        }
+    }
 }
 
 /// How many crashes of one kind were kept, and how many left out.
@@ -73,10 +116,10 @@ pub struct CovariateReport {
 impl Report {
     pub(super) fn new(
         roads: &Roads,
-        files: &[CrashFile],
         placed: &mut Placed,
         covariates: &[Covariate],
-    ) -> Self {
+        account: &Account,
+    ) -> Result<Self> {
         placed.snap_distances.sort_unstable_by(f64::total_cmp);
         let snap = |share| quantile(&placed.snap_distances, share).unwrap_or_default();
         let month = |day: crate::core::dataset::Day| 12 * day.year() + day.date().month0() as i32;
@@ -103,8 +146,19 @@ impl Report {
                 .filter(|&link| one.editions.iter().any(|edition| !edition.values[link].is_nan()))
                 .count(),
         };
-        Self {
+        let connectivity = Connectivity::of(&roads.network);
+        let mut notes = account.notes.clone();
+        if connectivity.share_in_largest < WELL_CONNECTED {
+            notes.push(
+                "the network is in pieces; lines meet only where they share a vertex or a node id".to_owned(),
+            );
+        }
+        let tables =
+            account.files.iter().filter(|file| matches!(file.role, Role::Crashes | Role::Casualties));
+        Ok(Self {
             links,
+            lines_left_out: roads.left_out.clone(),
+            connectivity: Some(connectivity),
             junctions: roads.network.junction_count(),
             km: roads.network.links().map(Link::length).sum::<f64>() / 1000.0,
             lines_merged: roads.merged,
@@ -120,10 +174,13 @@ impl Report {
             max_snap_m: snap(1.0),
             coverage: placed.coverage.clone(),
             recorded: placed.recorded,
-            files: files.iter().map(FileReport::new).collect(),
+            files: tables.map(FileReport::new).collect(),
             covariates: covariates.iter().map(covariate).collect(),
-            notes: files.iter().flat_map(warnings).chain(placed.notes.clone()).collect(),
-        }
+            notes,
+            command: String::new(),
+            inputs: Vec::new(),
+            layout: Layout::of_files(&account.files).to_toml()?,
+        })
     }
 }
 
@@ -143,31 +200,12 @@ fn tallies<K: Copy>(
 }
 
 impl FileReport {
-    fn new(CrashFile { source, .. }: &CrashFile) -> Self {
-        let columns = source
-            .table
-            .headers()
-            .filter(|(field, _)| *field < Field::CasualtySeverity)
-            .map(|(field, header)| (field.name(), header.to_owned()));
+    fn new(FileView { reading, .. }: &FileView) -> Self {
+        let used = reading.columns.iter().filter(|(_, headers)| !headers.0.is_empty());
         Self {
-            name: source.name.clone(),
-            layout: (!source.layout.is_usual()).then(|| source.layout.name.clone()),
-            columns: columns.collect(),
+            name: reading.file.clone().unwrap_or_default(),
+            layout: reading.publisher.clone().filter(|name| !name.is_empty()),
+            columns: used.map(|(field, headers)| (field.name(), headers.0.join(" + "))).collect(),
         }
     }
-}
-
-fn warnings(CrashFile { source, .. }: &CrashFile) -> impl Iterator<Item = String> {
-    let warnings = [
-        (
-            PAGE_SIZES.contains(&source.table.rows),
-            "has a round number of rows; check that the server did not cut the download short",
-        ),
-        (
-            source.name.to_lowercase().contains("provisional"),
-            "is provisional; where a final file has the same crash, that one is used",
-        ),
-        (source.table.has(&[Field::Count]), "holds counts; a row with a count of n is reported as n rows"),
-    ];
-    warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| format!("{} {text}", source.name))
 }

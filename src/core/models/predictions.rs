@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::options::option;
 use super::{Fit, FitSize, Forecast, Model, ModelInfo, Monitor, Task};
 use crate::core::dataset::{Day, Past};
-use crate::core::reading::{Table, best_match, normalise_header, number, read_dates};
+use crate::core::reading::{Column, Quantity, Table, read_days};
 
 pub const FILE_OPTION: &str = "file";
 
@@ -45,31 +45,32 @@ impl Predictions {
     }
 
     fn read_file(&self) -> Result<RowsByWindow> {
-        let table = Table::read(&self.path, |headers| {
-            let headers: Vec<String> = headers.iter().map(|header| normalise_header(header)).collect();
-            COLUMNS.into_iter().filter_map(|name| Some((name, best_match(&headers, name)?))).collect()
-        })?;
-        ensure!(table.has(&COLUMNS[..3]), "it needs the columns {}", COLUMNS[..3].join(", "));
-        let windows = read_dates(&table.texts("window"), None, None)?;
+        let table = Table::read_named(&self.path, &COLUMNS)?;
+        let [Some(windows), Some(segments), Some(predictions), steps, seeds, datasets] =
+            COLUMNS.map(|name| table.column(name))
+        else {
+            bail!("it needs the columns {}", COLUMNS[..3].join(", "));
+        };
+        let decimal = table.decimal(predictions, Quantity::Any);
         let mut rows = RowsByWindow::new();
-        for (row, window) in windows.into_iter().enumerate() {
-            let unreadable = |column| format!("row {} has no readable {column}", row + 1);
-            let index = |column| {
-                let whole = |text| {
-                    number(text).filter(|n| n.fract() == 0.0 && *n >= 0.0).with_context(|| unreadable(column))
+        for (row, window) in read_days(windows, table.rows)?.into_iter().enumerate() {
+            let unreadable = |column: &Column| format!("row {} has no readable {}", row + 1, column.header);
+            let index = |column: Option<&Column>| {
+                let Some((column, value)) = column.and_then(|column| Some((column, column.get(row)?))) else {
+                    return Ok(None);
                 };
-                table.get(column, row).map(|text| whole(text).map(|n| n as usize)).transpose()
+                table
+                    .decimal(column, Quantity::Whole)
+                    .whole(value)
+                    .with_context(|| unreadable(column))
+                    .map(Some)
             };
-            let seed = index("seed")?.map(|seed| seed as u64);
-            let key = (
-                table.get("dataset", row).map(str::to_owned),
-                seed,
-                window.with_context(|| unreadable("window"))?,
-            );
+            let dataset = datasets.and_then(|column| column.text(row)).map(String::from);
+            let key = (dataset, index(seeds)?, window.with_context(|| unreadable(windows))?);
             // A prediction that is not a number is a fit that diverged.
-            let value = table.get("prediction", row).and_then(number).unwrap_or(f64::NAN);
-            let segment = index("segment")?.with_context(|| unreadable("segment"))?;
-            rows.entry(key).or_default().push((index("step")?.unwrap_or(0), segment, value));
+            let value = predictions.get(row).and_then(|value| decimal.number(value)).unwrap_or(f64::NAN);
+            let segment = index(Some(segments))?.with_context(|| unreadable(segments))? as usize;
+            rows.entry(key).or_default().push((index(steps)?.unwrap_or(0) as usize, segment, value));
         }
         Ok(rows)
     }

@@ -1,16 +1,23 @@
 //! An import's report, for people.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::{Column, DisplayTable};
+use super::{Column, DisplayTable, counted};
 use crate::core::import::{Report, Tally};
 
-pub fn report_lines(report: &Report) -> Vec<(String, String)> {
+fn owned(lines: Vec<(&str, String)>) -> Vec<(String, String)> {
+    lines.into_iter().map(|(label, text)| (label.to_owned(), text)).collect()
+}
+
+/// What came of the files, without how they were read.
+pub fn outcome_lines(report: &Report) -> Vec<(String, String)> {
+    let severity = if report.recorded.ungraded { "death or injury of no grade" } else { "severity" };
     let casualties = match (report.recorded.severity, report.recorded.road_users) {
-        (true, true) => "by severity and road user",
-        (true, false) => "by severity",
-        (false, true) => "by road user",
-        (false, false) => "not recorded",
+        (true, true) => format!("by {severity} and road user"),
+        (true, false) => format!("by {severity}"),
+        (false, true) => "by road user".to_owned(),
+        (false, false) => "not recorded".to_owned(),
     };
     let Report {
         links,
@@ -26,9 +33,21 @@ pub fn report_lines(report: &Report) -> Vec<(String, String)> {
     let mut lines = vec![
         ("links", format!("{links} ({km:.1} km), {junctions} junctions")),
         ("road lines", format!("{lines_merged} merged with another, {lines_skipped} skipped")),
-        ("rows", report.rows.to_string()),
-        ("crashes", report.crashes.to_string()),
     ];
+    if !report.lines_left_out.is_empty() {
+        let mut classes = Vec::from_iter(&report.lines_left_out);
+        classes.sort_by_key(|(_, count)| Reverse(**count));
+        let classes: Vec<String> = classes.iter().map(|(class, count)| format!("{count} {class}")).collect();
+        lines.push(("not roads", classes.join(", ")));
+    }
+    if let Some(connectivity) = report.connectivity {
+        // Rounded down, so that 100% means one piece.
+        let percent = (1000.0 * connectivity.share_in_largest).floor() / 10.0;
+        let pieces = counted(connectivity.pieces, "piece");
+        lines.push(("connected", format!("{percent}% of the length in the largest of {pieces}")));
+    }
+    lines.push(("rows", report.rows.to_string()));
+    lines.push(("crashes", report.crashes.to_string()));
     lines.extend(
         report.rejected.iter().map(|(reason, count)| ("rejected", format!("{count} {}", reason.describe()))),
     );
@@ -43,8 +62,16 @@ pub fn report_lines(report: &Report) -> Vec<(String, String)> {
         format!("{}{}", report.coverage.period, if report.recorded.months_only { ", by month" } else { "" }),
     ));
     lines.extend(report.coverage.gaps.iter().map(|gap| ("gap", gap.to_string())));
-    lines.push(("casualties", casualties.to_owned()));
+    let worst = report.by_severity.iter().filter(|(_, tally)| report.recorded.severity && tally.crashes > 0);
+    let worst: Vec<String> = worst.map(|(worst, tally)| format!("{} {worst}", tally.crashes)).collect();
+    lines.push(("casualties", casualties));
+    lines.extend((!worst.is_empty()).then(|| ("worst", worst.join(", "))));
     lines.extend(report.notes.iter().map(|note| ("note", note.clone())));
+    owned(lines)
+}
+
+pub fn report_lines(report: &Report) -> Vec<(String, String)> {
+    let mut lines = Vec::new();
     for file in &report.files {
         let columns: Vec<String> = file
             .columns
@@ -58,7 +85,13 @@ pub fn report_lines(report: &Report) -> Vec<(String, String)> {
         let years = covariate.years.map_or("static".to_owned(), |(first, last)| format!("{first} to {last}"));
         lines.push(("covariate", format!("{}: {years}, on {} links", covariate.name, covariate.links)));
     }
-    lines.into_iter().map(|(label, text)| (label.to_owned(), text)).collect()
+    if !report.command.is_empty() {
+        lines.push(("command", report.command.clone()));
+    }
+    for input in &report.inputs {
+        lines.push(("input", format!("{}: {} bytes, BLAKE3 {:.16}…", input.path, input.bytes, input.blake3)));
+    }
+    [outcome_lines(report), owned(lines)].concat()
 }
 
 /// By year, and by severity where that is recorded.

@@ -15,7 +15,7 @@ mod workspace;
 pub use comparisons::{PairedColumn, comparison_notes, comparison_table, comparison_title, window_table};
 pub use figures::{Precision, counted, duration, memory_size, shown_if};
 pub use html::report;
-pub use import_report::{report_lines, tally_tables};
+pub use import_report::{outcome_lines, report_lines, tally_tables};
 pub use output::{Chart, FileFormat, Output};
 pub use ranking::{
     RISK_BANDS, cross_streets, headline, interval, ranking_table, rate, risk_bands, site_name,

@@ -125,7 +125,7 @@ pub fn rank(mut dataset: Dataset, options: &RankOptions) -> Result<Ranking> {
         rank: levels.place(now.scores[index]).0 as usize + 1,
         score: now.scores[index],
         crashes: crashes[index] as usize,
-        ksi: past.recorded().severity.then_some(ksi[index] as usize),
+        ksi: past.recorded().knows_serious().then_some(ksi[index] as usize),
         observed: observed[index] / years,
         predicted: now.predicted[index],
         expected: now.expected[index],

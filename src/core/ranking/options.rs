@@ -75,6 +75,10 @@ impl RankOptions {
             "--weights needs severities, and this dataset has none"
         );
         ensure!(
+            recorded.knows_serious() || self.weights.get(1) == self.weights.get(2),
+            "this dataset does not tell serious injuries from slight ones; give them one weight, as --weights 10,1,1"
+        );
+        ensure!(
             self.road_user.is_none() || recorded.road_users,
             "--road-user needs road users, and this dataset has none; import it with --casualties"
         );
@@ -87,7 +91,7 @@ impl RankOptions {
             (_, []) => 1.0,
             (Some(Severity::Fatal), &[fatal, ..]) => fatal,
             (Some(Severity::Serious), &[_, serious, ..]) => serious,
-            (Some(Severity::Slight), &[_, _, slight, ..]) => slight,
+            (Some(Severity::Slight | Severity::Ungraded), &[_, _, slight, ..]) => slight,
             (None, &[_, _, _, unhurt]) => unhurt,
             _ => 0.0,
         }

@@ -1,14 +1,18 @@
 //! A user's file as text, and the files inside an archive or folder.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::Encoding;
 use flate2::read::MultiGzDecoder;
 use tempfile::TempDir;
 use zip::ZipArchive;
+
+use super::formats;
 
 /// Twice the size of Britain's whole collision history.
 const MOST_TEXT: u64 = 4 << 30;
@@ -17,6 +21,9 @@ const MOST_EXPANSION: u64 = 100;
 const SMALL: u64 = 256 << 20;
 const MOST_UNPACKED: u64 = 32 << 30;
 const MOST_MEMBERS: usize = 10_000;
+const SHAPEFILE_PARTS: [&str; 4] = ["shx", "dbf", "prj", "cpg"];
+/// The detector is slow, so it is shown only this many stretches of text that are not ASCII.
+const STRETCHES_TO_DETECT_BY: usize = 500;
 
 pub fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
@@ -44,27 +51,50 @@ impl<R: Read> Read for Limited<R> {
     }
 }
 
-/// UTF-8, or UTF-16 with a byte order mark, which may be gzipped.
-pub fn open_text(path: &Path) -> Result<impl Read + use<>> {
+/// It may be gzipped.
+pub fn open_bytes(path: &Path) -> Result<Box<dyn Read>> {
     let file = File::open(path)?;
-    let limit = expansion_limit(&file)?;
-    let source: Box<dyn Read> = if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("gz")) {
+    ensure!(
+        file.metadata()?.len() <= MOST_TEXT,
+        "it holds more than the limit of {} GiB; split it",
+        MOST_TEXT >> 30
+    );
+    let limit = expansion_limit(&file)?.min(MOST_TEXT);
+    Ok(if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("gz")) {
         Box::new(Limited(MultiGzDecoder::new(file).take(limit), limit))
     } else {
-        Box::new(file)
-    };
-    Ok(DecodeReaderBytesBuilder::new().strip_bom(true).build(source))
+        Box::new(Limited(file.take(MOST_TEXT + 1), MOST_TEXT))
+    })
+}
+
+/// The encoding with this label, or with no label the one that the bytes show.
+pub fn encoding_of(bytes: &[u8], label: Option<&str>) -> Result<&'static Encoding> {
+    if let Some(label) = label {
+        return Encoding::for_label(label.as_bytes())
+            .with_context(|| format!("`{label}` is not an encoding, as UTF-8 and windows-1250 are"));
+    }
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    let stretches = bytes.split_inclusive(|byte| matches!(byte, b'\n' | b' '));
+    for stretch in stretches.filter(|stretch| !stretch.is_ascii()).take(STRETCHES_TO_DETECT_BY) {
+        detector.feed(stretch, false);
+    }
+    Ok(detector.guess(None, Utf8Detection::Allow))
+}
+
+/// Also gives the encoding that was used, which a byte order mark decides.
+pub fn decode(bytes: Vec<u8>, label: Option<&str>) -> Result<(String, &'static Encoding)> {
+    let (text, encoding, _) = encoding_of(&bytes, label)?.decode(&bytes);
+    match text {
+        // A large file that is text already is not copied.
+        Cow::Borrowed(text) if text.len() == bytes.len() => Ok((String::from_utf8(bytes)?, encoding)),
+        text => Ok((text.into_owned(), encoding)),
+    }
 }
 
 pub fn read_text(path: &Path) -> Result<String> {
-    let size = path.metadata()?.len();
-    let over = || format!("it holds more than the limit of {} GiB; split it", MOST_TEXT >> 30);
-    ensure!(size <= MOST_TEXT, over());
-    let mut bytes = Vec::with_capacity(size as usize + 1);
-    open_text(path)?.take(MOST_TEXT + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= MOST_TEXT, over());
-    Ok(String::from_utf8(bytes)
-        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+    let mut bytes = Vec::new();
+    open_bytes(path)?.read_to_end(&mut bytes)?;
+    Ok(decode(bytes, None)?.0)
 }
 
 /// A zip file whose members are within the limits.
@@ -85,48 +115,71 @@ pub struct Bundle {
 }
 
 impl Bundle {
-    /// A zip file or a folder gives those of its files that have one of the extensions.
-    pub fn open(path: &Path, extensions: &[&str]) -> Result<Self> {
+    /// A zip file or a folder gives those of its files that are in a format that can be read.
+    pub fn open(path: &Path) -> Result<Self> {
         let mut unpacked = None;
-        let mut files = if path.metadata()?.is_dir() {
+        let all = if path.metadata()?.is_dir() && extension(path) != "gdb" {
             path.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?
         } else if extension(path) == "zip" {
-            unpack(path, unpacked.insert(tempfile::tempdir()?).path(), extensions)?
+            unpack(path, unpacked.insert(tempfile::tempdir()?).path())?
         } else {
             return Ok(Self { files: vec![path.to_owned()], _unpacked: None });
         };
-        files.retain(|file| is_wanted(file, extensions));
+        let mut files: Vec<PathBuf> = all.iter().filter(|file| is_readable(file)).cloned().collect();
         files.sort();
+        if files.iter().all(|file| extension(file) == "txt") {
+            formats::refuse_others(&all, path)?;
+        }
         ensure!(
             !files.is_empty(),
-            "it holds no file that ends in .{}; an archive within an archive is not opened",
-            extensions.join(", .")
+            "it holds no table or map layer; an archive within an archive is not opened"
         );
         Ok(Self { files, _unpacked: unpacked })
     }
+
+    /// Without the plain tables and read-mes that lie beside them.
+    pub fn map_layers(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files
+            .iter()
+            .filter(|file| !["csv", "tsv", "txt", "xlsx", "xlsm", "xls"].contains(&extension(file).as_str()))
+    }
 }
 
-fn is_wanted(path: &Path, extensions: &[&str]) -> bool {
+fn is_readable(path: &Path) -> bool {
     // macOS adds a `._` twin of every file to its archives.
-    extensions.contains(&extension(path).as_str()) && !file_name(path).starts_with('.')
+    formats::is_known(&extension(path)) && !file_name(path).starts_with('.')
 }
 
-fn unpack(path: &Path, folder: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>> {
+/// Returns the path of every member, though only those that can be read are written.
+fn unpack(path: &Path, folder: &Path) -> Result<Vec<PathBuf>> {
     let mut archive = open_zip(path)?;
-    let mut files = Vec::new();
-    let with_companions = [extensions, &["shx", "dbf", "prj", "cpg"]].concat();
+    let mut members = Vec::new();
     for index in 0..archive.len() {
         let member = archive.by_index(index)?;
-        let Some(name) =
-            member.enclosed_name().filter(|name| member.is_file() && is_wanted(name, &with_companions))
-        else {
-            continue;
-        };
+        let Some(name) = member.enclosed_name().filter(|_| member.is_file()) else { continue };
         let target = folder.join(name);
-        let size = member.size();
-        std::fs::create_dir_all(target.parent().unwrap_or(folder))?;
-        io::copy(&mut Limited(member.take(size + 1), size), &mut File::create(&target)?)?;
-        files.push(target);
+        if is_readable(&target) || SHAPEFILE_PARTS.contains(&extension(&target).as_str()) {
+            let size = member.size();
+            std::fs::create_dir_all(target.parent().unwrap_or(folder))?;
+            io::copy(&mut Limited(member.take(size + 1), size), &mut File::create(&target)?)?;
+        }
+        members.push(target);
+    }
+    Ok(members)
+}
+
+/// The file beside a Shapefile that has this extension, in either case.
+pub fn companion(path: &Path, extension: &str) -> Option<PathBuf> {
+    let spellings = [extension.to_owned(), extension.to_uppercase()];
+    spellings.into_iter().map(|end| path.with_extension(end)).find(|path| path.exists())
+}
+
+/// The files on disk that are read when the user gives this path.
+pub fn files_behind(path: &Path) -> Result<Vec<PathBuf>> {
+    let named = if path.is_dir() { Bundle::open(path)?.files } else { vec![path.to_owned()] };
+    let mut files = named.clone();
+    for shapefile in named.iter().filter(|file| extension(file) == "shp") {
+        files.extend(SHAPEFILE_PARTS.iter().filter_map(|part| companion(shapefile, part)));
     }
     Ok(files)
 }

@@ -1,20 +1,20 @@
-//! Files as people save them: tables, map layers, numbers and dates.
+//! Files as people save them. Every format is read into one [`Table`], whose values keep their types.
 
-mod columns;
+mod collector;
+mod column;
 mod dates;
-mod delimited;
 mod file;
+mod formats;
 mod headers;
-mod layers;
+mod month_names;
 mod numbers;
-mod parquet;
-mod spreadsheet;
 mod table;
 
-pub use columns::{Columns, Texts, Wanted};
-pub use dates::{DateOrder, is_date, read_dates, read_instant, read_month};
-pub use file::{Bundle, extension, file_name, read_text};
+pub use column::{Column, Value};
+pub use dates::{Clock, DateFormats, DateOrder, Stamp, read_days};
+pub use file::{Bundle, extension, file_name, files_behind, read_text};
+pub use formats::{PLACE_KEYS, wkt_shape};
 pub use headers::{best_match, normalise_header};
-pub use layers::{GeometryKind, LAYER_EXTENSIONS, Layer, LayerQuery, PLACE_KEYS, wkt_shape};
-pub use numbers::{degrees, number, whole};
-pub use table::{TABLE_EXTENSIONS, Table};
+pub use month_names::month_number;
+pub use numbers::{Decimal, Quantity};
+pub use table::{GeometryKind, Query, Syntax, Table};

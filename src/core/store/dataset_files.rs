@@ -70,10 +70,10 @@ pub fn hash(dataset: &Dataset) -> Result<String> {
         geometry.coords().try_for_each(|point| hasher.write_all(bits(point).as_flattened()))?;
     }
     for Crash { day, link, position, casualties, source_id } in &dataset.crashes {
-        serde_json::to_writer(
-            &mut hasher,
-            &(day.0, link, CasualtyKind::ALL.map(|kind| casualties.count(kind)), source_id),
-        )?;
+        // Format 1 has no count of ungraded injuries, so a zero there leaves no trace.
+        let counts = CasualtyKind::ALL.map(|kind| casualties.count(kind));
+        let counts = &counts[..counts.len() - usize::from(casualties.ungraded == 0)];
+        serde_json::to_writer(&mut hasher, &(day.0, link, counts, source_id))?;
         hasher.write_all(bits(position).as_flattened())?;
     }
     let mut values =
@@ -219,7 +219,8 @@ fn read_crashes(frame: &DataFrame) -> Result<Vec<Crash>> {
     let y = numbers::<Float64Type>(frame, "y")?;
     let id = texts(frame, "source_id")?;
     let mut casualties = vec![Casualties::default(); frame.height()];
-    for kind in CasualtyKind::ALL {
+    // Format 1 has no column of ungraded injuries.
+    for kind in CasualtyKind::ALL.into_iter().filter(|kind| frame.column(kind.name()).is_ok()) {
         for (hurt, &count) in casualties.iter_mut().zip(numbers::<UInt32Type>(frame, kind.name())?.iter()) {
             hurt.add(kind, count as u16);
         }

@@ -11,6 +11,7 @@ use ratatui::text::Line;
 use ratatui::widgets::Paragraph;
 use tui_input::Input;
 
+use super::width_of;
 use crate::tui::Theme;
 use crate::tui::action::Action;
 use crate::tui::keymap::{Keymap, Keys};
@@ -26,7 +27,7 @@ pub fn draw_input(frame: &mut Frame, area: Rect, input: &Input, has_cursor: bool
 
 pub struct FormField<Id> {
     id: Id,
-    label: &'static str,
+    label: String,
     content: Content,
 }
 
@@ -56,16 +57,16 @@ impl Content {
 }
 
 impl<Id> FormField<Id> {
-    pub fn text(id: Id, label: &'static str, placeholder: &str) -> Self {
+    pub fn text(id: Id, label: &str, placeholder: &str) -> Self {
         Self {
             id,
-            label,
+            label: label.to_owned(),
             content: Content::Text { input: Input::default(), placeholder: placeholder.to_owned() },
         }
     }
 
-    pub fn choice(id: Id, label: &'static str, choices: &[&str]) -> Self {
-        Self { id, label, content: Content::choice(choices) }
+    pub fn choice(id: Id, label: &str, choices: &[&str]) -> Self {
+        Self { id, label: label.to_owned(), content: Content::choice(choices) }
     }
 }
 
@@ -95,8 +96,8 @@ impl<Id: Copy + PartialEq> Form<Id> {
         self.fields.iter_mut().find(|field| field.id == id).map(|field| &mut field.content)
     }
 
-    pub fn label(&self, id: Id) -> &'static str {
-        self.field(id).map_or("", |field| field.label)
+    pub fn label(&self, id: Id) -> &str {
+        self.field(id).map_or("", |field| &field.label)
     }
 
     pub fn text(&self, id: Id) -> &str {
@@ -147,6 +148,11 @@ impl<Id: Copy + PartialEq> Form<Id> {
 impl<Id: Copy + PartialEq + 'static> Form<Id> {
     pub fn is_typing(&self) -> bool {
         self.is_typing
+    }
+
+    /// Does nothing if there is no such field.
+    pub fn select(&mut self, id: Id) {
+        self.selected = self.fields.iter().position(|field| field.id == id).unwrap_or(self.selected);
     }
 
     /// The field that the keys go to. `None` on the button.
@@ -233,7 +239,8 @@ impl<Id: Copy + PartialEq + 'static> Form<Id> {
         if self.selected < count {
             self.first = self.first.clamp((self.selected + 1).saturating_sub(in_view), self.selected);
         }
-        let label_width = self.fields.iter().map(|field| field.label.len() as u16).max().unwrap_or(0) + 4;
+        let label_width =
+            self.fields.iter().map(|field| width_of(&field.label) as u16).max().unwrap_or(0) + 4;
         let columns = Layout::horizontal([Constraint::Length(label_width), Constraint::Fill(1)]);
         let selected = self.selected;
         let marked = |index: usize, text: &str| {
@@ -248,7 +255,7 @@ impl<Id: Copy + PartialEq + 'static> Form<Id> {
         for (index, row) in (self.first..self.first + in_view).zip(&mut rows) {
             let field = &self.fields[index];
             let [label, value] = columns.areas(row);
-            frame.render_widget(marked(index, field.label), label);
+            frame.render_widget(marked(index, &field.label), label);
             match &field.content {
                 Content::Choice { .. } => frame.render_widget(format!("‹ {} ›", field.content.text()), value),
                 Content::Text { input, placeholder } => {

@@ -28,4 +28,4 @@ pub use paired_table::draw_paired_table;
 pub use scroll::Scroll;
 pub use seed_chart::draw_seed_chart;
 pub use table_text::table_lines;
-pub use text::{clipped, draw_empty, draw_lines, draw_notice, fitted, panel, wrapped_lines};
+pub use text::{clipped, draw_empty, draw_lines, draw_notice, fitted, panel, width_of, wrapped_lines};

@@ -1,5 +1,6 @@
 //! Values of the area that holds each link's middle, from polygons and the tables that join to them.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
@@ -10,10 +11,12 @@ use rstar::RTree;
 use rstar::primitives::{GeomWithData, Rectangle};
 
 use super::super::ImportOptions;
+use super::super::known::Words;
+use super::super::layout::Field;
 use super::super::roads::{Roads, read_polygons};
 use crate::core::dataset::{Covariate, Edition, Source};
 use crate::core::names::unknown;
-use crate::core::reading::{Columns, GeometryKind, LayerQuery, Wanted, normalise_header, number};
+use crate::core::reading::{Bundle, Column, GeometryKind, Quantity, Query, Table, normalise_header};
 use crate::core::spatial::Crs;
 
 const MOST_COVARIATES: usize = 32;
@@ -32,21 +35,12 @@ pub fn read(
     options: &ImportOptions,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Covariate>> {
-    let (layer, shapes) = read_polygons(
-        path,
-        LayerQuery {
-            layer: options.layer.as_deref(),
-            area_bounds: Some(roads.area_bounds),
-            ..LayerQuery::of(GeometryKind::Polygons)
-        },
-    )?;
+    let (layer, shapes) = read_polygons(path, options.layer.as_deref(), Some(roads.area_bounds))?;
     let homes = homes(roads, &shapes, &layer.crs_or_degrees());
     ensure!(homes.iter().any(Option::is_some), "none of its polygons holds a link");
-    let mut tables = vec![numeric_columns(&layer.columns, &(0..shapes.len()).map(Some).collect::<Vec<_>>())];
+    let mut tables = vec![numeric_columns(&layer, &(0..shapes.len()).map(Some).collect::<Vec<_>>())];
     for path in &options.area_tables {
-        tables.push(
-            joined(path, &layer.columns, notes).with_context(|| format!("cannot join {}", path.display()))?,
-        );
+        tables.push(joined(path, &layer, notes).with_context(|| format!("cannot join {}", path.display()))?);
     }
     let chosen = if options.area_column.is_empty() {
         usual(tables, notes)
@@ -99,15 +93,19 @@ fn homes(roads: &Roads, shapes: &[MultiPolygon], crs: &Crs) -> Vec<Option<usize>
 }
 
 /// `rows` gives each polygon's row.
-fn numeric_columns(table: &Columns, rows: &[Option<usize>]) -> Vec<Candidate> {
-    let candidate = |(header, column): (&String, &crate::core::reading::Texts)| {
-        let texts = || rows.iter().map(|row| column.get((*row)?));
-        let values: Vec<f32> =
-            texts().map(|text| text.and_then(number).map_or(f32::NAN, |value| value as f32)).collect();
-        (2 * values.iter().filter(|value| value.is_finite()).count() > texts().flatten().count())
-            .then(|| (header.clone(), values))
+fn numeric_columns(table: &Table, rows: &[Option<usize>]) -> Vec<Candidate> {
+    let candidate = |column: &Column| {
+        let decimal = table.decimal(column, Quantity::Any);
+        let written = || rows.iter().map(|row| column.get((*row)?));
+        let values: Vec<f32> = written()
+            .map(|value| {
+                value.and_then(|value| decimal.number(value)).map_or(f32::NAN, |number| number as f32)
+            })
+            .collect();
+        (2 * values.iter().filter(|value| value.is_finite()).count() > written().flatten().count())
+            .then(|| (column.header.clone(), values))
     };
-    table.headers.iter().zip(&table.values).filter_map(candidate).collect()
+    table.columns.iter().filter_map(candidate).collect()
 }
 
 /// One way to join a table to the polygons.
@@ -123,34 +121,36 @@ struct Pairing {
 }
 
 /// `None` if a value repeats, so that the column is no key.
-fn rows_by_value(table: &Columns, column: usize) -> Option<HashMap<&str, usize>> {
-    let mut rows = HashMap::new();
-    for row in 0..table.rows {
-        if let Some(value) = table.values[column].get(row)
-            && rows.insert(value, row).is_some()
+fn rows_by_value(column: &Column, rows: usize) -> Option<HashMap<Cow<'_, str>, usize>> {
+    let mut by_value = HashMap::new();
+    for row in 0..rows {
+        if let Some(value) = column.code(row)
+            && by_value.insert(value, row).is_some()
         {
             return None;
         }
     }
-    Some(rows)
+    Some(by_value)
 }
 
 /// By the pair of columns in which the most polygons find their row.
-fn joined(path: &Path, polygons: &Columns, notes: &mut Vec<String>) -> Result<Vec<Candidate>> {
-    let mut table = Columns::read(
-        path,
-        &Wanted { known: &|_| 0, columns: &|headers| (0..headers.len()).collect(), sheet: None },
-    )?;
-    let keys = (0..table.headers.len()).filter_map(|column| Some((column, rows_by_value(&table, column)?)));
+fn joined(path: &Path, polygons: &Table, notes: &mut Vec<String>) -> Result<Vec<Candidate>> {
+    let bundle = Bundle::open(path)?;
+    ensure!(bundle.files.len() == 1, "it holds several tables; unpack it and name one");
+    let mut table = Table::read(&bundle.files[0], &Query::of(GeometryKind::Points))?;
+    let keys = table
+        .columns
+        .iter()
+        .enumerate()
+        .filter_map(|(key, column)| Some((key, rows_by_value(column, table.rows)?)));
     let mut pairings = Vec::new();
     for (key, index) in keys.take(MOST_KEYS) {
-        for own in 0..polygons.headers.len() {
-            let codes = &polygons.values[own];
+        for (own, codes) in polygons.columns.iter().enumerate() {
             let rows: Vec<Option<usize>> =
-                (0..polygons.rows).map(|row| index.get(codes.get(row)?).copied()).collect();
+                (0..polygons.rows).map(|row| index.get(&codes.code(row)?).copied()).collect();
             let matched = rows.iter().flatten().collect::<HashSet<_>>().len();
-            let is_code = codes.get(0).is_some_and(|value| number(value).is_none())
-                || normalise_header(&polygons.headers[own]) == normalise_header(&table.headers[key]);
+            let is_code = codes.code(0).is_some_and(|value| value.parse::<f64>().is_err())
+                || normalise_header(&codes.header) == normalise_header(&table.columns[key].header);
             if 2 * matched > polygons.rows {
                 pairings.push(Pairing { key, own, is_code, matched, rows });
             }
@@ -162,9 +162,9 @@ fn joined(path: &Path, polygons: &Columns, notes: &mut Vec<String>) -> Result<Ve
         best.context("none of its columns holds the polygons' codes, each once")?;
     notes.push(format!(
         "{matched} of {} areas joined, by {} and {}",
-        polygons.rows, polygons.headers[own], table.headers[key]
+        polygons.rows, polygons.columns[own].header, table.columns[key].header
     ));
-    table.values[key] = Default::default();
+    table.columns.remove(key);
     Ok(numeric_columns(&table, &rows))
 }
 
@@ -180,12 +180,23 @@ fn usual(mut tables: Vec<Vec<Candidate>>, notes: &mut Vec<String>) -> Vec<Candid
             table.retain(|(header, _)| is_preferred(header));
         }
         table.retain(|(header, _)| !["fid", "id", "objectid"].contains(&normalise_header(header).as_str()));
-        for (header, _) in table.extract_if(.., |(header, _)| has(header, &HOLDS_CRASHES)) {
+        for (header, _) in
+            table.extract_if(.., |(header, _)| has(header, &HOLDS_CRASHES) || counts_crashes(header))
+        {
             notes.push(format!("`{header}` was left out, since it is partly made of crashes"));
         }
     }
     tables.rotate_left(1);
     tables.concat()
+}
+
+fn counts_crashes(header: &str) -> bool {
+    let words = Words::of(header);
+    let is_crash = |name: &str| {
+        ["crash", "accident", "collision", "casualt", "ksi"].iter().any(|stem| name.starts_with(stem))
+    };
+    words.0.iter().any(|term| is_crash(&term.text))
+        || words.counted().is_some_and(|field| field <= Field::Injured)
 }
 
 fn named(candidates: &[Candidate], names: &[String]) -> Result<Vec<Candidate>> {

@@ -7,12 +7,13 @@ mod traffic;
 use anyhow::{Context, Result};
 
 use super::ImportOptions;
+use super::opening::Account;
 use super::roads::Roads;
 use crate::core::dataset::Covariate;
 
 /// In the order of the paper's columns.
-pub fn read(roads: &Roads, options: &ImportOptions, notes: &mut Vec<String>) -> Result<Vec<Covariate>> {
-    let mut covariates = traffic::read(roads, &options.traffic, notes)?;
+pub fn read(roads: &Roads, options: &ImportOptions, account: &mut Account) -> Result<Vec<Covariate>> {
+    let mut covariates = traffic::read(roads, options, account)?;
     if let Some(path) = &options.places {
         covariates.extend(
             places::read(roads, path, options)
@@ -21,7 +22,7 @@ pub fn read(roads: &Roads, options: &ImportOptions, notes: &mut Vec<String>) -> 
     }
     if let Some(path) = &options.areas {
         covariates.extend(
-            areas::read(roads, path, options, notes)
+            areas::read(roads, path, options, &mut account.notes)
                 .with_context(|| format!("cannot read areas from {}", path.display()))?,
         );
     }

@@ -1,113 +1,89 @@
-//! Each row's day, or the first day of its month.
+//! Each row's local time, or the first day of its month.
 
-use anyhow::{Result, bail, ensure};
-use chrono::{Datelike, NaiveTime};
+use anyhow::{Result, ensure};
+use chrono::{Datelike, NaiveDate, NaiveDateTime};
 
-use super::super::ImportOptions;
-use super::super::layouts::Field;
-use super::super::locator::sample;
-use super::super::source_table::SourceTable;
-use crate::core::dataset::Day;
-use crate::core::reading::{DateOrder, is_date, read_dates, read_instant, read_month};
+use super::super::layout::Field;
+use super::super::roads::Roads;
+use super::super::source::Source;
+use super::{date_columns, time_zone};
+use crate::core::reading::{Column, DateFormats, DateOrder, Stamp, Value};
 
-pub const PARTS: [Field; 3] = [Field::Year, Field::Month, Field::Day];
-/// With this many rows all on the first of a month, that day only stands for its month.
-const FEWEST_FIRSTS: usize = 20;
+/// With this many rows all on the first of a month, or of January, that day only stands for its month or year.
+const FEWEST_FIRSTS: usize = 12;
 
-/// Also says whether the records give only months.
-pub fn read(source: &mut SourceTable, options: &ImportOptions) -> Result<(Vec<Option<Day>>, bool)> {
-    let is_chosen = |field| options.columns.iter().any(|choice| choice.field == field);
-    let has_dates = |source: &SourceTable, field| {
-        sample(source.table.rows)
-            .filter_map(|row| source.table.get(field, row))
-            .any(|text| text.contains(|c: char| c.is_ascii_digit()))
-    };
-    // A column called `day` may hold the day of the week.
-    if !has_dates(source, Field::Day) {
-        source.table.forget(&[Field::Day]);
-    }
-    if PARTS.into_iter().any(is_chosen) && !is_chosen(Field::Date) {
-        source.table.forget(&[Field::Date]);
-    } else if !source.table.has(&[Field::Date]) && !source.table.has(&PARTS) {
-        find_date_column(source)?;
-    }
-    let (days, is_monthly) = if source.table.has(&[Field::Date]) {
-        source.table.forget(&PARTS);
-        from_dates(source, options)?
-    } else {
-        (from_parts(source)?, !source.table.has(&PARTS))
-    };
-    let known = days.iter().flatten();
-    let all_firsts = known.clone().count() >= FEWEST_FIRSTS
-        && known.clone().all(|day| day.date().day() == 1)
-        && known.clone().min() != known.max();
-    Ok((days, is_monthly || all_firsts))
+pub struct Days {
+    pub times: Vec<Option<NaiveDateTime>>,
+    pub are_months: bool,
 }
 
-fn find_date_column(source: &mut SourceTable) -> Result<()> {
-    let columns = &source.table.columns;
-    let holds_dates = |&column: &usize| {
-        let texts = sample(columns.rows).filter_map(|row| columns.values[column].get(row));
-        10 * texts.clone().filter(|text| is_date(text)).count() > 8 * texts.count()
+/// Decides whatever the reading leaves open.
+pub fn read(source: &mut Source, roads: &Roads, order: Option<DateOrder>) -> Result<Days> {
+    date_columns::find(source, order)?;
+    let mut days = match source.positions(Field::Date).first() {
+        Some(&position) => from_dates(source, position, roads, order)?,
+        None => from_parts(source),
     };
-    let found: Vec<usize> = (0..columns.headers.len()).filter(holds_dates).collect();
-    let listed = |positions: &mut dyn Iterator<Item = usize>| {
-        positions.map(|at| columns.headers[at].as_str()).collect::<Vec<_>>().join(", ")
-    };
-    match found[..] {
-        [only] => source.table.assign(Field::Date, only),
-        [] if source.table.has(&PARTS[..2]) => {}
-        [] => bail!(
-            "no column is known to hold the date; name it with --column date=HEADER. The columns are {}",
-            listed(&mut (0..columns.headers.len()))
-        ),
-        _ => bail!(
-            "{} all hold dates; name the crash's with --column date=HEADER",
-            listed(&mut found.iter().copied())
-        ),
-    }
-    Ok(())
-}
-
-fn from_dates(source: &SourceTable, options: &ImportOptions) -> Result<(Vec<Option<Day>>, bool)> {
-    let texts = source.table.texts(Field::Date);
-    let mut days = read_dates(&texts, options.date_order, source.layout.date_order)?;
-    // A date with no time of day is stored as midnight in UTC, and belongs to no zone.
-    let instants = || texts.iter().map(|text| read_instant((*text)?));
-    let zone = options.time_zone.filter(|_| instants().flatten().any(|time| time.time() != NaiveTime::MIN));
-    for ((day, text), instant) in
-        days.iter_mut().zip(&texts).zip(instants()).filter(|((day, _), _)| zone.is_some() || day.is_none())
-    {
-        let Some(instant) = instant else { continue };
-        ensure!(
-            options.time_zone.is_some() || instant.time() == NaiveTime::MIN,
-            "`{}` is a time in UTC, whose day depends on the place; give the zone, as --time-zone America/New_York",
-            text.unwrap_or_default()
-        );
-        *day =
-            Some(zone.map_or(instant.date_naive(), |zone| instant.with_timezone(&zone).date_naive()).into());
-    }
-    Ok(if days.iter().any(Option::is_some) {
-        (days, false)
-    } else {
-        (texts.into_iter().map(|text| read_month(text?)).collect(), true)
-    })
-}
-
-fn from_parts(source: &SourceTable) -> Result<Vec<Option<Day>>> {
-    let joined = |row| {
-        let [year, month, day] =
-            PARTS.map(|field| source.table.get(field, row).map(|part| part.trim_end_matches(".0")));
-        Some(format!("{}/{}/{}", if source.table.has(&PARTS) { day? } else { "1" }, month?, year?))
-    };
-    let texts: Vec<Option<String>> = (0..source.table.rows).map(joined).collect();
-    let days =
-        read_dates(&texts.iter().map(Option::as_deref).collect::<Vec<_>>(), Some(DateOrder::DayFirst), None)?;
-    let latest = days.iter().flatten().map(|day| day.date().day()).max().unwrap_or(0);
+    let known = || days.times.iter().flatten();
+    let are_firsts = known().count() >= FEWEST_FIRSTS && known().all(|time| time.day() == 1);
+    let is_one_day = known().map(NaiveDateTime::date).min() == known().map(NaiveDateTime::date).max();
     ensure!(
-        !source.table.has(&PARTS) || days.len() < 10 * FEWEST_FIRSTS || !(2..=7).contains(&latest),
-        "column `{}` never passes 7, so it is the day of the week; rename it, and the crashes are read by month",
-        source.table.header(Field::Day).unwrap_or_default()
+        !are_firsts || days.are_months && is_one_day || known().any(|time| time.month() != 1),
+        "every date is 1 January, so they give only years, which are too coarse; a crash needs at least its month"
     );
+    days.are_months |= are_firsts && !is_one_day;
     Ok(days)
+}
+
+fn from_dates(source: &mut Source, position: usize, roads: &Roads, order: Option<DateOrder>) -> Result<Days> {
+    let column = &source.table.columns[position];
+    let mut formats = match &source.reading.date_formats {
+        Some(names) => DateFormats::named(names)?,
+        None => DateFormats::for_column(
+            column,
+            order,
+            source.publisher.and_then(|publisher| publisher.date_order),
+        )?,
+    };
+    let stamps = formats.read_column(column, source.table.rows);
+    let is_year = |value: Value| value.code().parse().is_ok_and(|year: u32| (1900..=2100).contains(&year));
+    ensure!(
+        column.share(is_year) < 0.5,
+        "`{}` gives only years, which are too coarse; a crash needs at least its month",
+        column.header
+    );
+    ensure!(
+        !is_half_swapped(column, &stamps),
+        "in `{}`, a spreadsheet has swapped the day and month of the dates up to the 12th, and left the rest as text; import the original file",
+        column.header
+    );
+    source.reading.date_formats.get_or_insert_with(|| formats.names());
+    source.reading.date_formats.take_if(|names| names.is_empty());
+    Ok(Days { times: time_zone::local_times(source, stamps, roads)?, are_months: formats.are_months() })
+}
+
+/// A spreadsheet that expects the other order converts only the dates that it can misread.
+fn is_half_swapped(column: &Column, stamps: &[Option<Stamp>]) -> bool {
+    let days_of = |is_text: bool| {
+        let rows = stamps
+            .iter()
+            .enumerate()
+            .filter(move |(row, _)| matches!(column.get(*row), Some(Value::Text(_))) == is_text);
+        rows.filter_map(|(_, stamp)| Some(stamp.as_ref()?.time.day()))
+    };
+    days_of(false).count() >= 3
+        && days_of(true).count() >= 3
+        && days_of(false).all(|day| day <= 12)
+        && days_of(true).all(|day| day > 12)
+}
+
+fn from_parts(source: &Source) -> Days {
+    let [years, months, days] = [Field::Year, Field::Month, Field::Day].map(|field| source.column(field));
+    let time = |row: usize| {
+        let year = date_columns::part(years?, Field::Year, row)?;
+        let month = date_columns::part(months?, Field::Month, row)?;
+        let day = days.map_or(Some(1), |days| date_columns::part(days, Field::Day, row))?;
+        NaiveDate::from_ymd_opt(year as i32, month, day).map(NaiveDateTime::from)
+    };
+    Days { times: (0..source.table.rows).map(time).collect(), are_months: days.is_none() }
 }

@@ -1,22 +1,12 @@
-//! The attributes of a road that are kept, and their usual names.
+//! The attributes of a road that are kept.
 
-use crate::core::dataset::{Covariate, SPEED_LIMIT, Source};
-use crate::core::reading::{Columns, best_match, normalise_header, number};
+use std::borrow::Cow;
 
-/// Best first, in the order in which [`Schema::read`] takes them.
-pub const NAMES: [&str; 11] = [
-    "start_node u from_node from_node_id node_1_idx node_1 fnode source from",
-    "end_node v to_node to_node_id node_2_idx node_2 tnode target to",
-    "highway road_classification road_class class fclass functional_class street_type road_type type",
-    "name name_1 street_name road_name street full_name",
-    "ref road_classification_number road_number",
-    "id identifier link_id edge_id osmid osm_id segment_id",
-    "maxspeed speed_limit speed_lim posted_speed",
-    "oneway",
-    "junction",
-    "bridge",
-    "fictitious",
-];
+use super::super::layout::Field;
+use super::super::source::Source;
+use crate::core::dataset::{self, Covariate, SPEED_LIMIT};
+use crate::core::reading::{Column, Decimal};
+
 const KM_IN_MILE: f64 = 1.609_344;
 
 /// Missing text is empty.
@@ -26,80 +16,111 @@ pub struct Attributes {
     pub name: String,
     pub id: String,
     pub junctions: [String; 2],
-    /// In km/h, whether one-way, and whether a bridge.
-    values: [Option<u16>; 3],
+    /// In km/h.
+    speed: Option<u16>,
+    is_one_way: Option<bool>,
+    pub is_bridge: Option<bool>,
 }
 
-/// Which of a layer's columns hold the attributes.
-pub struct Schema<'a>(&'a Columns, [Option<usize>; 11]);
+/// The columns that hold them.
+pub struct AttributeColumns<'a> {
+    class: Option<&'a Column>,
+    name: Option<&'a Column>,
+    number: Option<&'a Column>,
+    id: Option<&'a Column>,
+    junctions: [Option<&'a Column>; 2],
+    speed: Option<&'a Column>,
+    oneway: Option<&'a Column>,
+    junction: Option<&'a Column>,
+    bridge: Option<&'a Column>,
+}
 
-impl<'a> Schema<'a> {
-    pub fn new(columns: &'a Columns) -> Self {
-        let headers: Vec<String> = columns.headers.iter().map(|header| normalise_header(header)).collect();
-        Self(columns, NAMES.map(|names| best_match(&headers, names)))
+pub fn is_yes(text: &str) -> bool {
+    !["", "no", "n", "none", "false", "f", "0"].iter().any(|no| text.eq_ignore_ascii_case(no))
+}
+
+/// OSMnx gives a merged way's values as a list, in no fixed order.
+fn items(text: &str) -> Vec<&str> {
+    match text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+        Some(list) => list.split(',').map(|item| item.trim().trim_matches(['\'', '"'])).collect(),
+        None => vec![text],
+    }
+}
+
+/// Empty where the value is missing. Of a list, the least is taken.
+pub fn text(column: Option<&Column>, row: usize) -> Cow<'_, str> {
+    match column.and_then(|column| column.code(row)).filter(|text| text != "None") {
+        Some(list) if list.starts_with('[') => {
+            items(&list).into_iter().min().unwrap_or_default().to_owned().into()
+        }
+        other => other.unwrap_or_default(),
+    }
+}
+
+impl<'a> AttributeColumns<'a> {
+    pub fn of(source: &'a Source) -> Self {
+        Self {
+            class: source.column(Field::Class),
+            name: source.column(Field::Name),
+            number: source.column(Field::Number),
+            id: source.column(Field::Id),
+            junctions: [Field::From, Field::To].map(|field| source.column(field)),
+            speed: source.column(Field::Speed),
+            oneway: source.column(Field::Oneway),
+            junction: source.column(Field::Junction),
+            bridge: source.column(Field::Bridge),
+        }
     }
 
-    pub fn found(&self) -> usize {
-        self.1.iter().flatten().count()
-    }
-
-    /// `None` for a fictitious link.
-    pub fn read(&self, row: usize) -> Option<Attributes> {
-        let texts = self.1.map(|column| {
-            column.map(|column| first_item(self.0.values[column].get(row).unwrap_or_default()))
-        });
-        let [from, to, class, name, number, id, ..] = texts.map(Option::unwrap_or_default);
-        let [.., speed, oneway, junction, bridge, fictitious] = texts;
-        let is_yes = |text: &str| {
-            !["", "no", "n", "false", "f", "0", "0.0"].iter().any(|no| text.eq_ignore_ascii_case(no))
+    pub fn read(&self, row: usize) -> Attributes {
+        let class = text(self.class, row).to_lowercase();
+        let name = Some(text(self.name, row)).filter(|name| !name.is_empty());
+        let is_one_way = match &*text(self.oneway, row) {
+            "" => class == "motorway" || text(self.junction, row) == "roundabout",
+            // Geofabrik's shapefiles have F and T for the two directions, and B for both.
+            "F" => true,
+            "B" | "reversible" | "alternating" => false,
+            other => is_yes(other),
         };
-        // Geofabrik's shapefiles have F and T for the two directions, and B for both.
-        let is_one_way = |text: &str| {
-            text == "F"
-                || is_yes(text) && !["B", "reversible", "alternating"].contains(&text)
-                || junction == Some("roundabout")
-        };
-        (!fictitious.is_some_and(is_yes)).then(|| Attributes {
-            class: class.to_lowercase(),
-            name: if name.is_empty() { number } else { name }.to_owned(),
-            id: id.to_owned(),
-            junctions: [from, to].map(|junction| junction.trim_end_matches(".0").to_owned()),
-            values: [
-                speed.and_then(speed_limit),
-                oneway.map(|text| is_one_way(text).into()),
-                bridge.map(|text| is_yes(text).into()),
-            ],
-        })
+        let speeds = self.speed.and_then(|column| column.text(row));
+        Attributes {
+            class,
+            name: name.unwrap_or_else(|| text(self.number, row)).into_owned(),
+            id: text(self.id, row).into_owned(),
+            junctions: self.junctions.map(|column| text(column, row).into_owned()),
+            speed: speeds.and_then(|speeds| items(&speeds).into_iter().filter_map(speed_limit).min()),
+            is_one_way: self.oneway.map(|_| is_one_way),
+            is_bridge: self.bridge.map(|_| is_yes(&text(self.bridge, row))),
+        }
     }
 }
 
 /// Those that some link has a value for.
 pub fn covariates(links: &[Attributes]) -> impl Iterator<Item = Covariate> {
-    let names = [SPEED_LIMIT, "oneway", "bridge"].into_iter().enumerate();
-    let known = names.filter(|&(index, _)| links.iter().any(|link| link.values[index].is_some()));
-    known.map(|(index, name)| {
-        Covariate::snapshot(
-            name,
-            Source::Road,
-            links.iter().map(|link| link.values[index].map_or(f32::NAN, f32::from)).collect(),
-        )
-    })
+    let covariate = |name: &str, value: fn(&Attributes) -> Option<f32>| {
+        let values = || links.iter().map(|link| value(link).unwrap_or(f32::NAN)).collect();
+        links
+            .iter()
+            .any(|link| value(link).is_some())
+            .then(|| Covariate::snapshot(name, dataset::Source::Road, values()))
+    };
+    [
+        covariate(SPEED_LIMIT, |link| link.speed.map(f32::from)),
+        covariate("oneway", |link| link.is_one_way.map(f32::from)),
+        covariate("bridge", |link| link.is_bridge.map(f32::from)),
+    ]
+    .into_iter()
+    .flatten()
 }
 
 /// A word such as `none` or `IT:urban` is missing, and so is 0.
 fn speed_limit(text: &str) -> Option<u16> {
     let text = text.split(['|', ';']).next()?.trim().to_lowercase();
     let speed = match text.strip_suffix("mph") {
-        Some(miles) => number(miles.trim())? * KM_IN_MILE,
-        None => number(text.trim_end_matches("km/h").trim())?,
+        Some(miles) => Decimal::Either.parse(miles.trim())? * KM_IN_MILE,
+        None => Decimal::Either.parse(text.trim_end_matches("km/h").trim())?,
     };
     (1.0..=300.0).contains(&speed).then_some(speed.round() as u16)
-}
-
-/// OSMnx gives a merged way's values as a list in no fixed order, so the least is taken.
-fn first_item(text: &str) -> &str {
-    let Some(list) = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) else { return text };
-    list.split(',').map(|item| item.trim().trim_matches(['\'', '"'])).min().unwrap_or(text)
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! The polygon that a network is cut to.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -8,7 +9,7 @@ use geo::indexed::IntervalTreeMultiPolygon;
 use geo::{BoundingRect, Contains, Coord, Geometry, MapCoords, MultiPolygon, Rect};
 
 use crate::core::names::unknown;
-use crate::core::reading::{Bundle, GeometryKind, LAYER_EXTENSIONS, Layer, LayerQuery, normalise_header};
+use crate::core::reading::{Bundle, Column, GeometryKind, Query, Syntax, Table, Value, normalise_header};
 use crate::core::spatial::Crs;
 
 /// Polygons that may overlap, indexed for many points.
@@ -27,10 +28,16 @@ pub struct Boundary {
 }
 
 /// The only layer of polygons in a file or archive.
-pub fn read_polygons(path: &Path, query: LayerQuery) -> Result<(Layer, Vec<MultiPolygon>)> {
-    let bundle = Bundle::open(path, &LAYER_EXTENSIONS)?;
-    let mut layers = bundle.files.iter().map(|file| Layer::read(file, query)).collect::<Result<Vec<_>>>()?;
-    layers.retain(|layer| !layer.geometries.is_empty());
+pub fn read_polygons(
+    path: &Path,
+    layer: Option<&str>,
+    area_bounds: Option<Rect>,
+) -> Result<(Table, Vec<MultiPolygon>)> {
+    let syntax = Syntax { layer: layer.map(str::to_owned), ..Syntax::default() };
+    let query = Query { syntax, area_bounds, ..Query::of(GeometryKind::Polygons) };
+    let bundle = Bundle::open(path)?;
+    let mut layers = bundle.map_layers().map(|file| Table::read(file, &query)).collect::<Result<Vec<_>>>()?;
+    layers.retain(|layer| !layer.shapes.is_empty());
     ensure!(layers.len() < 2, "it holds several layers of polygons; unpack it and name one");
     let mut layer = layers.pop().context("it holds no polygons in the area")?;
     let shape = |geometry| match geometry {
@@ -38,31 +45,27 @@ pub fn read_polygons(path: &Path, query: LayerQuery) -> Result<(Layer, Vec<Multi
         Some(Geometry::MultiPolygon(many)) => many,
         _ => MultiPolygon::empty(),
     };
-    let shapes = layer.geometries.drain(..).map(shape).collect();
+    let shapes = layer.shapes.drain(..).map(shape).collect();
     Ok((layer, shapes))
 }
 
 impl Boundary {
     /// A name matches any attribute of a polygon, whatever its case.
     pub fn read(path: &Path, names: &[String], layer: Option<&str>) -> Result<Self> {
-        let (layer, shapes) =
-            read_polygons(path, LayerQuery { layer, ..LayerQuery::of(GeometryKind::Polygons) })?;
-        let values = |row: usize| layer.columns.values.iter().filter_map(move |column| column.get(row));
-        let name_column = layer
-            .columns
-            .headers
-            .iter()
-            .position(|header| ["name", "nm"].iter().any(|end| normalise_header(header).ends_with(end)));
-        let known = || {
-            (0..shapes.len())
-                .filter_map(|row| layer.columns.values.get(name_column.unwrap_or(0))?.get(row))
-                .collect::<BTreeSet<&str>>()
+        let (layer, shapes) = read_polygons(path, layer, None)?;
+        let values = |row: usize| layer.columns.iter().filter_map(move |column| column.text(row));
+        let is_name = |column: &&Column| {
+            ["name", "nm"].iter().any(|end| normalise_header(&column.header).ends_with(end))
         };
+        let name_column = layer.columns.iter().find(is_name).or(layer.columns.first());
+        let known: BTreeSet<Cow<str>> =
+            name_column.into_iter().flat_map(Column::values).map(Value::text).collect();
+        let known = || known.iter().map(|name| &**name);
         ensure!(
             shapes.len() == 1 || !names.is_empty(),
             "it has {} polygons; choose with --boundary-name, such as {}",
             shapes.len(),
-            known().into_iter().take(5).collect::<Vec<_>>().join(", ")
+            known().take(5).collect::<Vec<_>>().join(", ")
         );
         let mut rows = BTreeSet::new();
         if names.is_empty() {
@@ -70,7 +73,7 @@ impl Boundary {
         }
         for name in names {
             let matching: Vec<usize> = (0..shapes.len())
-                .filter(|&row| values(row).any(|value| normalise_header(value) == normalise_header(name)))
+                .filter(|&row| values(row).any(|value| normalise_header(&value) == normalise_header(name)))
                 .collect();
             ensure!(!matching.is_empty(), unknown("polygon", name, known()));
             rows.extend(matching);

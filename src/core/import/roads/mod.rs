@@ -3,31 +3,26 @@
 mod attributes;
 mod boundary;
 mod edge_table;
+mod lines;
+mod noding;
+mod projection;
 mod topology;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use geo::{BoundingRect, Coord, Geometry, LineString, MultiLineString, Rect};
-use rayon::prelude::*;
+use geo::{Coord, Rect};
 
-use self::attributes::{Attributes, Schema};
+use self::attributes::Attributes;
 pub use self::boundary::read_polygons;
 use self::boundary::{Boundary, Region};
+use self::lines::LineFile;
 use super::ImportOptions;
+use super::layout::Role;
+use super::opening::{self, Account};
 use crate::core::dataset::{Covariate, Network};
-use crate::core::reading::{
-    Bundle, GeometryKind, LAYER_EXTENSIONS, Layer, LayerQuery, TABLE_EXTENSIONS, extension,
-};
 use crate::core::spatial::{Crs, LineIndex};
-
-const NAME_THE_CRS: &str = "give its coordinate system with --roads-crs EPSG:CODE";
-
-struct Line {
-    geometry: LineString,
-    attributes: Attributes,
-}
 
 /// An imported network, indexed for placing things on it.
 pub struct Roads {
@@ -39,6 +34,8 @@ pub struct Roads {
     pub area_bounds: Rect,
     pub merged: usize,
     pub skipped: usize,
+    /// The lines that are not for motor traffic, by their class.
+    pub left_out: BTreeMap<String, usize>,
     /// What each link has besides its own fields.
     attributes: Vec<Attributes>,
     boundary: Option<Region>,
@@ -53,157 +50,87 @@ impl Roads {
         attributes::covariates(&self.attributes)
     }
 
-    /// By its id twice over, or by its junctions' ids in either order.
-    pub fn links_by_name(&self, by_id: bool) -> HashMap<[&str; 2], u32> {
-        let links = self.network.links().zip(&self.attributes).zip(0..);
-        let names = links.flat_map(|((link, Attributes { junctions: [from, to], .. }), index)| {
+    /// By its id twice over, or by its junctions' ids in either order. Of links that share a name the
+    /// longest has it; also returns whether any do.
+    pub fn links_by_name(&self, by_id: bool) -> (HashMap<[&str; 2], u32>, bool) {
+        let mut links: HashMap<[&str; 2], u32> = HashMap::new();
+        let mut has_shared_names = false;
+        for ((link, Attributes { junctions: [from, to], .. }), index) in
+            self.network.links().zip(&self.attributes).zip(0..)
+        {
             let [one, other] = if by_id { [&link.source_id; 2] } else { [from, to] }.map(String::as_str);
-            [([one, other], index), ([other, one], index)]
-        });
-        names.filter(|([name, _], _)| !name.is_empty()).collect()
+            for name in [[one, other], [other, one]].into_iter().filter(|_| !one.is_empty()) {
+                let holder = links.entry(name).or_insert(index);
+                has_shared_names |= *holder != index;
+                if *holder != index && link.length() > self.network.link(*holder as usize).length() {
+                    *holder = index;
+                }
+            }
+        }
+        (links, has_shared_names)
     }
 }
 
-pub fn read(options: &ImportOptions) -> Result<Roads> {
+pub fn read(options: &ImportOptions, account: &mut Account) -> Result<Roads> {
     let read_boundary = |path: &Path| {
         let boundary = Boundary::read(path, &options.boundary_name, options.layer.as_deref())
             .and_then(|boundary| Ok((boundary.area_bounds()?, boundary)));
         boundary.with_context(|| format!("cannot read a boundary from {}", path.display()))
     };
     let (area_bounds, boundary) = options.boundary.as_deref().map(read_boundary).transpose()?.unzip();
-    let crs = options.roads_crs.as_deref().map(Crs::parse).transpose().context("cannot use --roads-crs")?;
-    let columns = attributes::NAMES.join(" ");
-    let query = LayerQuery {
-        shape: GeometryKind::Lines,
-        layer: options.layer.as_deref(),
-        crs: crs.as_ref(),
-        area_bounds,
-        columns: Some(&columns),
-    };
-    let mut files = Vec::new();
-    let mut skipped = 0;
-    for path in &options.roads {
-        let mut read = || {
-            for file in &Bundle::open(path, &LAYER_EXTENSIONS)?.files {
-                let layer = if TABLE_EXTENSIONS.contains(&extension(file).as_str()) {
-                    edge_table::read(file, options.nodes.as_deref(), query.crs)?
-                } else {
-                    Layer::read(file, query)?
-                };
-                // An archive of tiles also holds layers of nodes.
-                if !layer.geometries.is_empty() {
-                    files.push((layer.crs_or_degrees(), lines(layer, &options.classes, &mut skipped)));
-                }
-            }
-            anyhow::Ok(())
-        };
-        read().with_context(|| format!("cannot read roads from {}", path.display()))?;
-    }
-    let names: Vec<String> = options.roads.iter().map(|path| path.display().to_string()).collect();
-    assemble(files, boundary, skipped).with_context(|| format!("cannot read roads from {}", names.join(", ")))
-}
-
-fn lines(layer: Layer, classes: &[String], skipped: &mut usize) -> Vec<Line> {
-    let schema = Schema::new(&layer.columns);
-    let mut lines = Vec::with_capacity(layer.geometries.len());
-    *skipped += layer.skipped;
-    for (row, geometry) in layer.geometries.into_iter().enumerate() {
-        let Some((parts, mut attributes)) =
-            geometry.map(line_parts).filter(|parts| !parts.is_empty()).zip(schema.read(row))
-        else {
-            *skipped += 1;
-            continue;
-        };
-        let class = attributes.class.as_str();
-        if classes.is_empty()
-            || classes.iter().any(|wanted| {
-                [class, class.trim_end_matches("_link")].contains(&wanted.trim().to_lowercase().as_str())
-            })
-        {
-            // The junction ids of a feature in several pieces belong to none of them.
-            if parts.len() > 1 {
-                attributes.junctions = Default::default();
-            }
-            lines.extend(
-                std::iter::repeat_n(attributes, parts.len())
-                    .zip(parts)
-                    .map(|(attributes, geometry)| Line { geometry, attributes }),
-            );
-        }
-    }
-    lines
-}
-
-/// The lines that have length, with consecutive parts that meet joined into one.
-fn line_parts(geometry: Geometry) -> Vec<LineString> {
-    let parts = match geometry {
-        Geometry::LineString(line) => vec![line],
-        Geometry::MultiLineString(MultiLineString(parts)) => parts,
-        _ => Vec::new(),
-    };
-    let mut joined: Vec<LineString> = Vec::new();
-    for part in parts.into_iter().filter(|part| part.lines().any(|piece| piece.start != piece.end)) {
-        match joined.last_mut() {
-            Some(last) if last.0.last() == part.0.first() => last.0.extend(&part.0[1..]),
-            _ => joined.push(part),
-        }
-    }
-    joined
-}
-
-/// Cuts the lines to the boundary, and moves them onto a metre grid centred on what is left.
-fn assemble(mut files: Vec<(Crs, Vec<Line>)>, boundary: Option<Boundary>, skipped: usize) -> Result<Roads> {
-    let mut corners = Vec::new();
-    let out_of_range = |point: Coord, crs: &Crs| {
-        format!("{}, {} is not a place in `{}`; {NAME_THE_CRS}", point.x, point.y, crs.definition())
-    };
-    for (crs, lines) in &mut files {
-        if let Some(region) = boundary.as_ref().map(|boundary| boundary.region(crs)).transpose()? {
-            lines.retain(|line| line.ends().into_iter().any(|end| region.contains(end)));
-        }
-        let ends = lines
+    let files = opening::open(Role::Roads, options, area_bounds)?
+        .read_each(account, |source| lines::read(source, options))?;
+    let mut files: Vec<LineFile> = files.into_iter().map(|(_, file)| file).collect();
+    for wanted in &options.classes {
+        if !files
             .iter()
-            .filter_map(|line| line.geometry.bounding_rect())
-            .flat_map(|bounds| [bounds.min(), bounds.max()]);
-        if let Some(bounds) = ends.collect::<LineString>().bounding_rect() {
-            let bounds = crs
-                .convert_bounds(bounds, &Crs::degrees())
-                .with_context(|| out_of_range(bounds.center(), crs))?;
-            corners.extend([bounds.min(), bounds.max()]);
+            .flat_map(|file| &file.lines)
+            .any(|line| lines::is_of_class(&line.attributes.class, wanted))
+        {
+            account.notes.push(format!("no road is of class `{wanted}`"));
         }
     }
+    // An archive of tiles also holds layers of nodes.
+    files.retain(|file| !file.lines.is_empty() || !file.left_out.is_empty());
+    let names: Vec<String> = options.roads.iter().map(|path| path.display().to_string()).collect();
+    assemble(files, boundary, area_bounds, &mut account.notes)
+        .with_context(|| format!("cannot read roads from {}", names.join(", ")))
+}
+
+fn assemble(
+    files: Vec<LineFile>,
+    boundary: Option<Boundary>,
+    area_bounds: Option<Rect>,
+    notes: &mut Vec<String>,
+) -> Result<Roads> {
     let nothing = if boundary.is_some() {
         "no line of the classes wanted has an end inside the boundary"
     } else {
-        "it holds no lines of the classes wanted"
+        "it holds no lines of the classes wanted; footways, service roads and railways are kept only if --classes names them"
     };
-    let area_bounds = LineString(corners).bounding_rect().context(nothing)?;
-    ensure!(
-        area_bounds.width() < 80.0,
-        "its lines span {:.0} degrees of longitude, too many for one metre grid; look for a stray line",
-        area_bounds.width()
-    );
-    let metres = Crs::metres_around(area_bounds.center())?;
-    for (crs, lines) in &mut files {
-        lines.par_iter_mut().flat_map_iter(|line| line.geometry.coords_mut()).try_for_each(|point| {
-            crs.convert(*point, &metres)
-                .map(|moved| *point = moved)
-                .with_context(|| out_of_range(*point, crs))
-        })?;
+    let source_crs = files.first().context(nothing)?.crs.clone();
+    let skipped: usize = files.iter().map(|file| file.skipped).sum();
+    let mut left_out = BTreeMap::new();
+    for (class, count) in files.iter().flat_map(|file| &file.left_out) {
+        *left_out.entry(class.clone()).or_default() += count;
     }
-    let source_crs = files[0].0.clone();
-    let lines: Vec<Line> = files.into_iter().flat_map(|(_, lines)| lines).collect();
-    let line_count = lines.len();
-    let (network, attributes) = topology::build(lines, &metres)?;
+    let projected = projection::project(files, area_bounds)?.context(nothing)?;
+    if projected.strays > 0 {
+        notes.push(format!("road lines that lie far from all the others were skipped: {}", projected.strays));
+    }
+    let boundary = boundary.map(|boundary| boundary.region(&projected.metres)).transpose()?;
+    let built = topology::build(projected.lines, &projected.metres, boundary.as_ref())?;
+    ensure!(built.network.link_count() > 0, nothing);
     Ok(Roads {
-        index: LineIndex::new(network.links().map(|link| &link.geometry)),
-        merged: line_count - network.link_count(),
-        boundary: boundary.map(|boundary| boundary.region(&metres)).transpose()?,
-        network,
-        attributes,
+        index: LineIndex::new(built.network.links().map(|link| &link.geometry)),
+        network: built.network,
+        attributes: built.attributes,
+        merged: built.merged,
+        skipped: skipped + projected.strays,
+        metres: projected.metres,
+        area_bounds: projected.area_bounds,
         source_crs,
-        metres,
-        area_bounds,
-        skipped,
+        left_out,
+        boundary,
     })
 }

@@ -6,7 +6,10 @@ use anyhow::{Result, ensure};
 use geo::{Coord, Distance, Euclidean};
 use rayon::prelude::*;
 
-use super::{Attributes, Line};
+use super::attributes::Attributes;
+use super::boundary::Region;
+use super::lines::Line;
+use super::noding;
 use crate::core::dataset::{Link, Network};
 use crate::core::spatial::{Crs, z_order};
 
@@ -15,18 +18,21 @@ const JUNCTION_REACH: f64 = 25.0;
 /// No real junction has this many legs, and the line graph grows with their square.
 const MOST_ARMS: u32 = 200;
 
+/// A point in whole centimetres.
+pub type Vertex = [i32; 2];
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum JunctionKey<'a> {
     Id(&'a str),
-    Place([i64; 2]),
+    Place(Vertex),
 }
 
-fn centimetres(point: &Coord) -> [i64; 2] {
-    [point.x, point.y].map(|metres| (metres * 100.0).round() as i64)
+pub fn centimetres(point: &Coord) -> Vertex {
+    [point.x, point.y].map(|metres| (metres * 100.0).round() as i32)
 }
 
 impl Line {
-    fn shape(&self) -> impl DoubleEndedIterator<Item = [i64; 2]> {
+    fn shape(&self) -> impl DoubleEndedIterator<Item = Vertex> {
         self.geometry.coords().map(centimetres)
     }
 
@@ -35,23 +41,46 @@ impl Line {
     }
 }
 
-/// The attributes that a link does not hold itself are returned beside it.
-pub fn build(mut lines: Vec<Line>, metres: &Crs) -> Result<(Network, Vec<Attributes>)> {
-    let use_ids = ids_mark_junctions(&lines);
+pub struct Built {
+    pub network: Network,
+    /// Those that a link does not hold itself.
+    pub attributes: Vec<Attributes>,
+    /// The lines that were another's opposite direction, or lay along others.
+    pub merged: usize,
+}
+
+/// Neighbours end up close in memory, and the two directions of a street side by side.
+fn in_order(mut lines: Vec<Line>) -> Vec<Line> {
     for line in lines.iter_mut().filter(|line| line.shape().gt(line.shape().rev())) {
         line.geometry.0.reverse();
         line.attributes.junctions.reverse();
     }
-    // Neighbours end up close in memory, and the two directions of a street side by side.
     let mut lines: Vec<(u64, Line)> =
         lines.into_par_iter().map(|line| (z_order(line.ends()[0]), line)).collect();
     lines.par_sort_unstable_by(|(first, a), (second, b)| {
         first.cmp(second).then_with(|| a.shape().cmp(b.shape()).then_with(|| a.attributes.cmp(&b.attributes)))
     });
-    lines.dedup_by(|(_, line), (_, kept)| line.shape().eq(kept.shape()));
+    lines.into_iter().map(|(_, line)| line).collect()
+}
+
+/// With a boundary, only the links that have an end inside it are kept.
+pub fn build(lines: Vec<Line>, metres: &Crs, boundary: Option<&Region>) -> Result<Built> {
+    let use_ids = ids_mark_junctions(&lines);
+    let line_count = lines.len();
+    let mut lines = in_order(lines);
+    lines.dedup_by(|line, kept| line.shape().eq(kept.shape()));
+    let mut merged = line_count - lines.len();
+    if !use_ids {
+        let (links, absorbed) = noding::cut(lines);
+        lines = in_order(links);
+        merged += absorbed;
+    }
+    if let Some(region) = boundary {
+        lines.retain(|line| line.ends().into_iter().any(|end| region.contains(end)));
+    }
 
     let mut junctions: HashMap<JunctionKey, u32> = HashMap::with_capacity(lines.len());
-    let ends = lines.iter().map(|(_, line)| {
+    let ends = lines.iter().map(|line| {
         let keys = if use_ids {
             line.attributes.junctions.each_ref().map(|id| JunctionKey::Id(id))
         } else {
@@ -64,7 +93,7 @@ pub fn build(mut lines: Vec<Line>, metres: &Crs) -> Result<(Network, Vec<Attribu
     });
     let ends = ends.collect::<Vec<_>>();
     let mut rest = Vec::with_capacity(lines.len());
-    let links = lines.into_iter().map(|(_, Line { geometry, mut attributes })| {
+    let links = lines.into_iter().map(|Line { geometry, mut attributes, .. }| {
         let [class, name, source_id] =
             [&mut attributes.class, &mut attributes.name, &mut attributes.id].map(std::mem::take);
         rest.push(attributes);
@@ -74,7 +103,7 @@ pub fn build(mut lines: Vec<Line>, metres: &Crs) -> Result<(Network, Vec<Attribu
     let most_arms =
         (0..network.junction_count() as u32).map(|junction| network.degree(junction)).max().unwrap_or(0);
     ensure!(most_arms <= MOST_ARMS, "{most_arms} links meet at one junction, and the limit is {MOST_ARMS}");
-    Ok((network, rest))
+    Ok(Built { network, attributes: rest, merged })
 }
 
 /// Columns called `from` and `to` may hold street names, or run against the geometry.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 use crate::core::dataset::{RoadUser, Severity};
-use crate::core::import::ImportOptions;
+use crate::core::import::{ImportOptions, Layout};
 use crate::core::names::choose;
 use crate::tui::typed::typed_path;
 use crate::tui::widgets::{Form, FormField};
@@ -20,6 +20,7 @@ pub enum ImportField {
     BoundaryName,
     From,
     To,
+    KeepThin,
     Classes,
     MaxSnap,
     Severities,
@@ -31,6 +32,7 @@ pub enum ImportField {
     AreaTables,
     AreaColumns,
     AreasYear,
+    LayoutFile,
     Columns,
     DateOrder,
     TimeZone,
@@ -43,15 +45,16 @@ pub enum ImportField {
 use ImportField::*;
 
 /// With a label, which is the option's name in `roadrisk import`, and what an empty field says.
-const FIELDS: [(ImportField, &str, &str); 26] = [
+const FIELDS: [(ImportField, &str, &str); 28] = [
     (Name, "name", "what to call the dataset"),
-    (Roads, "roads", "OSM PBF, GeoPackage, Shapefile, GeoJSON or GraphML"),
+    (Roads, "roads", "OSM, GeoPackage, Shapefile, GeoJSON or GraphML"),
     (Crashes, "crashes", "CSV, xlsx, Parquet or points; spaces between files"),
     (Casualties, "casualties", "optional: a row for each casualty"),
     (Boundary, "boundary", "optional: a polygon to cut the roads to"),
     (BoundaryName, "boundary-name", "optional: its name; commas between several"),
     (From, "from", "optional: the first day, as 2015-01-01"),
     (To, "to", "optional: the last day"),
+    (KeepThin, "keep-thin", "optional: yes, to count incomplete years as covered"),
     (Classes, "classes", "optional: road classes to keep, as primary, trunk"),
     (MaxSnap, "max-snap", "optional: metres from a crash to its link"),
     (Severities, "severity", "optional: any of fatal, serious, slight"),
@@ -63,6 +66,7 @@ const FIELDS: [(ImportField, &str, &str); 26] = [
     (AreaTables, "area-tables", "optional: tables that join to those polygons"),
     (AreaColumns, "area-column", "optional: columns to take; quote any with spaces"),
     (AreasYear, "areas-year", "optional: the year from which they were known"),
+    (LayoutFile, "layout", "optional: a TOML file of how to read the files"),
     (Columns, "column", "optional: as date=Unfalltag; spaces between several"),
     (DateOrder, "date-order", "optional: dmy or mdy"),
     (TimeZone, "time-zone", "optional: for times in UTC, as America/New_York"),
@@ -76,7 +80,16 @@ impl ImportField {
     pub fn takes_files(self) -> bool {
         matches!(
             self,
-            Roads | Crashes | Casualties | Boundary | Nodes | Traffic | Places | Areas | AreaTables
+            Roads
+                | Crashes
+                | Casualties
+                | Boundary
+                | Nodes
+                | Traffic
+                | Places
+                | Areas
+                | AreaTables
+                | LayoutFile
         )
     }
 }
@@ -110,6 +123,9 @@ pub fn read_form(form: &Form<ImportField>) -> Result<(String, ImportOptions)> {
         max_snap: form.parsed(MaxSnap)?.unwrap_or(ImportOptions::USUAL_MAX_SNAP),
         from: form.parsed(From)?,
         to: form.parsed(To)?,
+        keep_thin: is_yes(form, KeepThin)?,
+        layout: one_path(form, LayoutFile)?.as_deref().map(Layout::read).transpose()?.unwrap_or_default(),
+        command: command(form)?,
         severity: list(form, Severities).iter().map(severity).collect::<Result<_>>()?,
         road_user: list(form, RoadUsers).iter().map(road_user).collect::<Result<_>>()?,
         traffic: paths(form, Traffic)?,
@@ -127,6 +143,35 @@ pub fn read_form(form: &Form<ImportField>) -> Result<(String, ImportOptions)> {
         sheet: form.parsed(Sheet)?,
     };
     Ok((name, options))
+}
+
+fn is_yes(form: &Form<ImportField>, field: ImportField) -> Result<bool> {
+    let answer = form.text(field).to_lowercase();
+    ensure!(["", "no", "yes"].contains(&answer.as_str()), "{}: it must be yes or no", form.label(field));
+    Ok(answer == "yes")
+}
+
+/// The command line that does what the form says.
+fn command(form: &Form<ImportField>) -> Result<String> {
+    let mut words = vec!["roadrisk".to_owned(), "import".to_owned(), form.text(Name).to_owned()];
+    for (field, label, _) in
+        FIELDS.into_iter().filter(|&(field, ..)| field != Name && !form.text(field).is_empty())
+    {
+        let option = format!("--{label}");
+        let repeated =
+            |values: Vec<String>| values.into_iter().map(|value| format!("{option}={value}")).collect();
+        words.extend(match field {
+            KeepThin => Vec::from_iter(is_yes(form, field)?.then_some(option)),
+            BoundaryName | Classes | Severities | RoadUsers => repeated(list(form, field)),
+            AreaColumns | Columns => repeated(form.words(field)?),
+            _ if field.takes_files() => {
+                let paths = paths(form, field)?.into_iter().map(|path| path.display().to_string());
+                std::iter::once(option).chain(paths).collect()
+            }
+            _ => vec![option, form.text(field).to_owned()],
+        });
+    }
+    Ok(shell_words::join(words))
 }
 
 /// Separated by commas. An item that holds one is put in double quotes.
@@ -175,6 +220,11 @@ mod tests {
         assert_eq!(options.crashes, ["a.csv", "b c.csv"].map(PathBuf::from));
         assert_eq!(options.boundary_name, ["Tower Hamlets", "Bristol, City of"]);
         assert_eq!(options.severity, [Severity::Fatal, Severity::Serious]);
+        assert_eq!(
+            options.command,
+            "roadrisk import town --roads r.gpkg --crashes a.csv 'b c.csv' --boundary b.gpkg \
+            '--boundary-name=Tower Hamlets' '--boundary-name=Bristol, City of' '--severity=Fatal' '--severity=serious'"
+        );
         for (field, text, message) in [
             (MaxSnap, "far", "max-snap: "),
             (AreasYear, "2019", "areas-year needs areas"),

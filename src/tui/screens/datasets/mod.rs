@@ -2,6 +2,7 @@
 
 mod import_fields;
 mod import_form;
+mod reading_review;
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Position, Rect};
@@ -144,11 +145,15 @@ impl Screen for Datasets {
 
     fn observe_done(&mut self, done: &Done) {
         if let Done::Imported(_) = done {
-            self.import.is_open = false;
+            self.import.close();
         }
     }
 
     fn tick(&mut self, state: &State, _is_shown: bool) -> bool {
         self.import.has_moved(state)
+    }
+
+    fn is_busy(&self) -> bool {
+        self.import.is_busy()
     }
 }

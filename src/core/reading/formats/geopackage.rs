@@ -6,7 +6,9 @@ use anyhow::{Context, Result, bail};
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags};
 
-use super::{Collector, GeometryKind, wkb_shape};
+use super::super::collector::Collector;
+use super::super::{GeometryKind, Value};
+use super::wkb_shape;
 
 /// Views are left out: one can compute rows without end.
 const LAYERS: &str = "
@@ -15,7 +17,7 @@ const LAYERS: &str = "
                 WHEN upper(organization) = 'EPSG' THEN 'EPSG:' || organization_coordsys_id
                 ELSE definition END
     FROM gpkg_geometry_columns JOIN gpkg_spatial_ref_sys USING (srs_id)
-    WHERE upper(geometry_type_name) IN (?1, 'MULTI' || ?1, 'GEOMETRY')
+    WHERE upper(geometry_type_name) IN (?1, 'MULTI' || ?1, ?2, 'MULTI' || ?2, 'COMPOUND' || ?2, 'GEOMETRY')
       AND table_name COLLATE NOCASE IN (SELECT name FROM sqlite_master WHERE type = 'table')";
 
 struct LayerEntry {
@@ -35,7 +37,7 @@ fn without_header(blob: &[u8]) -> Option<&[u8]> {
 
 pub fn read(path: &Path, collector: &mut Collector) -> Result<()> {
     let database = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-    let layer = choose_layer(&database, collector.query.shape, collector.query.layer)?;
+    let layer = choose_layer(&database, collector.query.shape, collector.query.syntax.layer.as_deref())?;
     collector.set_crs(layer.crs.as_deref())?;
     let mut sql = format!("SELECT * FROM {}", quoted(&layer.table));
     let index = format!("rtree_{}_{}", layer.table, layer.geometry_column);
@@ -49,22 +51,29 @@ pub fn read(path: &Path, collector: &mut Collector) -> Result<()> {
     }
     let mut query = database.prepare(&sql)?;
     let geometry_column = query.column_index(&layer.geometry_column)?;
-    let names = query.column_names().enumerate().filter(|(column, _)| *column != geometry_column);
-    let wanted: Vec<(usize, usize)> =
-        names.filter_map(|(column, name)| Some((column, collector.column(name)?))).collect();
+    let mut positions = Vec::new();
+    for (column, name) in query.column_names().enumerate().filter(|(column, _)| *column != geometry_column) {
+        positions.push((column, collector.add_column(name)?));
+    }
     let mut rows = query.query([])?;
     while let Some(row) = rows.next()? {
-        let geometry =
-            row.get_ref(geometry_column)?.as_blob_or_null()?.and_then(without_header).and_then(wkb_shape);
-        for &(column, position) in if collector.add(geometry)? { &wanted[..] } else { &[] } {
+        let wkb = row.get_ref(geometry_column)?.as_blob_or_null()?.and_then(without_header);
+        if !collector.add_feature(wkb_shape(wkb.unwrap_or_default())?)? {
+            continue;
+        }
+        for &(column, position) in &positions {
+            if !collector.wants(position) {
+                continue;
+            }
             match row.get_ref(column)? {
-                ValueRef::Text(text) => collector.set(position, &String::from_utf8_lossy(text)),
-                ValueRef::Integer(number) => collector.set(position, &number.to_string()),
-                ValueRef::Real(number) => collector.set(position, &number.to_string()),
+                ValueRef::Text(text) => collector.set(position, Value::Text(&String::from_utf8_lossy(text))),
+                ValueRef::Integer(number) => collector.set(position, Value::Integer(number)),
+                ValueRef::Real(number) => collector.set(position, Value::Number(number)),
                 ValueRef::Null | ValueRef::Blob(_) => {}
             }
         }
     }
+    collector.table.syntax.layer = Some(layer.table);
     Ok(())
 }
 
@@ -73,12 +82,12 @@ fn choose_layer(database: &Connection, shape: GeometryKind, wanted: Option<&str>
     let entry = |row: &rusqlite::Row| {
         Ok(LayerEntry { table: row.get(0)?, geometry_column: row.get(1)?, crs: row.get(2)? })
     };
-    let (kind, word) = match shape {
-        GeometryKind::Lines => ("LINESTRING", "lines"),
-        GeometryKind::Points => ("POINT", "points"),
-        GeometryKind::Polygons => ("POLYGON", "polygons"),
+    let (kinds, word) = match shape {
+        GeometryKind::Lines => (["LINESTRING", "CURVE"], "lines"),
+        GeometryKind::Points => (["POINT"; 2], "points"),
+        GeometryKind::Polygons => (["POLYGON", "SURFACE"], "polygons"),
     };
-    let mut layers = query.query_map([kind], entry)?.collect::<Result<Vec<_>, _>>()?;
+    let mut layers = query.query_map(kinds, entry)?.collect::<Result<Vec<_>, _>>()?;
     let names = layers.iter().map(|layer| layer.table.as_str()).collect::<Vec<_>>().join(", ");
     // The option is shared by every file of an import, so it may be meant for another.
     if layers.len() > 1 || shape == GeometryKind::Lines {

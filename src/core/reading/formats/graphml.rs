@@ -1,6 +1,6 @@
 //! GraphML as OSMnx writes it: nodes with `x` and `y`, and a WKT `geometry` on edges that bend.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -8,11 +8,12 @@ use geo::{Coord, LineString};
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
-use super::super::read_text;
-use super::{Collector, wkt_shape};
+use super::super::Value;
+use super::super::collector::Collector;
+use super::wkt_shape;
 
 /// An element's own XML attributes and its `<data>` children, by name.
-type Values = HashMap<String, String>;
+pub(super) type Values = BTreeMap<String, String>;
 
 #[derive(Default)]
 struct Document {
@@ -23,7 +24,7 @@ struct Document {
 }
 
 pub fn read(path: &Path, collector: &mut Collector) -> Result<()> {
-    let document = parse(&read_text(path)?).context("it is not valid GraphML")?;
+    let document = parse(&collector.read_text(path)?).context("it is not valid GraphML")?;
     collector.set_crs(document.graph.get("crs").map(String::as_str))?;
     let place = |node: &Values| {
         let number = |name| node.get(name)?.trim().parse().ok();
@@ -40,13 +41,13 @@ pub fn read(path: &Path, collector: &mut Collector) -> Result<()> {
                 .collect::<Option<LineString>>()
                 .map(Into::into),
         };
-        if collector.add(geometry)? {
+        if collector.add_feature(geometry)? {
             let data = edge
                 .iter()
                 .filter(|(name, _)| !name.starts_with('@'))
                 .map(|(name, value)| (name.as_str(), value.as_str()));
             for (name, value) in data.chain([("start_node", ends[0]), ("end_node", ends[1])]) {
-                collector.set_named(name, value);
+                collector.set_named(name, Value::Text(value));
             }
         }
     }
@@ -91,7 +92,7 @@ fn parse(text: &str) -> Result<Document> {
 }
 
 /// Names start with `@`, which keeps them apart from the data.
-fn xml_attributes(tag: &BytesStart) -> Result<Values> {
+pub(super) fn xml_attributes(tag: &BytesStart) -> Result<Values> {
     let named = |attribute: Result<quick_xml::events::attributes::Attribute, _>| {
         let attribute = attribute?;
         Ok((format!("@{}", attribute.key.as_ref()), unescape(&attribute.value)?.into_owned()))
