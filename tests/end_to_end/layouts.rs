@@ -1,62 +1,11 @@
 //! Publishers' layouts, and files that say little of themselves. Each holds the same three crashes.
 
-use std::io::{Cursor, Write};
+use std::io::Write;
 
-use roadrisk::core::dataset::Dataset;
-use roadrisk::core::store::Workspace;
 use roadrisk::core::writing::{column, write_parquet};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::harness::Scratch;
-
-/// Two streets in Warsaw that meet at junction 2, and one far to the east.
-const ROADS: &str = "id,u,v,highway,maxspeed,wkt
-a,1,2,primary,30 mph,\"LINESTRING (21 52.25, 21.01 52.25)\"
-b,2,3,residential,,\"LINESTRING (21.01 52.25, 21.01 52.26)\"
-c,4,5,primary_link,50,\"LINESTRING (21.1 52.25, 21.11 52.25)\"
-";
-const CLEAN: &str = "date,longitude,latitude,severity
-2020-01-02,21.005,52.25,fatal
-2020-01-13,21.01,52.255,serious
-2020-02-03,21.0025,52.25,slight
-";
-
-fn scratch() -> Scratch {
-    let scratch = Scratch::new();
-    scratch.write("roads.csv", ROADS);
-    scratch.write("clean.csv", CLEAN);
-    scratch
-}
-
-fn import(scratch: &Scratch, arguments: &str) -> (Value, Dataset) {
-    let report = scratch.json(&format!("import area --roads roads.csv --crashes {arguments}"));
-    let dataset =
-        Workspace::at(scratch.path("home")).unwrap().load_dataset(report["hash"].as_str().unwrap()).unwrap();
-    (report, dataset)
-}
-
-/// Each crash's day, street and worst injury.
-fn crashes(scratch: &Scratch, arguments: &str) -> String {
-    let (_, dataset) = import(scratch, arguments);
-    let describe = |crash: &roadrisk::core::dataset::Crash| {
-        format!(
-            "{} {} {}",
-            crash.day,
-            dataset.network.link(crash.link as usize).source_id,
-            crash.casualties.worst().map_or(9, |worst| worst as u8)
-        )
-    };
-    dataset.crashes.iter().map(describe).collect::<Vec<_>>().join(", ")
-}
-
-fn zipped(members: &[(&str, &str)]) -> Vec<u8> {
-    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, text) in members {
-        archive.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
-        archive.write_all(text.as_bytes()).unwrap();
-    }
-    archive.finish().unwrap().into_inner()
-}
+use crate::streets::{CLEAN, crashes, import, scratch, zipped};
 
 /// Notes on one sheet, and on another a title, a gap and the table, with dates as serial numbers.
 fn workbook() -> Vec<u8> {

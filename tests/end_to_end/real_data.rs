@@ -75,6 +75,28 @@ fn barcelona() {
 
 #[test]
 #[ignore = "needs ROADRISK_TEST_DATA"]
+fn san_francisco_as_published() {
+    let scratch = Scratch::new();
+    let [roads, crashes] = ["san-francisco/roads.shp", "san-francisco/crashes.csv.gz"].map(data);
+    let report = scratch.json(&format!("import area --roads {roads} --crashes {crashes}"));
+    for (figure, reference) in [("links", 18_062.0), ("km", 1998.0), ("crashes", 4974.0)] {
+        assert!((number(&report[figure]) / reference - 1.0).abs() < 0.002, "{figure}: {report}");
+    }
+    assert!(number(&report["connectivity"]["share_in_largest"]) > 0.998);
+    let rows = |worst: &str| {
+        ["crashes", "rejected"].map(|key| number(&report["by_severity"][worst][key])).iter().sum::<f64>()
+    };
+    assert_eq!([rows("fatal"), rows("serious")], [23.0, 483.0]);
+
+    scratch.text("run --preset thorough --name counts --arm count --arm eb --wait");
+    let row = &scratch.json("compare counts --against count")[0];
+    for (side, reference) in [("against_mean", 70.7), ("mean", 71.7)] {
+        assert!((100.0 * number(&row[side]) - reference).abs() <= 0.5, "{row}");
+    }
+}
+
+#[test]
+#[ignore = "needs ROADRISK_TEST_DATA"]
 fn rockville() {
     let files = ["rockville/roads.shp", "rockville/crashes.csv"];
     check(Reference {

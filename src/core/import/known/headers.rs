@@ -36,6 +36,10 @@ impl Words {
         if !self.are_all(&allowed) || self.0.last()?.is(Negation) {
             return None;
         }
+        // `LIGHT` is the lighting, and `MAJOR` a road.
+        if self.0.iter().any(|term| term.is(Vague)) && !self.has(Injured) && !self.has(Person) {
+            return None;
+        }
         // `NO_PERSONS_KILLED` is a number, and `NO_INJURY` is not.
         let is_number_of = self.0[0].text == "no" && !self.0[1].is(Injured);
         let words = Self(self.0[usize::from(is_number_of)..].to_vec());
@@ -100,7 +104,7 @@ mod tests {
             (Some(Field::Cyclists), "PEDCYLCOUNT|BICYCLE_ACCIDENT|cycle_casualties|nb_bicyclette"),
             (
                 None,
-                "FATAL_NO|NUMBER OF MOTORIST KILLED|Fatal Case Status|INJURIES_NO_INDICATION|INJ_OR_FATAL|MOTORCYCLE|NO_INJURY|no",
+                "FATAL_NO|NUMBER OF MOTORIST KILLED|Fatal Case Status|INJURIES_NO_INDICATION|INJ_OR_FATAL|MOTORCYCLE|NO_INJURY|no|LIGHT",
             ),
         ] {
             for header in headers.split('|') {

@@ -32,6 +32,7 @@ pub enum Word {
     Pedestrian,
     Cyclist,
     Other,
+    Vague,
     Crash,
     Id,
     Filler,

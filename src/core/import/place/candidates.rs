@@ -73,10 +73,10 @@ pub(super) fn named(source: &Source) -> Vec<Columns> {
         };
         let mut xs = source.free_where(|words| words.has(east) && !is_published);
         xs.sort_by_key(|&x| source.words[x].0.len());
-        let ys = source.free_where(|words| words.has(north));
+        let mut ys = source.free_where(|words| words.has(north));
         for x in xs {
-            let partner = ys.iter().find(|&&y| y != x && rest(x, east) == rest(y, north));
-            found.extend(partner.map(|&y| Columns::Pair { x, y }));
+            let partner = ys.iter().position(|&y| y != x && rest(x, east) == rest(y, north));
+            found.extend(partner.map(|index| Columns::Pair { x, y: ys.remove(index) }));
         }
     }
     let free = source.free().into_iter();

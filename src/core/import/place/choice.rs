@@ -22,6 +22,7 @@ const ON_ROAD: f64 = 0.75;
 const LEAST_SHARE_NEAR: f64 = 0.2;
 /// In metres. Two pairs of columns that are further apart disagree.
 const AGREEMENT: f64 = 30.0;
+const SYSTEMS_SUGGESTED: usize = 4;
 
 /// Writes its choice into the reading.
 pub(super) fn choose(source: &mut Source, roads: &Roads) -> Result<Place> {
@@ -143,7 +144,12 @@ fn search_systems(named: &[Columns], is_stated: bool, source: &Source, roads: &R
     if fits.first().and_then(|fit| fit.against_chance(roads)).is_some_and(|ratio| ratio <= ON_ROAD) {
         return Ok(fits.swap_remove(0));
     }
-    let names: Vec<String> = fits.iter().take(4).map(|fit| fit.way.crs.name()).collect();
+    let mut names: Vec<String> = Vec::new();
+    for name in fits.iter().map(|fit| fit.way.crs.name()) {
+        if names.len() < SYSTEMS_SUGGESTED && !names.contains(&name) {
+            names.push(name);
+        }
+    }
     let hint = if names.is_empty() {
         "No EPSG system puts them on these roads; check that the files are of the same place".to_owned()
     } else {

@@ -11,7 +11,7 @@ use super::super::layout::Field;
 use super::super::source::Source;
 use super::attributes::{AttributeColumns, Attributes, is_yes, text};
 use super::edge_table;
-use crate::core::reading::normalise_header;
+use crate::core::reading::{Column, normalise_header};
 use crate::core::spatial::Crs;
 
 #[derive(Clone)]
@@ -20,6 +20,8 @@ pub struct Line {
     pub attributes: Attributes,
     /// An OSM way ends wherever a tag changes, so its ends are no junctions of themselves.
     pub is_way: bool,
+    /// A road of a class that is not wanted still makes a junction where it meets one that is.
+    pub is_wanted: bool,
 }
 
 pub struct LineFile {
@@ -48,12 +50,8 @@ pub fn read(source: &mut Source, options: &ImportOptions) -> Result<LineFile> {
         source.note("some of its street names have letters that an earlier program lost, shown as �");
     }
     let columns = AttributeColumns::of(source);
-    let is_osm = is_osm(source);
-    let [kinds, access, fictitious] =
-        [Field::Kind, Field::Access, Field::Fictitious].map(|field| source.column(field));
-    let is_railway_column = kinds.is_some_and(|column| normalise_header(&column.header) == "railway");
-    let classes = RoadClasses::known();
-    let mut is_road_class: HashMap<String, bool> = HashMap::new();
+    let mut sieve = Sieve::of(source);
+    let fictitious = source.column(Field::Fictitious);
     let mut file = LineFile {
         crs,
         lines: Vec::with_capacity(shapes.len()),
@@ -67,32 +65,10 @@ pub fn read(source: &mut Source, options: &ImportOptions) -> Result<LineFile> {
             continue;
         }
         let mut attributes = columns.read(row);
-        let class = attributes.class.as_str();
-        if !options.classes.is_empty() {
-            if !options.classes.iter().any(|wanted| is_of_class(class, wanted)) {
-                continue;
-            }
-        } else {
-            if !is_road_class.contains_key(class) {
-                is_road_class.insert(
-                    class.to_owned(),
-                    if is_osm { classes.is_drivable(class) } else { !classes.is_no_road(class) },
-                );
-            }
-            let kind = text(kinds, row);
-            let why = if !is_road_class[class] {
-                Some(if class.is_empty() { "no class" } else { class })
-            } else if !kind.is_empty()
-                && if is_railway_column { class.is_empty() } else { classes.is_no_road(&kind) }
-            {
-                Some(&*kind)
-            } else {
-                (is_osm && ["private", "no"].contains(&&*text(access, row))).then_some("private")
-            };
-            if let Some(why) = why {
-                *file.left_out.entry(why.to_owned()).or_default() += 1;
-                continue;
-            }
+        let is_named = options.classes.iter().any(|wanted| is_of_class(&attributes.class, wanted));
+        if !is_named && let Some(why) = sieve.why_no_road(&attributes.class, row) {
+            *file.left_out.entry(why).or_default() += 1;
+            continue;
         }
         // The junction ids of a feature in several pieces belong to none of them.
         if parts.len() > 1 {
@@ -102,10 +78,56 @@ pub fn read(source: &mut Source, options: &ImportOptions) -> Result<LineFile> {
         file.lines.extend(copies.zip(parts).map(|(attributes, geometry)| Line {
             geometry,
             attributes,
-            is_way: is_osm,
+            is_way: sieve.is_osm,
+            is_wanted: is_named || options.classes.is_empty(),
         }));
     }
     Ok(file)
+}
+
+/// Tells roads for motor traffic from a file's other lines.
+struct Sieve<'a> {
+    is_osm: bool,
+    kinds: Option<&'a Column>,
+    /// Whether `kinds` is OSM's `railway`, which a street with tram rails has too.
+    are_kinds_of_rail: bool,
+    access: Option<&'a Column>,
+    is_road_by_class: HashMap<String, bool>,
+}
+
+impl<'a> Sieve<'a> {
+    fn of(source: &'a Source) -> Self {
+        let kinds = source.column(Field::Kind);
+        Self {
+            is_osm: is_osm(source),
+            kinds,
+            are_kinds_of_rail: kinds.is_some_and(|column| normalise_header(&column.header) == "railway"),
+            access: source.column(Field::Access),
+            is_road_by_class: HashMap::new(),
+        }
+    }
+
+    /// The class or kind that rules the row out.
+    fn why_no_road(&mut self, class: &str, row: usize) -> Option<String> {
+        let known = RoadClasses::known();
+        if !self.is_road_by_class.contains_key(class) {
+            let is_road = if self.is_osm { known.is_drivable(class) } else { !known.is_no_road(class) };
+            self.is_road_by_class.insert(class.to_owned(), is_road);
+        }
+        if !self.is_road_by_class[class] {
+            return Some(if class.is_empty() { "no class" } else { class }.to_owned());
+        }
+        let kind = text(self.kinds, row);
+        if !kind.is_empty() {
+            let is_ruled_out =
+                if self.are_kinds_of_rail { class.is_empty() } else { known.is_no_road(&kind) };
+            if is_ruled_out {
+                return Some(kind.into_owned());
+            }
+        }
+        let is_closed = self.is_osm && ["private", "no"].contains(&&*text(self.access, row));
+        is_closed.then(|| "private".to_owned())
+    }
 }
 
 pub fn is_of_class(class: &str, wanted: &str) -> bool {

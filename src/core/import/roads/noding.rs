@@ -3,17 +3,20 @@
 
 use std::collections::HashMap;
 
-use geo::{Euclidean, Length, LineString};
+use geo::{Euclidean, Length, LineString, Vector2DOps};
 use rayon::prelude::*;
 
 use super::lines::Line;
 use super::topology::{Vertex, centimetres};
 
-/// Also returns the number of lines that lay wholly along others.
+/// In degrees. Where two streets end in a sharper turn than this, they make a corner.
+const SHARPEST_BEND: f64 = 60.0;
+
+/// Also returns the number of wanted lines that lay wholly along others.
 pub fn cut(mut lines: Vec<Line>) -> (Vec<Line>, usize) {
     lines.par_iter_mut().for_each(|line| line.geometry.0.dedup_by_key(|point| centimetres(point)));
     // Of two lines along one stretch the first keeps it, so a line with a name goes first.
-    lines.par_sort_by_key(|line| line.attributes.name.is_empty());
+    lines.par_sort_by_key(|line| (!line.is_wanted, line.attributes.name.is_empty()));
     let mut steps: Vec<([Vertex; 2], u32, u32)> = Vec::new();
     for (line, number) in lines.iter().zip(0..) {
         for (step, index) in line.geometry.lines().zip(0..) {
@@ -32,6 +35,8 @@ pub fn cut(mut lines: Vec<Line>) -> (Vec<Line>, usize) {
         vertices.chunk_by(|a, b| a == b).filter(|legs| legs.len() > 2).map(|legs| legs[0]).collect();
     drop(vertices);
 
+    let wanted = lines.iter().filter(|line| line.is_wanted).count();
+    lines.truncate(wanted);
     let cut_line = |(number, line): (usize, Line)| {
         let points = &line.geometry.0;
         let is_repeated = |index: usize| repeated.binary_search(&(number as u32, index as u32)).is_ok();
@@ -49,10 +54,7 @@ pub fn cut(mut lines: Vec<Line>) -> (Vec<Line>, usize) {
             }
         }
         let copies = std::iter::repeat_n(line.attributes, pieces.len());
-        copies
-            .zip(pieces)
-            .map(|(attributes, geometry)| Line { geometry, attributes, is_way: line.is_way })
-            .collect()
+        copies.zip(pieces).map(|(attributes, geometry)| Line { geometry, attributes, ..line }).collect()
     };
     let pieces: Vec<Vec<Line>> = lines.into_par_iter().enumerate().map(cut_line).collect();
     let absorbed = pieces.iter().filter(|pieces| pieces.is_empty()).count();
@@ -81,11 +83,15 @@ fn join_ways(lines: Vec<Line>, junctions: &[Vertex]) -> Vec<Line> {
         for _ in 0..2 {
             loop {
                 let end = centimetres(&link.ends()[1]);
-                let next = ways_at.get(&end).into_iter().flatten().find_map(|&other| waiting[other].take());
-                let Some(mut next) = next else { break };
-                if centimetres(&next.ends()[0]) != end {
-                    next.geometry.0.reverse();
-                }
+                let mut others = ways_at.get(&end).into_iter().flatten();
+                let Some(&other) = others.find(|&&other| waiting[other].is_some()) else { break };
+                let is_next = |next: &mut Line| {
+                    if centimetres(&next.ends()[0]) != end {
+                        next.geometry.0.reverse();
+                    }
+                    carries_on(&link, next)
+                };
+                let Some(next) = waiting[other].take_if(is_next) else { break };
                 link.geometry.0.extend(&next.geometry.0[1..]);
                 let is_bridge = link.attributes.is_bridge.max(next.attributes.is_bridge);
                 let length = Euclidean.length(&next.geometry);
@@ -101,6 +107,20 @@ fn join_ways(lines: Vec<Line>, junctions: &[Vertex]) -> Vec<Line> {
     joined
 }
 
+/// Whether `next`, which starts at the end of `link`, is more of the same road.
+fn carries_on(link: &Line, next: &Line) -> bool {
+    let name = &link.attributes.name;
+    if !name.is_empty() && *name == next.attributes.name {
+        return true;
+    }
+    let (Some(arriving), Some(leaving)) = (link.geometry.lines().last(), next.geometry.lines().next()) else {
+        return false;
+    };
+    let (arriving, leaving) = (arriving.delta(), leaving.delta());
+    let turn = arriving.wedge_product(leaving).atan2(arriving.dot_product(leaving));
+    turn.to_degrees().abs() <= SHARPEST_BEND
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -111,6 +131,7 @@ mod tests {
             geometry: points.iter().map(|&(x, y)| (f64::from(x), f64::from(y))).collect(),
             attributes: Default::default(),
             is_way,
+            is_wanted: true,
         };
         let (links, absorbed) = cut(lines.iter().map(line).collect());
         let mut lengths: Vec<f64> = links.iter().map(|link| Euclidean.length(&link.geometry)).collect();
@@ -136,9 +157,11 @@ mod tests {
     }
 
     #[test]
-    fn ways_are_joined_where_there_is_no_junction_and_a_ring_closes() {
+    fn ways_are_joined_where_there_is_no_junction_and_no_corner() {
         let pieces: [&[_]; 3] = [&[(1, 0), (3, 0)], &[(1, 0), (0, 0)], &[(7, 0), (3, 0)]];
         assert_eq!([lengths(true, &pieces).0, lengths(false, &pieces).0], [vec![7.0], vec![1.0, 2.0, 4.0]]);
-        assert_eq!(lengths(true, &[&[(0, 0), (3, 0), (3, 4)], &[(3, 4), (0, 0)]]).0, [12.0]);
+        assert_eq!(lengths(true, &[&[(0, 0), (3, 0), (3, 4)], &[(3, 4), (0, 0)]]).0, [5.0, 7.0]);
+        let ring: [&[_]; 2] = [&[(1, 0), (3, 0), (3, 4), (1, 4)], &[(1, 4), (0, 4), (0, 0), (1, 0)]];
+        assert_eq!(lengths(true, &ring).0, [14.0]);
     }
 }

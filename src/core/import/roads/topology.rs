@@ -58,7 +58,8 @@ fn in_order(mut lines: Vec<Line>) -> Vec<Line> {
     let mut lines: Vec<(u64, Line)> =
         lines.into_par_iter().map(|line| (z_order(line.ends()[0]), line)).collect();
     lines.par_sort_unstable_by(|(first, a), (second, b)| {
-        first.cmp(second).then_with(|| a.shape().cmp(b.shape()).then_with(|| a.attributes.cmp(&b.attributes)))
+        let by_place = first.cmp(second).then_with(|| a.shape().cmp(b.shape()));
+        by_place.then_with(|| (!a.is_wanted, &a.attributes).cmp(&(!b.is_wanted, &b.attributes)))
     });
     lines.into_iter().map(|(_, line)| line).collect()
 }
@@ -66,15 +67,17 @@ fn in_order(mut lines: Vec<Line>) -> Vec<Line> {
 /// With a boundary, only the links that have an end inside it are kept.
 pub fn build(lines: Vec<Line>, metres: &Crs, boundary: Option<&Region>) -> Result<Built> {
     let use_ids = ids_mark_junctions(&lines);
-    let line_count = lines.len();
+    let wanted = |lines: &[Line]| lines.iter().filter(|line| line.is_wanted).count();
+    let line_count = wanted(&lines);
     let mut lines = in_order(lines);
     lines.dedup_by(|line, kept| line.shape().eq(kept.shape()));
-    let mut merged = line_count - lines.len();
+    let mut merged = line_count - wanted(&lines);
     if !use_ids {
         let (links, absorbed) = noding::cut(lines);
         lines = in_order(links);
         merged += absorbed;
     }
+    lines.retain(|line| line.is_wanted);
     if let Some(region) = boundary {
         lines.retain(|line| line.ends().into_iter().any(|end| region.contains(end)));
     }
