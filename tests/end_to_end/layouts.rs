@@ -55,7 +55,7 @@ fn workbook() -> Vec<u8> {
 fn every_layout_and_container_gives_the_same_crashes() {
     let scratch = scratch();
     let expected = "2020-01-02 a 0, 2020-01-13 b 1, 2020-02-03 a 2";
-    let point = |(day, x, y, severity): (i64, f64, f64, &str)| json!({ "type": "Feature", "properties": { "DATE": day * 86_400_000 - 1_800_000, "SEVERITY": severity }, "geometry": { "type": "Point", "coordinates": [x, y] } });
+    let point = |(day, x, y, severity): (i64, f64, f64, &str)| json!({ "type": "Feature", "properties": { "DATE": day * 86_400_000 - 1_700_000, "SEVERITY": severity }, "geometry": { "type": "Point", "coordinates": [x, y] } });
     let points = [
         (18_263, 21.005, 52.25, "Fatal"),
         (18_274, 21.01, 52.255, "Serious"),

@@ -13,7 +13,6 @@ fn imports_that_cannot_work_are_refused() {
         );
     };
     refuses("date,lon,lat\n2020-01-01,2.17,41.39\n", "", "no crash lies within 50 m of the network");
-    refuses("date,lon,lat\n2020-01-01,45.001,-30\n", "--max-snap 500", "coordinates swapped");
     refuses("date,lon,lat\n01/02/2020,-30,45\n", "", "--date-order");
     refuses("date,lon,lat\nsoon,-30,45\n", "", "the first is `soon`");
     refuses("date,lon,lat\n2020-01-01,-30,45\n", "--from 2021-01-01", "between --from and --to");

@@ -157,7 +157,9 @@ impl Format {
                 let has_day = parsed.day().is_some() || parsed.ordinal().is_some();
                 let is_whole = match (has_day, is_digits) {
                     (true, true) => date_text.len() >= 8 && !rest.starts_with(['.', ',']),
-                    (true, false) => !rest.starts_with(|c: char| c.is_ascii_digit() || c == ':'),
+                    // SAS writes `14FEB2019:08:15:00`. After any other colon, the hour was taken for the year.
+                    (true, false) if rest.starts_with(':') => rest.matches(':').count() == 3,
+                    (true, false) => !rest.starts_with(|c: char| c.is_ascii_digit()),
                     (false, _) => rest.is_empty() && (!is_digits || date_text.len() == 6),
                 };
                 if !has_day {
@@ -173,7 +175,7 @@ impl Format {
 
 /// A time that cannot be read does not spoil its date.
 fn with_time(date: NaiveDate, so_far: NaiveTime, rest: &str) -> Stamp {
-    let rest = rest.trim_start_matches([' ', ',', 'T', '_', '-', '.']);
+    let rest = rest.trim_start_matches([' ', ',', 'T', '_', '-', '.', ':']);
     let found = TIMES
         .iter()
         .take_while(|_| !rest.is_empty())

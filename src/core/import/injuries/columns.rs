@@ -93,7 +93,10 @@ fn rows_counted(source: &Source, position: usize, field: Field) -> Option<usize>
 
 /// A casualty table's columns are all a person's.
 fn field_for(source: &Source, position: usize, [of_crash, of_person]: [Field; 2]) -> Field {
-    if source.role == Role::Casualties || source.words[position].has(Word::Person) {
+    let words = &source.words[position];
+    // Beside a person's age or role, a bare `INJURY` is that person's.
+    let is_beside_people = words.are_all(&[Word::Injured]) && source.words.iter().any(Words::is_personal);
+    if source.role == Role::Casualties || words.has(Word::Person) || is_beside_people {
         of_person
     } else {
         of_crash

@@ -23,6 +23,7 @@ const LEAST_SHARE_NEAR: f64 = 0.2;
 /// In metres. Two pairs of columns that are further apart disagree.
 const AGREEMENT: f64 = 30.0;
 const SYSTEMS_SUGGESTED: usize = 4;
+const METRES_PER_DEGREE: f64 = 111_000.0;
 
 /// Writes its choice into the reading.
 pub(super) fn choose(source: &mut Source, roads: &Roads) -> Result<Place> {
@@ -116,6 +117,8 @@ fn fit_each(all: &[Columns], source: &Source, roads: &Roads) -> Result<Vec<Fit>>
 /// Tries every EPSG system in which the network lies among the points.
 fn search_systems(named: &[Columns], is_stated: bool, source: &Source, roads: &Roads) -> Result<Fit> {
     let centre = roads.area_bounds.center();
+    // The crashes may lie in one corner of the network.
+    let reach = (METRES_PER_DEGREE * roads.area_bounds.width().max(roads.area_bounds.height())).max(2000.0);
     let systems: Vec<(Coord, Crs)> =
         Crs::all_projected().filter_map(|crs| Some((Crs::degrees().convert(centre, &crs)?, crs))).collect();
     let mut fits = Vec::new();
@@ -127,7 +130,7 @@ fn search_systems(named: &[Columns], is_stated: bool, source: &Source, roads: &R
             let mut values: Vec<f64> = points.iter().map(coordinate).collect();
             values.sort_unstable_by(f64::total_cmp);
             let [low, high] = [0.02, 0.98].map(|share| quantile(&values, share).unwrap_or(f64::NAN));
-            let margin = (high - low).max(2000.0);
+            let margin = (high - low).max(reach);
             low - margin..=high + margin
         };
         let (xs, ys) = (extent(|point| point.x), extent(|point| point.y));
