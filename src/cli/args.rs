@@ -9,6 +9,7 @@ use clap::{Args, Parser, Subcommand};
 use super::import_args::ImportArgs;
 use super::output::Format;
 use super::ranking::RankArgs;
+use crate::core::api::WindowChoice;
 use crate::core::doctor::CHECK_DEVICE_COMMAND;
 use crate::core::experiment::{DeviceChoice, PRESETS};
 use crate::core::jobs::{SLURM_TASK_COMMAND, WORKER_COMMAND};
@@ -52,6 +53,17 @@ pub enum Command {
     /// Start an experiment in the background
     #[command(after_help = presets_and_models())]
     Run(RunArgs),
+    /// Search an arm's options on validation, and test only the winner
+    #[command(after_help = presets_and_models(), mut_arg("arms", |arg| arg.help(
+        "A model with lists or ranges to search, as gat-gru:lr=0.001..0.03,hidden=16,32. May be repeated; one with neither is run as it is"
+    )))]
+    Tune {
+        #[command(flatten)]
+        run: RunArgs,
+        /// The most that each search tries [default: 16 with a range, and otherwise up to 32]
+        #[arg(long, value_name = "N")]
+        trials: Option<usize>,
+    },
     /// List the runs, or show one's state and its scores over seeds
     Runs { run: Option<String> },
     /// Wait for a run to end; fails unless every cell has a result
@@ -74,10 +86,14 @@ pub enum Command {
     Logs { run: String },
     /// Print every score of a run
     Scores { run: String },
+    /// Print each fit's training loss, and its loss and AccHR@20 on validation, by epoch
+    Curves { run: String },
+    /// Print what a run's fits forecast for each segment and window, with no new training
+    Forecasts(ForecastArgs),
     /// Compare each arm with a baseline, paired by window
     #[command(mut_arg("against", |arg| arg.required(true).help("The baseline")))]
     Compare(QuestionArgs),
-    /// Show seed stability, metrics, curves, the lookback sweep, replication or controls
+    /// Show seed stability, metrics, curves, errors, the lookback sweep, replication or controls
     #[command(after_help = views(), alias = "analyze")]
     Analyse {
         #[command(flatten)]
@@ -270,6 +286,29 @@ impl ExecutionArgs {
 }
 
 #[derive(Args)]
+pub struct ForecastArgs {
+    pub run: String,
+    /// May be left out when the run has one arm, or one that is tuned
+    #[arg(long)]
+    pub arm: Option<String>,
+    /// [default: all]
+    #[arg(long)]
+    pub dataset: Option<String>,
+    /// [default: all]
+    #[arg(long)]
+    pub seed: Option<u64>,
+    /// A test window's first day, or next: the one after the records end [default: every test window]
+    #[arg(long, value_name = "DAY|next")]
+    pub window: Option<WindowChoice>,
+    /// Write them to a .csv or .parquet file instead
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+    /// Replace that file even if roadrisk did not write it
+    #[arg(long, requires = "out")]
+    pub force: bool,
+}
+
+#[derive(Args)]
 pub struct QuestionArgs {
     /// One run or several, or a file in the layout of `roadrisk scores --format csv`
     #[arg(value_name = "RUN|SCORES.csv", required = true)]
@@ -280,7 +319,7 @@ pub struct QuestionArgs {
     /// Compare only this arm or grid with it. May be repeated [default: every arm]
     #[arg(long = "arm", value_name = "ARM")]
     pub arms: Vec<String>,
-    /// Any that `scores` prints, or a hit rate at any cut-off, as acchr@2.5 [default: acchr@20]
+    /// Any that `scores` prints, or a hit rate at any cut-off, as acchr@2.5 or acchr@10km [default: acchr@20]
     #[arg(long)]
     pub metric: Option<String>,
     /// Which values are better, for a metric of your own in a file of scores

@@ -19,8 +19,9 @@ pub struct ImportArgs {
     /// zip file or a folder, and text may be gzipped
     #[arg(long, value_name = "FILE", required = true, num_args = 1..)]
     roads: Vec<PathBuf>,
-    /// CSV, xlsx, Parquet or a layer of points; or counts by edge
-    #[arg(long, value_name = "FILE", required = true, num_args = 1..)]
+    /// CSV, xlsx, Parquet or a layer of points; or counts by edge. Without them, the roads can only be ranked by what
+    /// other datasets teach
+    #[arg(long, value_name = "FILE", num_args = 1..)]
     crashes: Vec<PathBuf>,
     /// Tables with a row for each casualty
     #[arg(long, value_name = "FILE", num_args = 1..)]

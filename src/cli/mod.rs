@@ -3,6 +3,7 @@
 mod args;
 mod datasets;
 mod doctor;
+mod fits;
 mod import_args;
 mod output;
 mod ranking;
@@ -19,6 +20,7 @@ use clap::{CommandFactory, Parser};
 
 use self::args::{Cli, Command};
 use self::output::{Format, say};
+use crate::core::experiment::Request;
 use crate::core::present::View;
 use crate::core::store::{Destination, Workspace};
 use crate::core::{api, jobs};
@@ -62,7 +64,10 @@ fn execute(Cli { command, format, theme }: Cli) -> Result<()> {
         }
         Command::Datasets { name } => datasets::show(&workspace, name.as_deref(), format),
         Command::Simulate { dir, links, years, seed } => datasets::simulate(&dir, links, years, seed, format),
-        Command::Run(args) => runs::start(&workspace, args, format),
+        Command::Run(args) => runs::start(&workspace, args, Request::default(), format),
+        Command::Tune { run, trials } => {
+            runs::start(&workspace, run, Request { tune: true, trials, ..Request::default() }, format)
+        }
         Command::Runs { run: None } => runs::list(&workspace, format),
         Command::Runs { run: Some(run) } => runs::show(&workspace.run(&run)?, format),
         Command::Wait { run } => runs::finish(workspace.run(&run)?, true, format),
@@ -72,6 +77,8 @@ fn execute(Cli { command, format, theme }: Cli) -> Result<()> {
         }
         Command::Logs { run } => runs::logs(workspace.run(&run)?, format),
         Command::Scores { run } => results::scores(&workspace.run(&run)?, format),
+        Command::Curves { run } => fits::curves(&workspace.run(&run)?, format),
+        Command::Forecasts(args) => fits::forecasts(&workspace, args, format),
         Command::Compare(args) => results::analyse(&workspace, args, Some(View::PAIRED), format),
         Command::Analyse { question, view } => {
             results::analyse(&workspace, question, view.as_deref().map(View::named).transpose()?, format)

@@ -16,8 +16,12 @@ const USUAL_ROWS: usize = 20;
 
 #[derive(Args)]
 pub struct RankArgs {
-    #[arg(long, default_value_t = RankOptions::default().arm)]
-    arm: String,
+    /// [default: graph-bayes, or the run's only or tuned arm]
+    #[arg(long)]
+    arm: Option<String>,
+    /// Use this run's last fits of the arm, with no new training
+    #[arg(long)]
+    run: Option<String>,
     #[arg(long, value_enum, default_value_t = RankOptions::default().unit)]
     unit: Unit,
     #[arg(long, value_enum, default_value_t = RankOptions::default().by)]
@@ -37,8 +41,9 @@ pub struct RankArgs {
 }
 
 impl From<RankArgs> for RankOptions {
-    fn from(RankArgs { arm, unit, by, weights, road_user, top, credit }: RankArgs) -> Self {
-        Self { arm, unit, by, weights, road_user, top, credit }
+    fn from(RankArgs { arm, run, unit, by, weights, road_user, top, credit }: RankArgs) -> Self {
+        let arm = arm.unwrap_or_else(|| if run.is_some() { String::new() } else { Self::default().arm });
+        Self { arm, run, unit, by, weights, road_user, top, credit }
     }
 }
 

@@ -9,7 +9,7 @@ use crate::core::api::{AnalysisOptions, Evidence};
 use crate::core::present::{View, counted, score_table};
 use crate::core::store::{Run, Workspace};
 
-fn warn_if_provisional(run: &Run) {
+pub fn warn_if_provisional(run: &Run) {
     let damaged = run.damaged_cells().len();
     if damaged > 0 {
         let name = &run.name;

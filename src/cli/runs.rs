@@ -8,10 +8,11 @@ use super::args::{ExecutionArgs, RunArgs, WindowArgs};
 use super::output::{Format, print_list, print_output, say, say_left_out};
 use crate::core::api::{self, AnalysisOptions, Changes, Evidence, Place};
 use crate::core::experiment::Request;
-use crate::core::present::{DisplayTable, Output, View, plan_lines, run_table, shown_if};
+use crate::core::present::{DisplayTable, Output, View, plan_lines, run_table, search_tables, shown_if};
 use crate::core::store::{Listing, Run, RunState, Status, Watcher, Workspace};
 
-pub fn start(workspace: &Workspace, args: RunArgs, format: Format) -> Result<()> {
+/// `base` has what the command itself says.
+pub fn start(workspace: &Workspace, args: RunArgs, base: Request, format: Format) -> Result<()> {
     let RunArgs {
         spec,
         windows: WindowArgs { preset, windows, monthly, twins },
@@ -25,9 +26,21 @@ pub fn start(workspace: &Workspace, args: RunArgs, format: Format) -> Result<()>
         spec.map(|path| Request::read(&path, &workspace.dataset_names())).transpose()?.unwrap_or_default();
     let slurm = execution.slurm_options();
     let ExecutionArgs { device, workers, wait: should_wait, .. } = execution;
-    let request =
-        Request { name, preset, datasets, arms, seeds, windows, twins, monthly, device, workers, slurm }
-            .over(from_file);
+    let request = Request {
+        name,
+        preset,
+        datasets,
+        arms,
+        seeds,
+        windows,
+        twins,
+        monthly,
+        device,
+        workers,
+        slurm,
+        ..base
+    }
+    .over(from_file);
     let plan = api::plan(workspace, &request)?;
     say_notes(&plan.notes);
     let run = plan.start(workspace)?;
@@ -113,6 +126,7 @@ fn record(Run { name, spec, .. }: &Run, Status { state, cells_done, cells }: Sta
         "datasets": spec.datasets.iter().map(|dataset| &dataset.name).collect::<Vec<_>>(),
         "arms": spec.arms.iter().map(|arm| &arm.name).collect::<Vec<_>>(),
         "seeds": spec.seeds, "twins": spec.twins, "device": spec.device,
+        "crashes": spec.datasets.iter().map(|dataset| &dataset.crashes).collect::<Vec<_>>(),
         "passes": spec.cells.iter().map(|&cell| spec.passes(cell)).sum::<usize>(),
     })
 }
@@ -130,7 +144,13 @@ pub fn show(run: &Run, format: Format) -> Result<()> {
     record["problems"] = json!(problems);
     let evidence = Evidence::of(vec![run.clone()])?;
     record["versions"] = json!(Vec::from_iter(evidence.scores.versions().keys()));
-    let mut output = Output::new(record, vec![DisplayTable::of_lines(&run.name, lines)])?;
+    let mut tables = vec![DisplayTable::of_lines(&run.name, lines)];
+    if !run.spec.searches.is_empty() {
+        let (trials, of_searches) = search_tables(&run.spec, &run.results());
+        record["trials"] = json!(trials);
+        tables.extend(of_searches);
+    }
+    let mut output = Output::new(record, tables)?;
     if ![Format::Json, Format::Csv].contains(&format) {
         let Output { tables, charts, .. } = evidence.overview();
         output.tables.extend(tables);

@@ -9,18 +9,13 @@ use super::demo::import_sample;
 use super::jobs::{GpuShare, cores, device_fault};
 use crate::core::cuda::{GpuProbe, Obstacle, Variables};
 use crate::core::dataset::{Cadence, Segments};
-use crate::core::models::{Arm, Device, Task, instruction_set, set_threads};
+use crate::core::models::{Arm, Device, MODELS, Task, instruction_set, set_threads};
 use crate::core::store::BEAT;
 
 /// The hidden subcommand that checks one device, and prints what it found.
 pub const CHECK_DEVICE_COMMAND: &str = "check-device";
-/// Every kernel, and sizes that fill no vector. A few steps bring every gradient into the forecast.
-const ARMS: [&str; 4] = [
-    "gat-gru:epochs=3",
-    "stzitd:epochs=3,heads=2,head-size=5,hidden=21",
-    "sage:epochs=3",
-    "sage-count:epochs=3",
-];
+/// A few steps bring every gradient into the forecast.
+const EPOCHS: usize = 3;
 const TOLERANCE: f64 = 1e-3;
 
 /// What was found of one device.
@@ -110,7 +105,14 @@ fn forecasts(segments: &Segments, device: Device) -> Result<Vec<f64>> {
     let cutoff = segments.dataset.coverage.period.last;
     let past = segments.before(cutoff);
     let instances = [cutoff - 180, cutoff - 90];
-    let task = Task { device, ..Task::new(past, Cadence::Daily, &instances) };
-    let forecast = |arm| Ok((Arm::parse(arm)?.build()?.fit(&task, &mut |_| ())?.forecast)(past)?.0.concat());
-    Ok(ARMS.into_iter().map(forecast).collect::<Result<Vec<_>>>()?.concat())
+    let mut task = Task::new(past, Cadence::Daily, &instances);
+    task.device = device;
+    let mut forecasts = Vec::new();
+    for arm in MODELS.iter().filter_map(|model| model.brief_arm(EPOCHS)) {
+        let model = Arm::parse(&arm)?.build()?;
+        if model.epochs() > 0 {
+            forecasts.extend((model.fit(&task, &mut |_| ())?.forecast)(past)?.0.concat());
+        }
+    }
+    Ok(forecasts)
 }

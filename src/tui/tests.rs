@@ -43,7 +43,8 @@ pub(super) fn workspace_with_a_run() -> TempDir {
     for (index, &cell) in run.spec.cells.iter().enumerate().rev().skip(1) {
         log.append(&Event::Begin(index));
         let mut report = |loss| log.append(&Event::Loss(index, Some(loss)));
-        run.publish(index, &run_cell(&run.spec, cell, &segments, Device::Cpu, &mut report).unwrap()).unwrap();
+        run.keep(index, &run_cell(&run.spec, cell, (&segments).into(), Device::Cpu, &mut report).unwrap())
+            .unwrap();
     }
     run.mark_cancelled().unwrap();
     attempt.end();

@@ -13,7 +13,7 @@ use super::comparison::family;
 use super::scores::Seed;
 use super::{Comparison, Question, Scope, Scores, Verdict};
 use crate::core::dataset::{Day, Segments, Severity};
-use crate::core::experiment::{DatasetFacts, Request, Spec, WindowResult, run_cell};
+use crate::core::experiment::{Request, Spec, WindowResult, run_cell};
 use crate::core::import::{ImportOptions, import};
 use crate::core::metrics::{CrashStep, Metric, Section, WindowFacts};
 use crate::core::models::Device;
@@ -240,13 +240,10 @@ fn real_windows(segments: &Segments, arm: &str, windows: usize, seeds: usize) ->
         seeds: Some(seeds),
         ..Request::default()
     };
-    let coverage = segments.dataset.coverage.clone();
-    let links = segments.all.len();
-    let facts = DatasetFacts { name: "a".into(), hash: String::new(), links, coverage, months_only: false };
-    let spec = Spec::new(&request, &[facts]).unwrap();
+    let spec = Spec::new(&request, &["a".to_owned()], &segments.dataset).unwrap();
     let mut by_seed = BTreeMap::<Seed, Vec<WindowResult>>::new();
     for &cell in &spec.cells {
-        let result = run_cell(&spec, cell, segments, Device::Cpu, &mut |_| ()).unwrap();
+        let result = run_cell(&spec, cell, segments.into(), Device::Cpu, &mut |_| ()).unwrap().result;
         let scored = result.windows.iter().filter(|window| window.facts.step.is_some());
         by_seed.entry(cell.seed).or_default().extend(scored.cloned());
     }

@@ -61,7 +61,7 @@ impl Scores {
         for (cell, result) in spec.cells.iter().zip(results) {
             let Some(result) = result else { continue };
             *self.versions.entry(result.version.clone()).or_default() += 1;
-            if left_out.contains(&cell.seed_group()) {
+            if cell.trial.is_some() || left_out.contains(&cell.seed_group()) {
                 continue;
             }
             let dataset = datasets[cell.dataset];

@@ -4,6 +4,7 @@
 mod calibration_tests;
 mod comparison;
 mod controls;
+mod gains;
 mod joining;
 mod leaks;
 mod lookback;
@@ -19,6 +20,7 @@ mod verdict;
 
 pub use comparison::{Comparison, compare};
 pub use controls::{Control, LeakCheck, controls};
+pub use gains::{CreditsByWindow, Gain, Grouping, gains};
 pub use joining::{RunResults, differing_settings};
 pub use lookback::{LookbackPoint, lookback_sweep};
 pub use pairing::{Pair, Scope, pairs};

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::core::dataset::Segments;
-use crate::core::experiment::{self, Preset};
+use crate::core::experiment::{self, Catalogue, Preset};
 use crate::core::import::{self, ImportOptions, Progress};
 use crate::core::names::check_name;
 use crate::core::store::{DatasetEntry, Workspace};
@@ -47,7 +47,7 @@ pub fn export(
     options: &ExportOptions,
     folder: &Path,
 ) -> Result<Exported> {
-    let facts = workspace.dataset(dataset)?.facts();
+    let facts = workspace.facts(dataset)?;
     let protocol = Preset::named(options.preset.as_deref())?.protocol(options.monthly || facts.months_only);
     let folds = facts.folds(protocol, options.windows, true)?;
     let segments = Segments::new(workspace.load_dataset(&facts.hash)?, options.twins);

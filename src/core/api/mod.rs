@@ -1,11 +1,16 @@
 //! The front of the core. The command line and the workbench do what they do through these functions.
 
+mod curves;
 mod datasets;
+mod forecasts;
+mod kept_fits;
 mod rankings;
 mod results;
 mod runs;
 
+pub use curves::{CurvePoint, curves};
 pub use datasets::{ExportOptions, Exported, export, import};
+pub use forecasts::{ForecastOptions, ForecastRow, Forecasts, WindowChoice};
 pub use rankings::{rank, rank_stored, save_ranking, write_report};
 pub use results::{AnalysisOptions, Evidence};
 pub use runs::{remove, wait};

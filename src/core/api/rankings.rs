@@ -1,8 +1,10 @@
 //! Ranking a dataset's sites, and saving the list or the report.
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 
 use super::Evidence;
+use super::kept_fits::{KeptFits, arm_named};
+use crate::core::models::Arm;
 use crate::core::present::report;
 use crate::core::ranking::{self, RankOptions, Ranking};
 use crate::core::reading::extension;
@@ -15,7 +17,38 @@ pub fn rank(workspace: &Workspace, dataset: &str, options: &RankOptions) -> Resu
 
 /// The same for the data of this hash, which stays as it is when its name is given to other data.
 pub fn rank_stored(workspace: &Workspace, hash: &str, options: &RankOptions) -> Result<Ranking> {
-    ranking::rank(workspace.load_dataset(hash)?, options)
+    if let Some(run) = &options.run {
+        return rank_by_run(workspace, hash, run, options);
+    }
+    let names = Arm::parse(&options.arm)?.build()?.other_datasets();
+    let entries = names
+        .iter()
+        .map(|name| workspace.dataset(name))
+        .collect::<Result<Vec<_>>>()
+        .context("cannot use train-on")?;
+    ensure!(
+        entries.iter().all(|entry| entry.hash != hash),
+        "train-on names other datasets, and not the one that is ranked"
+    );
+    let others =
+        workspace.load_others(entries.iter().map(|entry| (entry.name.as_str(), entry.hash.as_str())))?;
+    ranking::rank(workspace.load_dataset(hash)?, &others, options)
+}
+
+/// With the run's last fits, and no training.
+fn rank_by_run(workspace: &Workspace, hash: &str, name: &str, options: &RankOptions) -> Result<Ranking> {
+    let run = workspace.run(name)?;
+    let place = arm_named(&run, Some(options.arm.as_str()).filter(|arm| !arm.is_empty()))?;
+    let arm = &run.spec.arms[place];
+    let dataset = run.spec.datasets.iter().position(|dataset| dataset.hash == hash);
+    let dataset = dataset.with_context(|| {
+        format!("run `{name}` was not fitted on this data; it may have been imported again since")
+    })?;
+    ensure!(options.road_user.is_none(), "--road-user needs a fit to those crashes alone; leave out --run");
+    let fits = KeptFits::load(&run, dataset, place)?
+        .with_context(|| format!("no fit of `{}` has finished", arm.name))?;
+    let options = RankOptions { arm: arm.name.clone(), ..options.clone() };
+    ranking::rank_by(fits.segments().dataset.clone(), arm, &|_, cutoff| fits.crashes_a_year(cutoff), &options)
 }
 
 /// The first `limit` sites, in the format of the path's extension: a list for a spreadsheet or a GIS, or an

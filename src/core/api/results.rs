@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::core::analysis::{ArmId, Question, Scores};
+use super::kept_fits::{KeptFits, results_with};
+use crate::core::analysis::{ArmId, Gain, Question, RunResults, Scores, gains};
 use crate::core::experiment::Preset;
 use crate::core::metrics::{Direction, Metric};
 use crate::core::models::Arm;
 use crate::core::names::unknown;
-use crate::core::present::{Output, View, mixed_versions, settings_table};
+use crate::core::present::{Output, View, gains_output, mixed_versions, settings_table};
 use crate::core::store::{Run, Workspace, scores_of};
 
 /// A question in a user's words. What is left unset takes its default.
@@ -68,27 +69,98 @@ impl Evidence {
         View::named(preset.view?).ok()
     }
 
-    /// It drops the arms that were not asked about, and works out the metric if that is a hit rate at a
-    /// cut-off that was not scored.
+    /// It drops the arms that were not asked about, and works out the metric if that was not scored.
     pub fn question(&mut self, options: &AnalysisOptions) -> Result<Question> {
         let mut question = Question { margin: options.margin, ..Question::usual(&self.scores)? };
         if let Some(name) = &options.against {
             question.against = self.scores.arm_named(name)?;
         }
+        let mut chosen: BTreeSet<ArmId> = self.scores.arms().collect();
         if !options.arms.is_empty() {
-            let mut chosen = BTreeSet::from([question.against]);
+            chosen = BTreeSet::from([question.against]);
             for text in &options.arms {
                 chosen.extend(self.arms_meant_by(text)?);
             }
-            Arc::make_mut(&mut self.scores).keep_only(&chosen);
         }
         if let Some(name) = &options.metric {
             question.metric = self.metric(&name.to_lowercase(), options.direction)?;
+            self.rescore(&question.metric, &chosen)?;
+        }
+        if !options.arms.is_empty() {
+            Arc::make_mut(&mut self.scores).keep_only(&chosen);
         }
         if !self.scores.metric_names().contains(question.metric.name()) {
             Arc::make_mut(&mut self.scores).derive(&question.metric);
         }
         Ok(question)
+    }
+
+    /// Each arm of the scores, with its run and its place there.
+    fn origins(&self) -> impl Iterator<Item = (ArmId, (&Run, usize))> {
+        self.scores
+            .arms()
+            .zip(self.runs.iter().flat_map(|run| (0..run.spec.arms.len()).map(move |arm| (run, arm))))
+    }
+
+    /// From the kept fits, for the runs that lack the metric. A hit rate on a share of the segments needs none.
+    fn rescore(&mut self, metric: &Metric, arms: &BTreeSet<ArmId>) -> Result<()> {
+        let is_scored = self.runs.len() == 1 && self.scores.metric_names().contains(metric.name());
+        if self.runs.is_empty() || is_scored || metric.share_chosen.is_some() || !metric.is_computable() {
+            return Ok(());
+        }
+        let mut results = Vec::new();
+        for run in &self.runs {
+            let is_wanted = |arm: usize| {
+                self.origins()
+                    .any(|(id, origin)| arms.contains(&id) && (&origin.0.name, origin.1) == (&run.name, arm))
+            };
+            results.push(results_with(run, metric, is_wanted)?);
+        }
+        let runs: Vec<RunResults> =
+            self.runs.iter().zip(&results).map(|(run, results)| run.with(results)).collect();
+        self.scores = Arc::new(Scores::of_runs(&runs)?);
+        Ok(())
+    }
+
+    /// Of each arm against the baseline, from the kept fits.
+    fn gains(&self, Question { against, metric, .. }: &Question) -> Result<Vec<Gain>> {
+        ensure!(metric.has_credits(), "this view takes a hit rate, such as acchr@20 or acchr@10km");
+        let scores = &self.scores;
+        let mut rows = Vec::new();
+        for dataset in scores.datasets() {
+            let name = scores.dataset_name(dataset);
+            let mut arms = Vec::new();
+            // Arms on permuted records are scored on other crashes.
+            for (id, (run, arm)) in
+                self.origins().filter(|(_, (run, arm))| !run.spec.arms[*arm].is_shuffled())
+            {
+                let windows = scores.grid(dataset, id, metric);
+                let place =
+                    run.spec.datasets.iter().position(|own| own.name == name).filter(|_| !windows.is_empty());
+                if let Some(fits) = place.map(|place| KeptFits::load(run, place, arm)).transpose()?.flatten()
+                {
+                    let credits = fits.credits(metric, |window| windows.contains_key(&window))?;
+                    arms.push((id, credits, (id == *against).then_some(fits)));
+                }
+            }
+            let Some((_, baseline, Some(fits))) = arms.iter().find(|(id, ..)| id == against) else {
+                continue;
+            };
+            for (id, credits, _) in arms.iter().filter(|(id, ..)| id != against) {
+                rows.extend(gains(
+                    [name, scores.label(*id), scores.label(*against)],
+                    fits.segments(),
+                    credits,
+                    baseline,
+                ));
+            }
+        }
+        ensure!(
+            !rows.is_empty(),
+            "no other arm has {metric} scores to compare with `{}`",
+            scores.label(*against)
+        );
+        Ok(rows)
     }
 
     fn arms_meant_by(&self, text: &str) -> Result<Vec<ArmId>> {
@@ -116,7 +188,11 @@ impl Evidence {
 
     /// For several runs, the settings in which they differ come last.
     pub fn analyse(&self, view: &View, question: &Question) -> Result<Output> {
-        let mut output = view.output(&self.scores, question)?;
+        let mut output = if view == View::ERRORS && !self.runs.is_empty() {
+            gains_output(&self.gains(question)?, &self.scores, question)?
+        } else {
+            view.output(&self.scores, question)?
+        };
         if let (Some(table), Some(note)) = (output.tables.last_mut(), mixed_versions(&self.scores)) {
             table.notes.push(note);
         }

@@ -1,7 +1,8 @@
 //! The only view of a dataset that models get: it ends before a cut-off.
 
 use super::{
-    Casualties, Crash, Day, Neighbours, Network, Period, Recorded, Segment, Segments, Source, Target,
+    Casualties, Coverage, Crash, Day, Neighbours, Network, Period, Recorded, Segment, Segments, Source,
+    Target,
 };
 
 /// The segments as they were known before a cutoff. Models read crashes only through it.
@@ -47,6 +48,11 @@ impl<'a> Past<'a> {
         self.segments.dataset.recorded
     }
 
+    /// It may reach past the cut-off, and says nothing of crashes.
+    pub fn coverage(self) -> &'a Coverage {
+        &self.segments.dataset.coverage
+    }
+
     pub fn network(self) -> &'a Network {
         &self.segments.dataset.network
     }
@@ -58,6 +64,12 @@ impl<'a> Past<'a> {
     /// The segments of each link. Link `l` has those from `l × copies`, and the first has its crashes.
     pub fn copies(self) -> usize {
         self.segments.copies
+    }
+
+    /// From a value for each link to one for each segment. A link's crashes all go to its first twin.
+    pub fn on_first_twins(self, links: impl IntoIterator<Item = f64>) -> impl Iterator<Item = f64> {
+        let copies = self.copies();
+        links.into_iter().flat_map(move |link| [link, 0.0].into_iter().take(copies))
     }
 
     /// The positions of a source's covariates.

@@ -5,89 +5,47 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::chance::fell_to_chance;
-use super::{Cell, CellResult, DeviceChoice, Health, Spec, VERSION, WindowResult};
-use crate::core::dataset::{Day, Segments};
-use crate::core::metrics::{Afterwards, CONFORMAL_LEVEL, Calibration, CrashRanks, Outcome, ceilings, score};
-use crate::core::models::{Device, Footprint, Forecast, Model, Monitor, Task, Workload};
-use crate::core::stats::Sample;
+use super::{Cell, CellResult, DeviceChoice, FittedCell, Health, Records, Spec, VERSION};
+use crate::core::dataset::Segments;
+use crate::core::metrics::ceilings;
+use crate::core::models::{Device, Footprint, KeptNetwork, Model, Monitor, Workload};
+
+/// What running a cell gives.
+pub struct FinishedCell {
+    pub result: CellResult,
+    /// Those of a trial have their curves, and no weights.
+    pub networks: Vec<KeptNetwork>,
+}
 
 pub fn run_cell(
     spec: &Spec,
     cell: Cell,
-    segments: &Segments,
+    records: Records,
     device: Device,
     monitor: &mut dyn Monitor,
-) -> Result<CellResult> {
-    run_model(&*spec.arms[cell.arm].build()?, spec, cell, segments, device, monitor)
-}
-
-/// The records that the cell is fitted and scored on.
-fn records<'a>(spec: &Spec, cell: Cell, segments: &'a Segments) -> &'a Segments {
-    if spec.arms[cell.arm].is_shuffled() { segments.permuted() } else { segments }
+) -> Result<FinishedCell> {
+    run_model(&*spec.arm_of(cell).build()?, spec, cell, records, device, monitor)
 }
 
 fn run_model(
     model: &dyn Model,
     spec: &Spec,
     cell: Cell,
-    segments: &Segments,
+    records: Records,
     device: Device,
     monitor: &mut dyn Monitor,
-) -> Result<CellResult> {
-    let segments = records(spec, cell, segments);
-    let fold = spec.fold(cell);
-    let arm = &spec.arms[cell.arm];
-    let cadence = spec.cadence;
-    let task = Task {
-        dataset: &spec.datasets[cell.dataset].name,
-        past: segments.before(fold.validation[0]),
-        cadence,
-        instances: &fold.instances,
-        seed: cell.seed.unwrap_or_default(),
-        device,
-    };
-    let fit = model.fit(&task, monitor)?;
-    let outcome = |start: Day| {
-        anyhow::Ok(Outcome::new((fit.forecast)(segments.before(start))?, segments, cadence, start))
-    };
-
-    // An outside model may have no forecast for these, and then gets no threshold or interval.
-    let is_covered = |start: &&Day| segments.dataset.coverage.gap_in(cadence.window(**start)).is_none();
-    let mut validation: Vec<Sample> = fold
-        .validation
-        .iter()
-        .filter(is_covered)
-        .filter_map(|&start| outcome(start).ok()?.sample())
-        .collect();
-    let threshold = Sample::joined(&validation).best_threshold();
-    let mut latest = validation.pop();
-    let mut health = if fit.diverged { Health::Diverged } else { Health::Sound };
-    let mut windows = Vec::new();
-    for &window in &fold.windows {
-        let outcome = outcome(window)?;
-        if !outcome.forecast.is_finite() {
-            health = Health::Diverged;
-        } else if cell.epochs > 0 && outcome.forecast.is_flat() {
-            health = health.max(Health::Collapsed);
-        }
-        let radius = latest.and_then(|earlier| earlier.conformal_radius(CONFORMAL_LEVEL));
-        latest = outcome.sample();
-        let scores = latest
-            .as_ref()
-            .map(|sample| score(&outcome, sample, segments, Calibration { threshold, radius }));
-        let mut afterwards = None;
-        if arm.is_outside() {
-            afterwards = Afterwards::of(&outcome, segments, cadence.window(window).last);
-        }
-        windows.push(WindowResult {
-            window,
-            digest: digest(&outcome.forecast),
-            facts: outcome.facts(),
-            scores: scores.unwrap_or_default(),
-            ranks: CrashRanks::of(&outcome),
-            afterwards,
-        });
+) -> Result<FinishedCell> {
+    let fitted = FittedCell::new(model, spec, cell, records, device, monitor)?;
+    if cell.trial.is_some() {
+        let result = CellResult::of_trial(fitted.score_validation()?);
+        let networks =
+            fitted.fit.networks.into_iter().map(|kept| KeptNetwork { weights: Vec::new(), ..kept });
+        return Ok(FinishedCell { result, networks: networks.collect() });
     }
+    let FittedCell { segments, cadence, .. } = fitted;
+    let arm = spec.arm_of(cell);
+    let fold = spec.fold(cell);
+    let (windows, mut health) = fitted.score(arm, fold, None)?;
     let is_learned = cell.is_trained() || arm.is_outside();
     if health == Health::Sound
         && is_learned
@@ -100,33 +58,42 @@ fn run_model(
         Some(&last) if arm.is_outside() => ceilings(segments, cadence.window(last).last),
         _ => BTreeMap::new(),
     };
-    Ok(CellResult { version: VERSION.to_owned(), health, ceilings, windows: windows.into() })
+    let networks = fitted.fit.networks;
+    let validation = match &networks[..] {
+        [only] if arm.members.len() == 1 => only.validated().map(|scores| scores.hit_rate.into()),
+        _ => None,
+    };
+    let result =
+        CellResult { version: VERSION.to_owned(), health, ceilings, validation, windows: windows.into() };
+    Ok(FinishedCell { result, networks })
 }
 
 /// The memory that [`run_cell`] takes on the spec's device. Without `segments` it is an upper bound.
 pub fn cell_footprint(spec: &Spec, cell: Cell, segments: Option<&Segments>) -> Result<Footprint> {
     /// The dataset, the forecasts and their scoring, as measured on the simulated town.
     const BYTES_PER_SEGMENT: u64 = 1500;
-    let instances = &spec.fold(cell).instances;
-    let workload = Workload {
-        segments: spec.datasets[cell.dataset].segments,
-        instances: instances.len(),
-        cadence: spec.cadence,
-        is_on_gpu: spec.device != DeviceChoice::Cpu,
-        past: segments
-            .zip(instances.last())
-            .map(|(segments, &start)| records(spec, cell, segments).before(start)),
-    };
+    let mut all_segments = spec.datasets[cell.dataset].segments;
     let mut footprint = Footprint::default();
     if cell.is_trained() {
-        footprint = spec.arms[cell.arm].build()?.footprint(&workload);
+        let arm = spec.arm_of(cell);
+        let model = arm.build()?;
+        let split = spec.rough_split(cell);
+        let other_links: Vec<usize> =
+            spec.others_of(&*model, cell.dataset).iter().map(|other| other.links).collect();
+        let segments =
+            segments.map(|segments| if arm.is_shuffled() { segments.permuted() } else { segments });
+        footprint = model.footprint(&Workload {
+            segments: all_segments,
+            split: &split,
+            other_links: &other_links,
+            cadence: spec.cadence,
+            is_on_gpu: spec.device != DeviceChoice::Cpu,
+            past: segments.zip(split.instances.last()).map(|(segments, &start)| segments.before(start)),
+        });
+        all_segments += other_links.iter().sum::<usize>();
     }
-    footprint.host += BYTES_PER_SEGMENT * workload.segments as u64;
+    footprint.host += BYTES_PER_SEGMENT * all_segments as u64;
     Ok(footprint)
-}
-
-fn digest(forecast: &Forecast) -> String {
-    blake3::hash(bytemuck::cast_slice(&forecast.0.concat())).to_hex()[..16].to_owned()
 }
 
 #[cfg(test)]

@@ -1,32 +1,30 @@
 //! What must hold for every arm.
 
-use super::super::{DatasetFacts, Request};
+use super::super::Request;
 use super::*;
-use crate::core::dataset::{Cadence, Dataset, Past, Target, fixtures};
+use crate::core::dataset::{Cadence, Dataset, Day, Past, Target, fixtures};
 use crate::core::features::Feature;
-use crate::core::models::{Arm, Fit};
+use crate::core::metrics::CONFORMAL_LEVEL;
+use crate::core::models::{Arm, Fit, Forecast, MODELS, Task};
 use crate::core::stats::mean;
 
-/// Every model that needs no file, an ensemble, and the options that change how inputs are made.
-const ARMS: [&str; 12] = [
-    "count",
-    "eb",
-    "graph-bayes",
-    "historical-average",
-    "gat-gru:epochs=3",
+/// An ensemble, and the options that change how inputs are made.
+const VARIANTS: [&str; 4] = [
     "gat-gru:epochs=3,order=gru-first,scaling=rank,features=all",
-    "stzitd:epochs=3,hidden=8,head-size=4",
+    "gat-gru:epochs=1,hidden=8,heads=1,train=all,batch=16,patience=1",
     "sage:epochs=3,history=1y",
     "count+sage-count:epochs=3",
-    "sage:epochs=3",
-    "random",
-    "length",
 ];
-/// The first of [`ARMS`] read the latest crashes.
-const ARMS_WITH_HISTORY: usize = 9;
+/// These read no recent crashes.
+const STATIC_ARMS: [&str; 5] = ["constant", "random", "length", "sage:epochs=3", "sage-count:epochs=3"];
 
-fn spec(dataset: &Dataset, arms: &[&str], windows: usize, monthly: bool) -> Spec {
-    let arms = arms.iter().map(|&arm| arm.to_owned()).collect();
+/// Every model that needs no file, and the variants.
+fn arms() -> Vec<String> {
+    MODELS.iter().filter_map(|model| model.brief_arm(3)).chain(VARIANTS.map(str::to_owned)).collect()
+}
+
+fn spec(dataset: &Dataset, arms: &[impl ToString], windows: usize, monthly: bool) -> Spec {
+    let arms = arms.iter().map(ToString::to_string).collect();
     let request = Request {
         arms,
         preset: Some("thorough".into()),
@@ -35,11 +33,7 @@ fn spec(dataset: &Dataset, arms: &[&str], windows: usize, monthly: bool) -> Spec
         monthly,
         ..Request::default()
     };
-    let links = dataset.network.link_count();
-    let coverage = dataset.coverage.clone();
-    let facts =
-        DatasetFacts { name: "town".into(), hash: String::new(), links, coverage, months_only: false };
-    Spec::new(&request, &[facts]).unwrap()
+    Spec::new(&request, &["town".to_owned()], dataset).unwrap()
 }
 
 /// In the order of the arms.
@@ -47,7 +41,10 @@ fn results(dataset: &Dataset, spec: &Spec) -> Vec<CellResult> {
     let segments = Segments::new(dataset.clone(), false);
     let mut cells = spec.cells.clone();
     cells.sort_by_key(|cell| cell.arm);
-    cells.into_iter().map(|cell| run_cell(spec, cell, &segments, Device::Cpu, &mut |_| ()).unwrap()).collect()
+    cells
+        .into_iter()
+        .map(|cell| run_cell(spec, cell, (&segments).into(), Device::Cpu, &mut |_| ()).unwrap().result)
+        .collect()
 }
 
 fn mean_of(result: &CellResult, metric: &str) -> f64 {
@@ -58,7 +55,7 @@ fn mean_of(result: &CellResult, metric: &str) -> f64 {
 fn crashes_from_the_cutoff_on_never_change_a_forecast_by_day_or_by_month() {
     let original = fixtures::awkward(60, 6000);
     for monthly in [false, true] {
-        let spec = spec(&original, &ARMS, 2, monthly);
+        let spec = spec(&original, &arms(), 2, monthly);
         let before = results(&original, &spec);
         assert!(before.iter().all(|result| matches!(result.health, Health::Sound | Health::AtChance)));
         let moved_from = |day: Day| {
@@ -75,13 +72,11 @@ fn crashes_from_the_cutoff_on_never_change_a_forecast_by_day_or_by_month() {
                 results.iter().map(|result| result.windows[window].digest.clone()).collect::<Vec<_>>()
             };
             assert_eq!(digests(&moved_from(cutoff)), digests(&before));
-            let changed =
-                digests(&moved_from(cutoff - 1)).into_iter().zip(digests(&before)).map(|(a, b)| a != b);
-            assert_eq!(
-                changed.filter(|&is_changed| is_changed).count(),
-                ARMS_WITH_HISTORY,
-                "the day before is seen"
-            );
+            for ((arm, now), then) in
+                arms().iter().zip(digests(&moved_from(cutoff - 1))).zip(digests(&before))
+            {
+                assert_eq!(now == then, STATIC_ARMS.contains(&arm.as_str()), "{arm}, given the day before");
+            }
         }
     }
 }
@@ -89,16 +84,14 @@ fn crashes_from_the_cutoff_on_never_change_a_forecast_by_day_or_by_month() {
 #[test]
 fn intervals_cover_and_every_arm_falls_to_chance_on_permuted_records() {
     let dataset = fixtures::awkward(400, 9000);
-    let shuffled = ARMS.map(|arm| format!("{arm}{}shuffle=yes", if arm.contains(':') { ',' } else { ':' }));
-    for (arm, result) in ARMS
-        .iter()
-        .zip(results(&dataset, &spec(&dataset, &shuffled.each_ref().map(String::as_str), 26, false)))
-    {
+    let arms = arms();
+    let shuffled: Vec<String> = arms.iter().map(|arm| Arm::parse(arm).unwrap().shuffled().name).collect();
+    for (arm, result) in arms.iter().zip(results(&dataset, &spec(&dataset, &shuffled, 26, false))) {
         assert!((mean_of(&result, "acchr@20") - 0.2).abs() < 0.04, "{arm}: {}", mean_of(&result, "acchr@20"));
     }
-    let plain = results(&dataset, &spec(&dataset, &ARMS, 26, false));
+    let plain = results(&dataset, &spec(&dataset, &arms, 26, false));
     assert!(mean_of(&plain[0], "acchr@20") > 0.5);
-    for (arm, result) in ARMS.iter().zip(plain) {
+    for (arm, result) in arms.iter().zip(plain) {
         assert!(
             mean_of(&result, "coverage") >= CONFORMAL_LEVEL - 0.01,
             "{arm}: {}",
@@ -128,9 +121,9 @@ impl Model for YearsCount {
         let forecast = move |past: Past| {
             let past = past.with_the_next(days_leaked);
             let totals = past.totals(past.lookback(Some(365)), Target::Count);
-            Ok(Forecast(vec![totals.into_iter().map(f64::from).collect()]))
+            Forecast(vec![totals.into_iter().map(f64::from).collect()])
         };
-        Ok(Fit { diverged: false, forecast: Box::new(forecast) })
+        Ok(Fit::of(forecast))
     }
 }
 
@@ -141,8 +134,8 @@ fn on_permuted_records_an_honest_model_falls_to_chance_and_one_that_reads_the_fu
     let segments = Segments::new(dataset, false);
     let [honest, leaking] = [0, 14].map(|days_leaked| {
         let model = YearsCount { days_leaked };
-        let result = run_model(&model, &spec, spec.cells[0], &segments, Device::Cpu, &mut |_| ());
-        mean_of(&result.unwrap(), "acchr@20")
+        let result = run_model(&model, &spec, spec.cells[0], (&segments).into(), Device::Cpu, &mut |_| ());
+        mean_of(&result.unwrap().result, "acchr@20")
     });
     assert!((honest - 0.2).abs() < 0.04 && leaking > 0.5, "{honest} and {leaking}");
 }
@@ -154,7 +147,10 @@ fn a_fit_at_chance_has_failed_unless_its_crashes_are_too_few_to_say() {
         let spec = spec(&dataset, &["gat-gru"], 2, false);
         let model = Arm::parse(model).unwrap().build().unwrap();
         let segments = Segments::new(dataset, false);
-        run_model(&*model, &spec, spec.cells[0], &segments, Device::Cpu, &mut |_| ()).unwrap().health
+        run_model(&*model, &spec, spec.cells[0], (&segments).into(), Device::Cpu, &mut |_| ())
+            .unwrap()
+            .result
+            .health
     };
     assert_eq!(health(9000, "random"), Health::AtChance);
     assert_eq!(health(9000, "count:lookback=1y"), Health::Sound);
@@ -186,4 +182,44 @@ fn records_by_month_give_whole_months_whatever_their_length() {
             assert_eq!(as_feature, expected as f64);
         }
     }
+}
+
+#[test]
+fn every_arm_is_recalled_bit_for_bit_and_other_weights_are_refused() {
+    let dataset = fixtures::awkward(60, 6000);
+    let spec = spec(&dataset, &arms(), 2, false);
+    let segments = Segments::new(dataset, false);
+    for &cell in &spec.cells {
+        let FinishedCell { result, mut networks } =
+            run_cell(&spec, cell, (&segments).into(), Device::Cpu, &mut |_| ()).unwrap();
+        let recalled =
+            |networks: &[_]| super::super::recall(&spec, cell, (&segments).into(), networks, &result);
+        let (windows, _) =
+            recalled(&networks).unwrap().score(spec.arm_of(cell), spec.fold(cell), None).unwrap();
+        assert!(windows[..] == result.windows[..], "{}", spec.describe(cell));
+        if let Some(first) = networks.first_mut() {
+            first.weights.reverse();
+            assert!(recalled(&networks).is_err() && recalled(&[]).is_err(), "{}", spec.describe(cell));
+        }
+    }
+}
+
+#[test]
+fn another_dataset_is_learned_from_only_before_the_cutoff() {
+    let dataset = fixtures::awkward(60, 600);
+    let spec = spec(&dataset, &["road-gnn:epochs=2,train-on=other"], 2, false);
+    let cutoff = spec.datasets[0].crashes[0].validation_from;
+    let own = Segments::new(dataset, false);
+    let moved_from = |day: Day| {
+        let mut other = fixtures::awkward(80, 9000);
+        for crash in other.crashes.iter_mut().filter(|crash| crash.day >= day) {
+            crash.link = 79 - crash.link;
+        }
+        let others = [("other".to_owned(), Segments::new(other, false))];
+        run_cell(&spec, spec.cells[0], Records { own: &own, others: &others }, Device::Cpu, &mut |_| ())
+            .unwrap()
+            .result
+    };
+    let unmoved = moved_from(Day(9999));
+    assert!(moved_from(cutoff) == unmoved && moved_from(cutoff - 1) != unmoved);
 }

@@ -16,7 +16,7 @@ pub struct Preset {
     /// Added whatever the arms.
     always: &'static [&'static str],
     /// Whether each arm that it can refit is also run on permuted records.
-    shuffles: bool,
+    pub(super) shuffles: bool,
     protocols: Protocols,
     /// The name of the view that it is made for, if it is made for one.
     pub view: Option<&'static str>,
@@ -135,8 +135,8 @@ impl Preset {
     }
 
     /// The user's arms or else its own, and then those that it adds.
-    pub fn arms_with(&self, given: &[String]) -> Result<Vec<Arm>> {
-        let mut arms = if given.is_empty() { expand_all(self.arms)? } else { expand_all(given)? };
+    pub fn arms_with(&self, given: Vec<Arm>) -> Result<Vec<Arm>> {
+        let mut arms = if given.is_empty() { expand_all(self.arms)? } else { given };
         for (index, arm) in arms.iter().enumerate() {
             ensure!(
                 arms[..index].iter().all(|other| other.name != arm.name),
@@ -164,10 +164,10 @@ impl Preset {
     }
 }
 
-fn expand_all(texts: &[impl AsRef<str>]) -> Result<Vec<Arm>> {
+fn expand_all(texts: &[&str]) -> Result<Vec<Arm>> {
     let mut arms = Vec::new();
     for text in texts {
-        arms.extend(Arm::expand(text.as_ref())?);
+        arms.extend(Arm::expand(text)?);
     }
     Ok(arms)
 }

@@ -21,7 +21,8 @@ pub struct Protocol {
     pub(super) needs_lead_in: bool,
 }
 
-/// One fit: the first days of its training instances, of its validation periods and of the windows that it is scored on.
+/// One fit: the first days of its training instances, of the periods that set its thresholds and
+/// intervals, and of the windows that it is scored on. Its validation block is derived from these.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fold {
     pub instances: Vec<Day>,
@@ -68,6 +69,13 @@ impl Protocol {
             );
         }
         Ok(folds)
+    }
+
+    /// The fold of the window that starts on `cutoff`, with as many of its instances as the records have.
+    pub fn fold_from(&self, cutoff: Day, coverage: &Coverage) -> Fold {
+        let mut fold = self.lay_out(self.cadence.window(cutoff).last, 1, true).remove(0);
+        fold.instances.retain(|&start| coverage.days_within(self.span(start)) == self.span(start).days());
+        fold
     }
 
     /// The days that are read and predicted for a window or instance.

@@ -12,6 +12,10 @@ pub struct Request {
     pub preset: Option<String>,
     pub datasets: Vec<String>,
     pub arms: Vec<String>,
+    /// Whether the lists and ranges in its arms are searched on validation, and only the winners tested.
+    pub tune: bool,
+    /// The most that each search tries. It implies `tune`.
+    pub trials: Option<usize>,
     pub seeds: Option<usize>,
     pub windows: Option<usize>,
     pub twins: bool,
@@ -23,6 +27,10 @@ pub struct Request {
 }
 
 impl Request {
+    pub fn is_search(&self) -> bool {
+        self.tune || self.trials.is_some()
+    }
+
     /// This request, with `base` filling in what it leaves unset.
     pub fn over(self, base: Self) -> Self {
         let either = |first: Vec<String>, second| if first.is_empty() { second } else { first };
@@ -31,6 +39,8 @@ impl Request {
             preset: self.preset.or(base.preset),
             datasets: either(self.datasets, base.datasets),
             arms: either(self.arms, base.arms),
+            tune: self.tune || base.tune,
+            trials: self.trials.or(base.trials),
             seeds: self.seeds.or(base.seeds),
             windows: self.windows.or(base.windows),
             twins: self.twins || base.twins,

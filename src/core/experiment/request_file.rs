@@ -8,7 +8,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::{Preset, Request};
-use crate::core::models::Arm;
+use crate::core::models::trials_of;
 use crate::core::names::unknown;
 use crate::core::reading::read_text;
 
@@ -45,7 +45,7 @@ fn check_names(text: &str, datasets: &[String]) -> Result<()> {
 
 fn check_value(setting: &str, written: &str, datasets: &[String]) -> Result<()> {
     match setting {
-        "arms" => drop(Arm::expand(written)?),
+        "arms" => drop(trials_of(written, None)?),
         "preset" => drop(Preset::named(Some(written))?),
         "datasets" => ensure!(
             datasets.iter().any(|name| name == written),

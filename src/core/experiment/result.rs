@@ -34,7 +34,34 @@ pub struct CellResult {
     /// For an outside model, the most that an honest one could expect of each hit rate.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub ceilings: BTreeMap<String, f64>,
+    /// AccHR@20 on validation, of the weights that were kept or of a trial.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub validation: Option<f64>,
+    /// A trial has none.
     pub windows: Arc<[WindowResult]>,
+}
+
+impl CellResult {
+    /// `None` is a fit that diverged.
+    pub(super) fn of_trial(validation: Option<f64>) -> Self {
+        let health = if validation.is_some() { Health::Sound } else { Health::Diverged };
+        Self { health, validation, ..Self::dropped() }
+    }
+
+    /// For a round that a trial did not go on to.
+    pub fn dropped() -> Self {
+        Self {
+            version: super::VERSION.to_owned(),
+            health: Health::Sound,
+            ceilings: BTreeMap::new(),
+            validation: None,
+            windows: Arc::default(),
+        }
+    }
+
+    pub fn is_dropped(&self) -> bool {
+        self.windows.is_empty() && self.validation.is_none() && self.health == Health::Sound
+    }
 }
 
 fn first_version() -> String {

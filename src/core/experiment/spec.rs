@@ -1,23 +1,19 @@
-//! A request with every default resolved. Once a run exists, only its seeds, device and workers change.
+//! A request with every default resolved. Once a run exists, only its seeds, device, workers and the
+//! winners of its searches change.
 
-use std::collections::HashSet;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{DeviceChoice, Fold, Preset, Protocol, Request};
-use crate::core::dataset::{Cadence, Coverage, Day};
-use crate::core::models::{Arm, FitSize};
+use super::{DeviceChoice, Fold, FoldCrashes, Request, Search, TrialRound};
+use crate::core::dataset::{Cadence, Coverage, Day, Period};
+use crate::core::models::{Arm, Model, Split};
 
 /// Of this program.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
-/// The replication study's seeds. Further ones count up from the last.
-const FIRST_SEEDS: [u64; 5] = [42, 1, 7, 123, 2024];
 pub const MOST_SEEDS: usize = 1000;
 pub const MOST_WINDOWS: usize = 2000;
-const MOST_CELLS: usize = 100_000;
 
 /// All that a run is to do: its datasets, arms, seeds and windows, and a cell for each fit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,8 +32,12 @@ pub struct Spec {
     pub workers: Option<usize>,
     pub seeds: Vec<u64>,
     pub arms: Vec<Arm>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub searches: Vec<Search>,
     #[serde(rename = "areas")]
     pub datasets: Vec<RunDataset>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_datasets: Vec<OtherDataset>,
     /// In the order that they are run.
     pub cells: Vec<Cell>,
 }
@@ -52,6 +52,19 @@ pub struct RunDataset {
     #[serde(default)]
     pub records_from: Option<Day>,
     pub folds: Vec<Fold>,
+    /// For each fold. Format 1 has none.
+    #[serde(default)]
+    pub crashes: Vec<FoldCrashes>,
+}
+
+/// A dataset that some arm learns from too.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OtherDataset {
+    pub name: String,
+    pub hash: String,
+    pub links: usize,
+    /// Those that may be learned from, by the run's dataset and fold.
+    pub crashes: Vec<Vec<usize>>,
 }
 
 impl RunDataset {
@@ -60,28 +73,8 @@ impl RunDataset {
     }
 }
 
-/// What planning needs to know of a dataset.
-pub struct DatasetFacts {
-    pub name: String,
-    pub hash: String,
-    pub links: usize,
-    pub coverage: Coverage,
-    pub months_only: bool,
-}
-
-impl DatasetFacts {
-    /// Without `learned` arms, folds have no instances.
-    pub fn folds(&self, protocol: Protocol, windows: Option<usize>, learned: bool) -> Result<Vec<Fold>> {
-        let windows = windows.unwrap_or(protocol.windows);
-        ensure!((1..=MOST_WINDOWS).contains(&windows), "--windows must be from 1 to {MOST_WINDOWS}");
-        protocol
-            .folds(&self.coverage, windows, learned)
-            .with_context(|| format!("cannot use dataset `{}`", self.name))
-    }
-}
-
 /// One fit. The numbers are positions in the spec.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Cell {
     #[serde(rename = "area")]
     pub dataset: usize,
@@ -90,6 +83,12 @@ pub struct Cell {
     /// None for an arm with no randomness.
     pub seed: Option<u64>,
     pub epochs: usize,
+    /// Where that is not one in each epoch for each of the fold's instances.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub passes: Option<usize>,
+    /// For a part of its arm's search, which is not scored on test.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trial: Option<TrialRound>,
 }
 
 /// The cells that differ only by seed.
@@ -98,11 +97,12 @@ pub struct SeedGroup {
     pub dataset: usize,
     pub fold: usize,
     pub arm: usize,
+    pub trial: Option<TrialRound>,
 }
 
 impl Cell {
     pub fn seed_group(self) -> SeedGroup {
-        SeedGroup { dataset: self.dataset, fold: self.fold, arm: self.arm }
+        SeedGroup { dataset: self.dataset, fold: self.fold, arm: self.arm, trial: self.trial }
     }
 
     /// Whether it trains a network. The others take moments, and run on the CPU in any run.
@@ -112,86 +112,13 @@ impl Cell {
 }
 
 impl Spec {
-    /// It is on the CPU until it is given another device.
-    pub fn new(request: &Request, datasets: &[DatasetFacts]) -> Result<Self> {
-        let preset = Preset::named(request.preset.as_deref())?;
-        let arms = preset.arms_with(&request.arms)?;
-        let models = arms.iter().map(Arm::build).collect::<Result<Vec<_>>>()?;
-        let protocol = preset.protocol(request.monthly || datasets.iter().any(|dataset| dataset.months_only));
-        let learned = models.iter().any(|model| model.epochs() > 0);
-        let mut chosen: Vec<RunDataset> = Vec::new();
-        for facts in datasets {
-            ensure!(
-                chosen.iter().all(|earlier| earlier.name != facts.name),
-                "dataset `{}` is given twice",
-                facts.name
-            );
-            let folds = facts.folds(protocol, request.windows, learned)?;
-            let segments = if request.twins { 2 * facts.links } else { facts.links };
-            let windows = folds.iter().flat_map(|fold| fold.windows.clone()).collect();
-            let layout = FitSize { dataset: &facts.name, segments, cadence: protocol.cadence, windows };
-            for (arm, model) in arms.iter().zip(&models) {
-                model.check(&layout).with_context(|| format!("cannot use arm `{}`", arm.name))?;
-            }
-            chosen.push(RunDataset {
-                name: facts.name.clone(),
-                hash: facts.hash.clone(),
-                segments,
-                records_from: Some(facts.coverage.period.first),
-                folds,
-            });
-        }
-        let unfilled = Self {
-            program_version: VERSION.to_owned(),
-            created: Utc::now(),
-            revision: 0,
-            preset: preset.name.to_owned(),
-            cadence: protocol.cadence,
-            twins: request.twins,
-            device: DeviceChoice::Cpu,
-            workers: None,
-            seeds: Vec::new(),
-            arms,
-            datasets: chosen,
-            cells: Vec::new(),
-        };
-        unfilled.with_seeds(request.seeds.unwrap_or(FIRST_SEEDS.len()))
-    }
-
-    /// Adds the cells that this many seeds need. Those that it has keep their positions.
-    pub fn with_seeds(mut self, seeds: usize) -> Result<Self> {
-        let fewest = self.seeds.len().max(1);
-        ensure!((fewest..=MOST_SEEDS).contains(&seeds), "--seeds must be from {fewest} to {MOST_SEEDS}");
-        self.seeds = FIRST_SEEDS.into_iter().chain(FIRST_SEEDS[4] + 1..).take(seeds).collect();
-        let known: HashSet<Cell> = self.cells.iter().copied().collect();
-        let mut added = Vec::new();
-        for (arm, model) in self.arms.iter().map(Arm::build).enumerate() {
-            let model = model?;
-            let mut seeds: Vec<Option<u64>> = model.seeds(&self.seeds)?.into_iter().map(Some).collect();
-            seeds.resize(seeds.len().max(1), None);
-            for (dataset, folds) in self.datasets.iter().map(|dataset| dataset.folds.len()).enumerate() {
-                let fits = (0..folds).flat_map(|fold| seeds.iter().map(move |&seed| (fold, seed)));
-                let cells =
-                    fits.map(|(fold, seed)| Cell { dataset, arm, fold, seed, epochs: model.epochs() });
-                added.extend(cells.filter(|cell| !known.contains(cell)));
-                ensure!(
-                    known.len() + added.len() <= MOST_CELLS,
-                    "that is more than the limit of {MOST_CELLS} cells in a run"
-                );
-            }
-        }
-        // Baselines first, so that each window can be compared as soon as its fits end.
-        added.sort_by_key(|cell| (cell.epochs > 0, cell.dataset, cell.fold));
-        self.cells.extend(added);
-        Ok(self)
-    }
-
     /// The request that would run it again.
     pub fn request(&self) -> Request {
         Request {
             preset: Some(self.preset.clone()),
             datasets: self.datasets.iter().map(|dataset| dataset.name.clone()).collect(),
-            arms: self.arms.iter().map(|arm| arm.name.clone()).collect(),
+            arms: (0..self.arms.len()).map(|arm| self.typed_name(arm).to_owned()).collect(),
+            trials: self.searches.iter().map(|search| search.trials.len()).max(),
             seeds: Some(self.seeds.len()),
             windows: Some(self.datasets[0].windows().count()),
             twins: self.twins,
@@ -200,6 +127,27 @@ impl Spec {
             workers: self.workers,
             ..Request::default()
         }
+    }
+
+    /// An arm as the user gave it, which a search's winner does not change.
+    pub fn typed_name(&self, arm: usize) -> &str {
+        self.search_of(arm).map_or(&self.arms[arm].name, |search| &search.text)
+    }
+
+    /// Those that a model learns from besides the cell's own.
+    pub fn others_of(&self, model: &dyn Model, dataset: usize) -> Vec<&OtherDataset> {
+        let names = model.other_datasets();
+        let is_wanted =
+            |other: &&OtherDataset| names.contains(&other.name) && other.name != self.datasets[dataset].name;
+        self.other_datasets.iter().filter(is_wanted).collect()
+    }
+
+    /// For sizing a fit. It takes the records to have no gaps.
+    pub fn rough_split(&self, cell: Cell) -> Split {
+        let fold = self.fold(cell);
+        let first = self.datasets[cell.dataset].records_from.unwrap_or(fold.windows[0]);
+        let coverage = Coverage { period: Period { first, last: fold.windows[0] }, gaps: Vec::new() };
+        Split::new(&coverage, self.cadence, &fold.instances, fold.windows[0])
     }
 
     /// With each kept file, and the folder that holds it, taken to be in `data`.
@@ -234,7 +182,7 @@ impl Spec {
 
     /// Forward and backward passes over one instance.
     pub fn passes(&self, cell: Cell) -> usize {
-        cell.epochs * self.fold(cell).instances.len()
+        cell.passes.unwrap_or(cell.epochs * self.fold(cell).instances.len())
     }
 
     /// In segment-passes.
@@ -245,10 +193,21 @@ impl Spec {
     pub fn describe(&self, cell: Cell) -> String {
         let seed = cell.seed.map_or(String::new(), |seed| format!(", seed {seed}"));
         format!(
-            "{} on {}, window {}{seed}",
-            self.arms[cell.arm].name,
+            "{} on {}, {}{seed}",
+            self.arm_of(cell).name,
             self.datasets[cell.dataset].name,
-            self.fold(cell).windows[0]
+            self.stage_of(cell)
         )
+    }
+
+    /// Its first window, or its round of a search.
+    pub fn stage_of(&self, cell: Cell) -> String {
+        match cell.trial {
+            Some(trial) if cell.is_trained() => {
+                format!("trial to {}% of its epochs", 100.0 * trial.share_of_epochs())
+            }
+            Some(_) => "trial".to_owned(),
+            None => format!("window {}", self.fold(cell).windows[0]),
+        }
     }
 }

@@ -70,9 +70,15 @@ fn run(options: &ImportOptions, progress: &Progress, account: &mut Account) -> R
         progress.begin(Stage::Crashes, 1);
         (roads, origin::input_files(options))
     };
-    let ((roads, inputs), tables) = rayon::join(read_roads, || opening::open(Role::Crashes, options, None));
+    let has_crashes = !options.crashes.is_empty();
+    ensure!(has_crashes || options.casualties.is_empty(), "--casualties needs --crashes");
+    let open_crashes = || has_crashes.then(|| opening::open(Role::Crashes, options, None));
+    let ((roads, inputs), tables) = rayon::join(read_roads, open_crashes);
     let roads = roads?;
-    let mut placed = crashes::place(tables?, &roads, options, progress, account)?;
+    let mut placed = match tables {
+        Some(tables) => crashes::place(tables?, &roads, options, progress, account)?,
+        None => crashes::Placed::nothing(),
+    };
     progress.begin(Stage::Covariates, 1);
     let covariates = covariates::read(&roads, options, account)?;
     let report = Report {

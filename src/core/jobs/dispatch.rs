@@ -9,11 +9,10 @@ use super::backlog::Backlog;
 use super::gpu_share::{Admission, GpuShare};
 use super::host_queue::HostQueue;
 use crate::core::dataset::Segments;
-use crate::core::experiment::{Cell, cell_footprint};
-use crate::core::store::{Attempt, Claim, Run, Workspace};
+use crate::core::experiment::{Cell, Spec, cell_footprint};
+use crate::core::store::{Attempt, Claim, Run};
 
 pub(super) struct Dispatcher<'a> {
-    workspace: &'a Workspace,
     run: &'a Run,
     attempt: &'a Attempt,
     queue: &'a HostQueue<'a>,
@@ -26,18 +25,25 @@ pub(super) struct Dispatcher<'a> {
     has_started_gpu: bool,
 }
 
+/// What a cell needs.
+pub(super) enum Work {
+    /// It is a round that its trial does not go on to.
+    Dropped,
+    /// `run` knows the winner of the cell's search, if it has one.
+    Fit { run: Run, segments: Arc<Segments> },
+}
+
 /// A claimed cell.
 pub(super) struct Dispatched {
     pub index: usize,
     /// An error here is the cell's.
-    pub segments: Result<Arc<Segments>>,
+    pub work: Result<Work>,
     _claim: Claim,
     _admission: Option<Admission>,
 }
 
 impl<'a> Dispatcher<'a> {
     pub fn new(
-        workspace: &'a Workspace,
         run: &'a Run,
         attempt: &'a Attempt,
         queue: &'a HostQueue<'a>,
@@ -45,7 +51,6 @@ impl<'a> Dispatcher<'a> {
     ) -> Self {
         let backlog = Backlog::of(run);
         Self {
-            workspace,
             run,
             attempt,
             queue,
@@ -63,8 +68,9 @@ impl<'a> Dispatcher<'a> {
         let mut has_turn = false;
         while let Some(index) = self.backlog.next_free(run, should_stop) {
             let cell = run.spec.cells[index];
+            let is_dropped = run.is_dropped(index);
             // A baseline takes moments, so it does not queue behind other runs' training.
-            if cell.is_trained() && !has_turn {
+            if cell.is_trained() && !has_turn && matches!(is_dropped, Ok(false)) {
                 self.queue
                     .wait_for_turn(|| should_stop() || run.finished_cells().len() == run.spec.cells.len());
                 has_turn = true;
@@ -72,17 +78,22 @@ impl<'a> Dispatcher<'a> {
             if should_stop() || run.is_settled(index) {
                 continue;
             }
-            let segments = self.segments(cell.dataset);
+            let work = is_dropped.and_then(|is_dropped| match is_dropped {
+                true => Ok(Work::Dropped),
+                false => {
+                    Ok(Work::Fit { run: run.decided_for(index)?, segments: self.segments(cell.dataset)? })
+                }
+            });
             let mut admission = None;
             if cell.is_trained()
-                && let Ok(segments) = &segments
+                && let Ok(Work::Fit { run, segments }) = &work
             {
-                admission = self.admit(cell, segments, should_stop)?;
+                admission = self.admit(&run.spec, run.spec.cells[index], segments, should_stop)?;
             }
             if !should_stop()
                 && let Some(claim) = run.claim(index, self.attempt)
             {
-                return Ok(Some(Dispatched { index, segments, _claim: claim, _admission: admission }));
+                return Ok(Some(Dispatched { index, work, _claim: claim, _admission: admission }));
             }
         }
         Ok(None)
@@ -91,10 +102,7 @@ impl<'a> Dispatcher<'a> {
     fn segments(&mut self, dataset: usize) -> Result<Arc<Segments>> {
         let segments = match self.loaded.take().filter(|(loaded, _)| *loaded == dataset) {
             Some((_, segments)) => segments,
-            None => {
-                let dataset = self.workspace.load_dataset(&self.run.spec.datasets[dataset].hash)?;
-                Arc::new(Segments::new(dataset, self.run.spec.twins))
-            }
+            None => Arc::new(self.run.load_segments(dataset)?),
         };
         self.loaded = Some((dataset, segments.clone()));
         Ok(segments)
@@ -102,6 +110,7 @@ impl<'a> Dispatcher<'a> {
 
     fn admit(
         &mut self,
+        spec: &Spec,
         cell: Cell,
         segments: &Segments,
         should_stop: &dyn Fn() -> bool,
@@ -111,7 +120,7 @@ impl<'a> Dispatcher<'a> {
             bail!("has already failed in this run");
         }
         // An arm that cannot be built has no size, and fails as a cell.
-        let size = || cell_footprint(&self.run.spec, cell, Some(segments)).unwrap_or_default().gpu;
+        let size = || cell_footprint(spec, cell, Some(segments)).unwrap_or_default().gpu;
         let bytes = *self.sizes.entry(Cell { seed: None, ..cell }).or_insert_with(size);
         let admission = gpu.admit(bytes, should_stop)?;
         if admission.is_some() && !self.has_started_gpu {

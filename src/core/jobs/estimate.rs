@@ -1,5 +1,6 @@
 //! How long a run will take, from how fast its arms last ran in this workspace.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use super::cores;
@@ -13,7 +14,7 @@ const GPU_GUESS: f64 = 1e-7;
 
 /// What makes cells equally fast for each unit of [`Spec::work`].
 pub(super) fn kind(spec: &Spec, cell: Cell) -> String {
-    let members = spec.arms[cell.arm].members.iter();
+    let members = spec.arm_of(cell).members.iter();
     let settings = members.map(|member| {
         (&member.model, member.options.iter().filter(|(name, _)| *name != "epochs").collect::<Vec<_>>())
     });
@@ -40,10 +41,11 @@ pub(super) struct ComputeTime {
 impl ComputeTime {
     pub fn of(workspace: &Workspace, spec: &Spec, cells: &[Cell]) -> Self {
         let guess = if spec.device == DeviceChoice::Cpu { CPU_GUESS } else { GPU_GUESS };
-        let mut speeds = vec![None; spec.arms.len()];
+        let mut speeds = HashMap::new();
         let mut work = Self { seconds: 0.0, is_guessed: false };
         for &cell in cells.iter().filter(|cell| cell.is_trained()) {
-            let speed = *speeds[cell.arm].get_or_insert_with(|| workspace.speed(&kind(spec, cell)));
+            let speed =
+                *speeds.entry(&spec.arm_of(cell).name).or_insert_with(|| workspace.speed(&kind(spec, cell)));
             work.seconds += speed.unwrap_or(guess) * spec.work(cell);
             work.is_guessed |= speed.is_none();
         }

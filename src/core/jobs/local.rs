@@ -132,7 +132,7 @@ mod tests {
     #[test]
     fn cells_are_spread_over_the_cards_and_each_worker_can_turn_to_the_others() {
         let cards = [0, 2, 3].map(Device::Cuda);
-        let fit = Cell { dataset: 0, arm: 0, fold: 0, seed: None, epochs: 1 };
+        let fit = Cell { epochs: 1, ..Cell::default() };
         let assigned =
             |at_once, fits| assign(&cards, at_once, &vec![fit; fits], Share::Queued { cells_at_once: None });
         let at_once =

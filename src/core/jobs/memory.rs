@@ -53,11 +53,12 @@ pub(super) fn largest_fit(
     cells: &[Cell],
     limits: &Limits,
 ) -> Result<Footprint> {
-    // An arm's last fold has the most instances.
-    let mut last_folds: BTreeMap<(usize, usize), Cell> = BTreeMap::new();
+    // An arm's last fold has the most instances, and any trial may be the winner that gets there.
+    let mut last_folds: BTreeMap<(usize, &str), Cell> = BTreeMap::new();
     for &cell in cells {
-        let last = last_folds.entry((cell.dataset, cell.arm)).or_insert(cell);
-        last.fold = last.fold.max(cell.fold);
+        let fold = if cell.trial.is_some() { spec.datasets[cell.dataset].folds.len() - 1 } else { cell.fold };
+        let last = last_folds.entry((cell.dataset, &spec.arm_of(cell).name)).or_insert(cell);
+        last.fold = last.fold.max(fold);
     }
     let mut largest = Footprint::default();
     for (dataset, facts) in spec.datasets.iter().enumerate() {
@@ -76,7 +77,7 @@ pub(super) fn largest_fit(
                 }
                 footprint = cell_footprint(spec, cell, segments.as_ref())?;
             }
-            check(&format!("`{}` on {}", spec.arms[cell.arm].name, facts.name), footprint, limits.most)?;
+            check(&format!("`{}` on {}", spec.arm_of(cell).name, facts.name), footprint, limits.most)?;
             largest = largest.max(footprint);
         }
     }

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::device_fault;
 use crate::core::dataset::Segments;
-use crate::core::models::Monitor;
+use crate::core::models::{Monitor, Validated};
 use crate::core::store::{Event, EventLog, Run};
 
 /// The most work that a killed worker loses, plus one epoch.
@@ -16,6 +16,8 @@ pub(super) struct CellMonitor<'a> {
     run: &'a Run,
     log: &'a EventLog,
     cell: usize,
+    /// The cell that its checkpoints are kept under.
+    owner: usize,
     segments: &'a Segments,
     should_stop: &'a dyn Fn() -> bool,
     /// For each network begun, its state if that is not yet on disk.
@@ -37,6 +39,7 @@ impl<'a> CellMonitor<'a> {
             run,
             log,
             cell,
+            owner: run.spec.first_round_of(cell),
             segments,
             should_stop,
             unsaved: Vec::new(),
@@ -45,8 +48,16 @@ impl<'a> CellMonitor<'a> {
         }
     }
 
-    pub fn discard_checkpoints(&self) {
-        self.run.discard_checkpoints(self.cell, self.unsaved.len());
+    pub fn save_checkpoints(&mut self) {
+        device_fault::halt_if_any();
+        for (network, state) in
+            self.unsaved.iter_mut().enumerate().filter_map(|(at, state)| Some((at, state.take()?)))
+        {
+            if let Err(error) = self.run.save_checkpoint(self.owner, network, &state) {
+                self.log.say(true, format!("no checkpoint was saved: {error:#}"));
+            }
+        }
+        self.saved = Instant::now();
     }
 }
 
@@ -55,13 +66,17 @@ impl Monitor for CellMonitor<'_> {
         self.log.append(&Event::Loss(self.cell, loss.is_finite().then_some(loss)));
     }
 
+    fn validation(&mut self, scores: Validated) {
+        self.log.append(&Event::Validation(self.cell, scores));
+    }
+
     fn may_go_on(&mut self) -> Result<()> {
         ensure!(!(self.should_stop)(), "stopped");
         Ok(())
     }
 
     fn restore(&mut self) -> Option<Vec<u8>> {
-        let state = self.run.checkpoint(self.cell, self.unsaved.len(), self.segments);
+        let state = self.run.checkpoint(self.owner, self.unsaved.len(), self.segments);
         self.unsaved.push(None);
         self.was_restored |= state.is_some();
         state
@@ -75,15 +90,7 @@ impl Monitor for CellMonitor<'_> {
         self.unsaved.pop();
         self.unsaved.push(Some(state));
         if self.wants_state() {
-            device_fault::halt_if_any();
-            for (network, state) in
-                self.unsaved.iter_mut().enumerate().filter_map(|(at, state)| Some((at, state.take()?)))
-            {
-                if let Err(error) = self.run.save_checkpoint(self.cell, network, &state) {
-                    self.log.say(true, format!("no checkpoint was saved: {error:#}"));
-                }
-            }
-            self.saved = Instant::now();
+            self.save_checkpoints();
         }
     }
 }

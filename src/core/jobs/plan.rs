@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use super::launch::{Execution, Launch, check_workers};
-use crate::core::experiment::{DatasetFacts, DeviceChoice, Request, Spec};
+use crate::core::experiment::{DeviceChoice, Request, Spec};
 use crate::core::models::Arm;
 use crate::core::names::check_name;
 use crate::core::slurm::SbatchOptions;
@@ -31,13 +31,8 @@ pub fn plan(workspace: &Workspace, request: &Request) -> Result<Plan> {
         ([], only) => only,
         (chosen, _) => chosen.to_vec(),
     };
-    let datasets = names
-        .iter()
-        .map(|name| Ok(workspace.dataset(name)?.facts()))
-        .collect::<Result<Vec<DatasetFacts>>>()?;
-
     let mut notes = Vec::new();
-    let mut spec = Spec::new(request, &datasets)?;
+    let mut spec = Spec::new(request, &names, workspace)?;
     let execution = Execution {
         device: request.device.clone().unwrap_or(DeviceChoice::Auto),
         workers: request.workers,
@@ -50,6 +45,16 @@ pub fn plan(workspace: &Workspace, request: &Request) -> Result<Plan> {
             "twins raise hit rates with no better ranking; do not compare them with scores on links"
                 .to_owned(),
         );
+    }
+    for other in &spec.other_datasets {
+        for (dataset, crashes) in spec.datasets.iter().zip(&other.crashes) {
+            if crashes[0] == 0 && dataset.name != other.name {
+                notes.push(format!(
+                    "`{}` has no crashes before {}, so it teaches the first fits on `{}` nothing",
+                    other.name, dataset.crashes[0].validation_from, dataset.name
+                ));
+            }
+        }
     }
     for (index, arm) in spec.arms.iter().enumerate().filter(|(_, arm)| arm.is_outside()) {
         if spec.cells.iter().any(|cell| cell.arm == index && cell.seed.is_none()) {

@@ -12,13 +12,13 @@ use anyhow::{Result, anyhow};
 use signal_hook::consts::{SIGTERM, SIGUSR1};
 
 use super::device_fault::{self, DeviceFault};
-use super::dispatch::{Dispatched, Dispatcher};
+use super::dispatch::{Dispatched, Dispatcher, Work};
 use super::gpu_share::GpuShare;
 use super::host_queue::{HostQueue, Resource};
 use super::monitor::CellMonitor;
 use super::{Assignment, estimate};
 use crate::core::dataset::Segments;
-use crate::core::experiment::{Health, run_cell};
+use crate::core::experiment::{CellResult, Health, Records, run_cell};
 use crate::core::models::Device;
 use crate::core::store::{Activity, Attempt, BEAT, EventLog, Run, Workspace, check_copies, this_host};
 
@@ -85,8 +85,7 @@ impl Worker<'_> {
         let place =
             format!("{} of {} as process {}", self.assignment.device, this_host(), std::process::id());
         self.log.say(false, format!("worker {} started on {place}", self.attempt.name));
-        let dispatcher =
-            Dispatcher::new(self.workspace, self.run, &self.attempt, &self.queue, self.gpu.as_ref());
+        let dispatcher = Dispatcher::new(self.run, &self.attempt, &self.queue, self.gpu.as_ref());
         let dispatcher = &Mutex::new(dispatcher);
         std::thread::scope(|scope| {
             let (is_working, all_have_ended) = mpsc::channel::<()>();
@@ -177,14 +176,14 @@ impl Worker<'_> {
     }
 
     fn take_cells(&self, dispatcher: &Mutex<Dispatcher>) {
-        while let Some(Dispatched { index, segments, .. }) = &self.next_cell(dispatcher) {
+        while let Some(Dispatched { index, work, .. }) = &self.next_cell(dispatcher) {
             self.cells_in_hand.fetch_add(1, Relaxed);
-            let outcome = match segments {
-                Ok(segments) => {
-                    catch_unwind(AssertUnwindSafe(|| self.fit(*index, segments))).unwrap_or_else(|_| {
-                        Err(anyhow!("the fit crashed; the lines above it in the log say how"))
-                    })
-                }
+            let outcome = match work {
+                Ok(Work::Dropped) => self.drop_trial(*index),
+                Ok(Work::Fit { run, segments }) => catch_unwind(AssertUnwindSafe(|| {
+                    self.fit(run, *index, segments)
+                }))
+                .unwrap_or_else(|_| Err(anyhow!("the fit crashed; the lines above it in the log say how"))),
                 Err(error) => Err(anyhow!("{error:#}")),
             };
             self.cells_in_hand.fetch_sub(1, Relaxed);
@@ -211,23 +210,41 @@ impl Worker<'_> {
         }
     }
 
-    fn fit(&self, index: usize, segments: &Segments) -> Result<()> {
-        let spec = &self.run.spec;
-        let cell = self.run.spec.cells[index];
+    fn drop_trial(&self, index: usize) -> Result<()> {
+        self.run.publish(index, &CellResult::dropped())?;
+        self.run.discard_checkpoints(self.run.spec.first_round_of(index));
+        Ok(())
+    }
+
+    fn fit(&self, run: &Run, index: usize, segments: &Segments) -> Result<()> {
+        let spec = &run.spec;
+        let cell = spec.cells[index];
         let device = if cell.is_trained() { self.assignment.device } else { Device::Cpu };
-        check_copies(&spec.arms[cell.arm])?;
+        check_copies(spec.arm_of(cell))?;
+        let others = run.load_others(cell)?;
         let started = Instant::now();
         let should_stop = || self.should_stop();
-        let mut monitor = CellMonitor::new(self.run, &self.log, index, segments, &should_stop);
-        let result = run_cell(spec, cell, segments, device, &mut monitor);
+        let mut monitor = CellMonitor::new(run, &self.log, index, segments, &should_stop);
+        let finished = run_cell(spec, cell, Records { own: segments, others: &others }, device, &mut monitor);
         device.release_memory()?;
         device_fault::halt_if_any();
-        let result = result?;
-        self.run.publish(index, &result)?;
-        monitor.discard_checkpoints();
+        let finished = finished?;
+        let has_next_round = cell.trial.is_some_and(|trial| !trial.is_last());
+        if has_next_round {
+            monitor.save_checkpoints();
+        }
+        run.keep(index, &finished)?;
+        if !has_next_round {
+            run.discard_checkpoints(spec.first_round_of(index));
+        }
+        let result = finished.result;
 
         let seconds = started.elapsed().as_secs_f64();
-        if cell.is_trained() && !monitor.was_restored && result.health != Health::Diverged {
+        if cell.is_trained()
+            && cell.trial.is_none()
+            && !monitor.was_restored
+            && result.health != Health::Diverged
+        {
             let share = match &self.gpu {
                 Some(gpu) => 1.0 / gpu.fits_admitted() as f64,
                 None => self.queue.threads() as f64,
@@ -241,7 +258,16 @@ impl Worker<'_> {
             Health::Diverged => ", diverged",
         };
         let resumed = if monitor.was_restored { " from a checkpoint" } else { "" };
-        self.log.say(!flag.is_empty(), format!("{}: {seconds:.1} s{resumed}{flag}", spec.describe(cell)));
+        let stopped = match &finished.networks[..] {
+            [only] if only.epoch < cell.epochs && result.health != Health::Diverged => {
+                format!(", kept epoch {} of {}", only.epoch, only.curve.epochs())
+            }
+            _ => String::new(),
+        };
+        self.log.say(
+            !flag.is_empty(),
+            format!("{}: {seconds:.1} s{resumed}{stopped}{flag}", spec.describe(cell)),
+        );
         Ok(())
     }
 }

@@ -88,7 +88,7 @@ pub(super) enum Computation {
 }
 
 /// The share of the network that a hit rate may choose.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Budget {
     Segments(f64),
     Length(f64),

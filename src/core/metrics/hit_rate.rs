@@ -25,46 +25,88 @@ const fn defined(name: &'static str, budget: Budget) -> Definition {
     }
 }
 
-/// `None` for a window with no crashes.
-pub fn hit_rate(outcome: &Outcome, segments: &Segments, budget: Budget) -> Option<Caught> {
-    match budget {
-        Budget::Segments(share) => {
-            let item = |step: usize, segment: usize| (outcome.forecast.step(step)[segment], 1.0);
-            mean_caught(outcome, &outcome.rankings, top_count(share, segments.all.len()), item)
+/// The crashes on one segment in one step.
+#[derive(Clone, Copy, Debug)]
+pub struct Credit {
+    pub segment: usize,
+    pub crashes: f64,
+    /// What they count for in the window's hit rate.
+    pub share: f64,
+    /// The chance that the segment was chosen.
+    pub caught: f64,
+}
+
+/// The top of each step's ranking.
+struct Choice<'a> {
+    outcome: &'a Outcome,
+    segments: &'a Segments,
+    budget: Budget,
+    tops: Vec<TopK>,
+}
+
+impl<'a> Choice<'a> {
+    /// `None` if the forecast is not finite.
+    fn new(outcome: &'a Outcome, segments: &'a Segments, budget: Budget) -> Option<Self> {
+        let mut choice = Self { outcome, segments, budget, tops: Vec::new() };
+        for (step, ranking) in outcome.rankings.iter().enumerate() {
+            choice.tops.push(match budget {
+                Budget::Segments(share) => TopK::new(ranking, top_count(share, segments.all.len())),
+                Budget::Length(share) => {
+                    let ranking =
+                        Histogram::new((0..segments.all.len()).map(|segment| choice.item(step, segment)));
+                    TopK::new(&ranking, share * ranking.total())
+                }
+            });
         }
-        Budget::Length(share) => {
+        (!choice.tops.is_empty()).then_some(choice)
+    }
+
+    /// A segment's score on a step, and what choosing it costs.
+    fn item(&self, step: usize, segment: usize) -> (f64, f64) {
+        let forecast = self.outcome.forecast.step(step)[segment];
+        let length = self.segments.all[segment].length;
+        match self.budget {
+            Budget::Segments(_) => (forecast, 1.0),
             // Single precision, so that a score proportional to length ties despite the division.
-            let item = |step: usize, segment: usize| {
-                let length = segments.all[segment].length;
-                (f64::from((outcome.forecast.step(step)[segment] / length) as f32), length)
-            };
-            let ranking = |step| Histogram::new((0..segments.all.len()).map(|segment| item(step, segment)));
-            let rankings: Vec<Histogram> = (0..outcome.rankings.len()).map(ranking).collect();
-            mean_caught(outcome, &rankings, share * rankings[0].total(), item)
+            Budget::Length(_) => (f64::from((forecast / length) as f32), length),
         }
+    }
+
+    fn top(&self, step: usize) -> &TopK {
+        &self.tops[step % self.tops.len()]
     }
 }
 
-/// `item` gives a segment's score on a step, and what choosing it costs.
-fn mean_caught(
-    outcome: &Outcome,
-    rankings: &[Histogram],
-    budget: f64,
-    item: impl Fn(usize, usize) -> (f64, f64),
-) -> Option<Caught> {
+/// `None` for a window with no crashes.
+pub fn hit_rate(outcome: &Outcome, segments: &Segments, budget: Budget) -> Option<Caught> {
     let steps = outcome.steps_with_crashes();
     if steps.is_empty() {
         return None;
     }
+    let choice = Choice::new(outcome, segments, budget)?;
     let mut sum = Caught { fair: 0.0, best: 0.0, worst: 0.0 };
     for step in &steps {
-        let crashes =
-            outcome.truth[step.index].iter().map(|&(segment, count)| (item(step.index, segment), count));
-        let caught = TopK::new(&rankings[step.index % rankings.len()], budget).caught(crashes);
+        let crashes = outcome.truth[step.index]
+            .iter()
+            .map(|&(segment, count)| (choice.item(step.index, segment), count));
+        let caught = choice.top(step.index).caught(crashes);
         sum.fair += caught.fair / step.crashes;
         sum.best += caught.best / step.crashes;
         sum.worst += caught.worst / step.crashes;
     }
     let count = steps.len() as f64;
     Some(Caught { fair: sum.fair / count, best: sum.best / count, worst: sum.worst / count })
+}
+
+/// The hit rate is the sum of each one's share times its chance. `None` if the forecast is not finite.
+pub fn credits(outcome: &Outcome, segments: &Segments, budget: Budget) -> Option<Vec<Credit>> {
+    let choice = Choice::new(outcome, segments, budget)?;
+    let mut credits = Vec::new();
+    for step in outcome.steps_with_crashes() {
+        for &(segment, crashes) in &outcome.truth[step.index] {
+            let caught = choice.top(step.index).chance(choice.item(step.index, segment).0);
+            credits.push(Credit { segment, crashes, share: crashes * step.share_of_one_crash, caught });
+        }
+    }
+    Some(credits)
 }

@@ -5,8 +5,9 @@ use std::ops::RangeInclusive;
 
 use serde::{Serialize, Serializer};
 
-use super::DEFINITIONS;
 use super::definition::{Budget, Computation, Definition, Direction, Jump, Margin, MetricUnit, Section};
+use super::{Credit, DEFINITIONS, Outcome, hit_rate};
+use crate::core::dataset::Segments;
 
 const HIT_RATE_PREFIX: &str = "acchr@";
 /// One crash's share of a window, where a file of scores does not give it.
@@ -46,6 +47,8 @@ pub struct Metric {
     pub is_hit_rate: bool,
     /// For a plain hit rate, the share of the segments that it chooses.
     pub share_chosen: Option<f64>,
+    /// For a hit rate with fair ties, by segments or by length.
+    budget: Option<Budget>,
 }
 
 /// AccHR@20.
@@ -69,6 +72,10 @@ impl Metric {
                 Computation::HitRate(Budget::Segments(share)) => Some(share),
                 _ => None,
             },
+            budget: match definition.computation {
+                Computation::HitRate(budget) => Some(budget),
+                _ => None,
+            },
         }
     }
 
@@ -88,10 +95,19 @@ impl Metric {
                 return Some(zero);
             }
         }
-        let percent: Option<f64> = name.strip_prefix(HIT_RATE_PREFIX)?.parse().ok();
-        let share_chosen =
-            percent.filter(|&percent| percent > 0.0 && percent <= 100.0).map(|percent| percent / 100.0);
-        Some(Self { name, share_chosen, ..Self::default() })
+        let cut_off = name.strip_prefix(HIT_RATE_PREFIX)?;
+        let share = |percent: &str| {
+            percent
+                .parse::<f64>()
+                .ok()
+                .filter(|&percent| percent > 0.0 && percent <= 100.0)
+                .map(|percent| percent / 100.0)
+        };
+        let share_chosen = share(cut_off);
+        let budget = share_chosen
+            .map(Budget::Segments)
+            .or(cut_off.strip_suffix("km").and_then(share).map(Budget::Length));
+        Some(Self { name, share_chosen, budget, ..Self::default() })
     }
 
     /// On this percentage of the segments.
@@ -99,6 +115,7 @@ impl Metric {
         Self {
             name: format!("{HIT_RATE_PREFIX}{percent}"),
             share_chosen: Some(percent / 100.0),
+            budget: Some(Budget::Segments(percent / 100.0)),
             ..Self::default()
         }
     }
@@ -114,6 +131,7 @@ impl Metric {
             jump: Jump::Error,
             is_hit_rate: false,
             share_chosen: None,
+            budget: None,
         }
     }
 
@@ -126,6 +144,27 @@ impl Metric {
 
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Whether roadrisk can work it out from a forecast.
+    pub fn is_computable(&self) -> bool {
+        let stem = self.name.split(':').next().unwrap_or_default();
+        self.budget.is_some() || DEFINITIONS.iter().any(|definition| definition.name == stem)
+    }
+
+    /// Whether it is a sum over the crashes of whether each was caught.
+    pub fn has_credits(&self) -> bool {
+        self.budget.is_some()
+    }
+
+    /// `None` unless it is a hit rate, the window has crashes and the forecast is finite.
+    pub fn hit_rate_of(&self, outcome: &Outcome, segments: &Segments) -> Option<f64> {
+        hit_rate::hit_rate(outcome, segments, self.budget?).map(|caught| caught.fair)
+    }
+
+    /// What each crash adds to a hit rate.
+    pub fn credits(&self, outcome: &Outcome, segments: &Segments) -> Option<Vec<Credit>> {
+        hit_rate::credits(outcome, segments, self.budget?)
     }
 
     /// The differences from a baseline with this mean that count as equivalent.

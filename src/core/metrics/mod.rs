@@ -21,6 +21,7 @@ pub use crash_ranks::CrashRanks;
 pub use definition::{Calibration, Direction, MetricUnit, Section};
 use definition::{Computation, Definition};
 pub use facts::{CrashStep, WindowFacts};
+pub use hit_rate::Credit;
 pub use intervals::CONFORMAL_LEVEL;
 pub use metric::Metric;
 use metric::Variant;

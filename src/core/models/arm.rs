@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::ensemble::Ensemble;
 use super::options::SHUFFLE;
 use super::predictions::FILE_OPTION;
+use super::search_space::ranges_in;
 use super::{ArmOptions, MODELS, Model, ModelInfo, count};
 use crate::core::dataset::Target;
 use crate::core::names::unknown;
@@ -120,6 +121,10 @@ impl Arm {
     /// One arm, or those of a grid.
     pub fn expand(text: &str) -> Result<Vec<Self>> {
         let read = || {
+            ensure!(
+                ranges_in(text).is_empty(),
+                "a range is searched by `roadrisk tune`; list the values to run them all"
+            );
             let points = combinations(written_members(text).map(Member::expand).collect::<Result<_>>()?)?;
             let is_grid = points.len() > 1;
             let arm = |point: Vec<(String, Member)>| {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Fit, FitSize, Footprint, Forecast, Model, Monitor, Task, Workload};
+use super::{Fit, FitSize, Footprint, Forecast, LearnsFrom, Model, Monitor, Split, Task, Workload};
 use crate::core::dataset::Past;
 use crate::core::stats::average_ranks;
 
@@ -19,6 +19,18 @@ impl Model for Ensemble {
         self.0.iter().map(|member| member.epochs()).sum()
     }
 
+    fn learns_from(&self) -> LearnsFrom {
+        self.0.iter().map(|member| member.learns_from()).fold(LearnsFrom::Nothing, Ord::max)
+    }
+
+    fn passes(&self, split: &Split) -> usize {
+        self.0.iter().map(|member| member.passes(split)).sum()
+    }
+
+    fn other_datasets(&self) -> Vec<String> {
+        self.0.iter().flat_map(|member| member.other_datasets()).collect()
+    }
+
     fn footprint(&self, workload: &Workload) -> Footprint {
         self.0.iter().map(|member| member.footprint(workload)).fold(Footprint::default(), Footprint::max)
     }
@@ -28,8 +40,9 @@ impl Model for Ensemble {
     }
 
     fn fit(&self, task: &Task, monitor: &mut dyn Monitor) -> Result<Fit> {
-        let fits = self.0.iter().map(|member| member.fit(task, monitor)).collect::<Result<Vec<_>>>()?;
+        let mut fits = self.0.iter().map(|member| member.fit(task, monitor)).collect::<Result<Vec<_>>>()?;
         let diverged = fits.iter().any(|fit| fit.diverged);
+        let networks = fits.iter_mut().flat_map(|fit| std::mem::take(&mut fit.networks)).collect();
         let forecast = move |past: Past| {
             let mut all = fits.iter().map(|fit| (fit.forecast)(past)).collect::<Result<Vec<_>>>()?;
             if let Some(broken) = all.iter().position(|forecast| !forecast.is_finite()) {
@@ -42,7 +55,7 @@ impl Model for Ensemble {
                     .collect(),
             ))
         };
-        Ok(Fit { diverged, forecast: Box::new(forecast) })
+        Ok(Fit { diverged, forecast: Box::new(forecast), networks })
     }
 }
 

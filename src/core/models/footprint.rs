@@ -1,16 +1,33 @@
 //! The memory that a fit takes, worked out before it starts.
 
+use super::split::{Periods, Split};
+use super::training::MOST_BYTES_HELD;
 use crate::core::dataset::{Cadence, Past};
 
 /// The size of a fit.
 #[derive(Clone, Copy)]
 pub struct Workload<'a> {
     pub segments: usize,
-    pub instances: usize,
+    pub split: &'a Split,
+    /// The links of each other dataset that it learns from.
+    pub other_links: &'a [usize],
     pub cadence: Cadence,
     pub is_on_gpu: bool,
     /// What its last instance reads. Without it the footprint is quick to find, but an upper bound.
     pub past: Option<Past<'a>>,
+}
+
+impl Workload<'_> {
+    /// Those of its largest mini-batch.
+    pub(super) fn periods_at_once(&self, periods: Periods) -> usize {
+        periods.mini_batches(self.split).first().map_or(1, |first| first.len().max(1))
+    }
+
+    /// The values in the mini-batches that are held or in use, given those of one period.
+    pub(super) fn values_held(&self, periods: Periods, each: usize) -> usize {
+        let most = MOST_BYTES_HELD / size_of::<f32>() + self.periods_at_once(periods) * each;
+        most.min(periods.starts(self.split).len() * each)
+    }
 }
 
 /// The memory that one fit is expected to need.

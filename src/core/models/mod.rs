@@ -10,13 +10,21 @@ mod footprint;
 mod graph_bayes;
 mod kernels;
 mod layers;
+mod logits;
 mod options;
 #[cfg(test)]
 mod parity;
+pub mod plain;
 mod predictions;
 mod recurrent;
+mod road_gnn;
 mod sage;
+mod search_space;
+mod sequences;
+mod split;
+mod task;
 mod training;
+mod validation;
 
 use anyhow::Result;
 
@@ -26,14 +34,19 @@ pub use empirical_bayes::Prior;
 pub use footprint::{Footprint, Workload};
 pub use kernels::cpu::{instruction_set, set_threads};
 pub use options::{ArmOptions, OptionInfo, SHUFFLE};
-pub use training::Monitor;
+pub use search_space::{MOST_TRIALS, trials_of};
+pub use split::Split;
+pub use task::{LearnsFrom, Task};
+pub use training::{Curve, KeptNetwork, Monitor};
+pub use validation::Validated;
 
-use super::dataset::{Cadence, Day, Past, Target};
+use super::dataset::{Cadence, Day, Past};
 
 pub const MODELS: &[ModelInfo] = &[
     count::INFO,
     empirical_bayes::INFO,
     graph_bayes::INFO,
+    road_gnn::INFO,
     recurrent::gat_gru::INFO,
     recurrent::stzitd::INFO,
     count::HISTORICAL_AVERAGE,
@@ -54,6 +67,12 @@ pub struct ModelInfo {
 }
 
 impl ModelInfo {
+    /// The model at its defaults, trained for at most this many epochs. `None` if it needs a file.
+    pub fn brief_arm(&self, epochs: usize) -> Option<String> {
+        let is_trained = Arm::parse(self.name).ok()?.build().ok()?.epochs() > 0;
+        Some(if is_trained { format!("{}:epochs={epochs}", self.name) } else { self.name.to_owned() })
+    }
+
     pub fn all_options(&self) -> impl Iterator<Item = &'static OptionInfo> {
         self.options.iter().copied().flatten()
     }
@@ -66,9 +85,24 @@ pub trait Model: Send + Sync {
         Ok(Vec::new())
     }
 
-    /// The optimiser steps in a fit. A model with none needs no training instances.
+    /// A model with none is not trained.
     fn epochs(&self) -> usize {
         0
+    }
+
+    fn learns_from(&self) -> LearnsFrom {
+        LearnsFrom::Nothing
+    }
+
+    /// The forward and backward passes over the whole network of roads, if it does not stop early.
+    fn passes(&self, split: &Split) -> usize {
+        let is_all = self.learns_from() == LearnsFrom::AllPeriods;
+        self.epochs() * if is_all { split.all_periods.len() } else { split.instances.len() }
+    }
+
+    /// The names of the datasets that it also learns from.
+    fn other_datasets(&self) -> Vec<String> {
+        Vec::new()
     }
 
     /// What a fit holds beyond the dataset and a few values for each segment.
@@ -97,28 +131,6 @@ pub struct FitSize<'a> {
     pub windows: Vec<Day>,
 }
 
-/// All that a model may learn from.
-pub struct Task<'a> {
-    pub dataset: &'a str,
-    pub past: Past<'a>,
-    pub cadence: Cadence,
-    /// The first target day of each training instance.
-    pub instances: &'a [Day],
-    pub seed: u64,
-    pub device: Device,
-}
-
-impl<'a> Task<'a> {
-    pub fn new(past: Past<'a>, cadence: Cadence, instances: &'a [Day]) -> Self {
-        Self { dataset: "", past, cadence, instances, seed: 0, device: Device::Cpu }
-    }
-
-    /// What followed `start`, as `[step][segment]`.
-    fn targets(&self, start: Day, target: Target) -> Vec<Vec<u32>> {
-        self.cadence.targets(start).map(|step| self.past.totals(step, target)).collect()
-    }
-}
-
 /// Forecasts the window that starts at the cut-off.
 pub type Forecaster = Box<dyn Fn(Past) -> Result<Forecast>>;
 
@@ -126,11 +138,13 @@ pub type Forecaster = Box<dyn Fn(Past) -> Result<Forecast>>;
 pub struct Fit {
     pub diverged: bool,
     pub forecast: Forecaster,
+    /// Those that it trained, in order.
+    pub networks: Vec<KeptNetwork>,
 }
 
 impl Fit {
-    fn of(forecast: impl Fn(Past) -> Forecast + 'static) -> Self {
-        Self { diverged: false, forecast: Box::new(move |past| Ok(forecast(past))) }
+    pub fn of(forecast: impl Fn(Past) -> Forecast + 'static) -> Self {
+        Self { diverged: false, forecast: Box::new(move |past| Ok(forecast(past))), networks: Vec::new() }
     }
 }
 
@@ -141,6 +155,14 @@ pub struct Forecast(pub Vec<Vec<f64>>);
 impl Forecast {
     pub fn step(&self, step: usize) -> &[f64] {
         &self.0[step % self.0.len()]
+    }
+
+    /// Each segment's expected crashes in a window of this many steps.
+    pub fn totals(&self, steps: usize) -> Vec<f64> {
+        let repeats = steps as f64 / self.0.len() as f64;
+        (0..self.0[0].len())
+            .map(|segment| repeats * self.0.iter().map(|step| step[segment]).sum::<f64>())
+            .collect()
     }
 
     pub fn is_finite(&self) -> bool {

@@ -90,7 +90,7 @@ const SPAN: &str = "a span such as 90d, 6m or 5y";
 const DAYS_IN: [(char, f64); 4] = [('d', 1.0), ('w', 7.0), ('m', 365.0 / 12.0), ('y', 365.0)];
 
 /// A bare number is days.
-fn days(text: &str) -> Option<i32> {
+pub(super) fn days(text: &str) -> Option<i32> {
     let unit = DAYS_IN.iter().find_map(|&(unit, days)| Some((text.strip_suffix(unit)?, days)));
     let (number, days) = unit.unwrap_or((text, 1.0));
     let days = (number.parse::<f64>().ok()? * days).round();

@@ -1,12 +1,21 @@
 //! Comparing one pass of a network with another way of computing it.
 
+use burn::backend::{Autodiff, Flex};
 use burn::module::{Module, ModuleVisitor, Param};
-use burn::prelude::Tensor;
+use burn::prelude::{Tensor, TensorData};
 use burn::tensor::backend::AutodiffBackend;
 use serde::Serialize;
 
 use super::kernels::cpu::{set_threads, with_each_instruction_set};
 use super::training::differentiate;
+
+pub type Cpu = Autodiff<Flex>;
+pub type Matrix = Tensor<Cpu, 2>;
+
+pub fn matrix(rows: usize, columns: usize, value: impl Fn(usize, usize) -> f32) -> Matrix {
+    let values = (0..rows * columns).map(|at| value(at / columns, at % columns)).collect();
+    Matrix::from_data(TensorData::new(values, [rows, columns]), &Default::default())
+}
 
 /// Predictions for the first instance, the summed loss, and each parameter with its gradient.
 #[derive(Debug, PartialEq, Serialize)]
@@ -63,7 +72,7 @@ impl Pass {
     }
 }
 
-pub fn assert_same_bits_on_any_cpu(label: &str, pass: impl Fn() -> Pass) {
+pub fn assert_same_bits_on_any_cpu<T: PartialEq>(label: &str, pass: impl Fn() -> T) {
     let mut passes = with_each_instruction_set(&pass);
     set_threads(3);
     passes.push(pass());

@@ -139,6 +139,7 @@ impl Model for Predictions {
         let size = [task.cadence.steps_out(), task.past.segments().len()];
         Ok(Fit {
             diverged: false,
+            networks: Vec::new(),
             forecast: Box::new(move |past: Past| forecast(&rows, &dataset, seed, past.cutoff(), size)),
         })
     }

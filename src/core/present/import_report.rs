@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use super::workspace::covered;
 use super::{Column, DisplayTable, counted};
 use crate::core::import::{Report, Tally};
 
@@ -46,6 +47,11 @@ pub fn outcome_lines(report: &Report) -> Vec<(String, String)> {
         let pieces = counted(connectivity.pieces, "piece");
         lines.push(("connected", format!("{percent}% of the length in the largest of {pieces}")));
     }
+    if report.coverage.is_empty() {
+        lines.push(("covers", covered(&report.coverage)));
+        lines.extend(report.notes.iter().map(|note| ("note", note.clone())));
+        return owned(lines);
+    }
     lines.push(("rows", report.rows.to_string()));
     lines.push(("crashes", report.crashes.to_string()));
     lines.extend(
@@ -59,7 +65,11 @@ pub fn outcome_lines(report: &Report) -> Vec<(String, String)> {
     ));
     lines.push((
         "covers",
-        format!("{}{}", report.coverage.period, if report.recorded.months_only { ", by month" } else { "" }),
+        format!(
+            "{}{}",
+            covered(&report.coverage),
+            if report.recorded.months_only { ", by month" } else { "" }
+        ),
     ));
     lines.extend(report.coverage.gaps.iter().map(|gap| ("gap", gap.to_string())));
     let worst = report.by_severity.iter().filter(|(_, tally)| report.recorded.severity && tally.crashes > 0);
@@ -109,5 +119,6 @@ pub fn tally_tables(report: &Report) -> Vec<DisplayTable> {
     [table("year", &report.by_year)]
         .into_iter()
         .chain(report.recorded.severity.then(|| table("worst injury", &report.by_severity)))
+        .filter(|table| !table.rows.is_empty())
         .collect()
 }

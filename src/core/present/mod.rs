@@ -9,6 +9,7 @@ mod output;
 mod ranking;
 mod scores;
 mod table;
+mod training;
 mod views;
 mod workspace;
 
@@ -22,5 +23,6 @@ pub use ranking::{
 };
 pub use scores::score_table;
 pub use table::{Column, DisplayTable};
-pub use views::{VIEWS, View};
+pub use training::{FitCurve, curve_table, forecast_table, search_tables};
+pub use views::{VIEWS, View, gains_output};
 pub use workspace::{dataset_table, mixed_versions, plan_lines, run_table, settings_table};

@@ -4,6 +4,13 @@ use super::{Column, DisplayTable, shown_if};
 use crate::core::ranking::{LEVEL, Ranking, Row, Unit};
 
 pub fn headline(ranking: &Ranking) -> [String; 2] {
+    if ranking.segments.dataset.coverage.is_empty() {
+        return [
+            "Ranked by its streets alone, from what other datasets teach.",
+            "It has no crash records to check that on.",
+        ]
+        .map(str::to_owned);
+    }
     let figures = &ranking.headline;
     let counted = ranking.options.counted();
     let whole = if ranking.options.unit == Unit::Junctions { "junctions hold" } else { "length holds" };

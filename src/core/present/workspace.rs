@@ -1,8 +1,10 @@
 //! Lists of datasets and runs, and what a run consists of.
 
-use super::{Column, DisplayTable, counted};
+use super::{Column, DisplayTable, counted, shown_if};
 use crate::core::analysis::{Scores, differing_settings};
+use crate::core::dataset::{Cadence, Coverage};
 use crate::core::experiment::Spec;
+use crate::core::models::LearnsFrom;
 use crate::core::store::{DatasetEntry, Run, Status};
 
 pub fn dataset_table(datasets: &[DatasetEntry]) -> DisplayTable {
@@ -12,7 +14,7 @@ pub fn dataset_table(datasets: &[DatasetEntry]) -> DisplayTable {
             report.links.to_string(),
             format!("{:.0}", report.km),
             report.crashes.to_string(),
-            report.coverage.period.to_string(),
+            covered(&report.coverage),
         ]
     };
     DisplayTable::new(
@@ -26,6 +28,10 @@ pub fn dataset_table(datasets: &[DatasetEntry]) -> DisplayTable {
         ],
         datasets.iter().map(line),
     )
+}
+
+pub(super) fn covered(coverage: &Coverage) -> String {
+    if coverage.is_empty() { "no crash records".to_owned() } else { coverage.period.to_string() }
 }
 
 fn joined<'a>(names: impl Iterator<Item = &'a String>) -> String {
@@ -75,6 +81,53 @@ pub fn mixed_versions(scores: &Scores) -> Option<String> {
     })
 }
 
+/// How many crashes the fits on one dataset learn from and are validated on, from the first fold to the last.
+fn training_lines(spec: &Spec, dataset: usize) -> Vec<(&'static str, String)> {
+    let folds = &spec.datasets[dataset].crashes;
+    let Some(first) = folds.first() else { return Vec::new() };
+    let over_folds = |crashes: &dyn Fn(usize) -> usize| match [0, folds.len() - 1].map(crashes) {
+        [first, last] if first == last => format!("{first} crashes"),
+        [first, last] => format!("{first} to {last} crashes"),
+    };
+    let place = shown_if(spec.datasets.len() > 1, format!("{}: ", spec.datasets[dataset].name));
+    let mut amounts: Vec<(String, Vec<&str>)> = Vec::new();
+    for arm in &spec.arms {
+        let Some(model) = arm.build().ok().filter(|model| model.learns_from() != LearnsFrom::Nothing) else {
+            continue;
+        };
+        let mut amount = over_folds(&|fold| folds[fold].learned(model.learns_from()));
+        for other in spec.others_of(&*model, dataset) {
+            amount +=
+                &format!(", and {} of {}", over_folds(&|fold| other.crashes[dataset][fold]), other.name);
+        }
+        match amounts.iter_mut().find(|(known, _)| *known == amount) {
+            Some((_, arms)) => arms.push(&arm.name),
+            None => amounts.push((amount, vec![&arm.name])),
+        }
+    }
+    let whose = |arms: &[&str]| match arms {
+        _ if amounts.len() == 1 => String::new(),
+        [only] => format!(" for {only}"),
+        _ => format!(" for {} and {} more", arms[0], arms.len() - 1),
+    };
+    let mut lines: Vec<_> = amounts
+        .iter()
+        .map(|(amount, arms)| ("learns", format!("{place}from {amount}{}", whose(arms))))
+        .collect();
+    if !lines.is_empty() || !spec.searches.is_empty() {
+        let periods = counted(
+            first.validation_periods,
+            if spec.cadence == Cadence::Daily { "fortnight" } else { "month" },
+        );
+        let crashes = over_folds(&|fold| folds[fold].in_validation);
+        lines.push((
+            "validates",
+            format!("{place}on {crashes}; first on {periods} from {}", first.validation_from),
+        ));
+    }
+    lines
+}
+
 /// A spec as labelled lines.
 pub fn plan_lines(spec: &Spec) -> Vec<(String, String)> {
     let mut lines = Vec::new();
@@ -89,6 +142,15 @@ pub fn plan_lines(spec: &Spec) -> Vec<(String, String)> {
         ));
     }
     lines.push(("arms", joined(spec.arms.iter().map(|arm| &arm.name))));
+    for search in &spec.searches {
+        lines.push((
+            "search",
+            format!("{} of {}, on validation", counted(search.trials.len(), "trial"), search.text),
+        ));
+    }
+    for dataset in 0..spec.datasets.len() {
+        lines.extend(training_lines(spec, dataset));
+    }
     let passes: usize = spec.cells.iter().map(|&cell| spec.passes(cell)).sum();
     let training = if passes > 0 {
         format!(", {}, {passes} training passes", counted(spec.seeds.len(), "seed"))

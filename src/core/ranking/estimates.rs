@@ -3,15 +3,14 @@
 use anyhow::{Result, ensure};
 
 use super::sites::{JUNCTION_REACH, Sites};
-use super::{RankBy, RankOptions, Unit};
-use crate::core::dataset::{Cadence, DAYS_IN_YEAR, Day, Past};
-use crate::core::models::{Model, Prior, Task};
+use super::{Forecasts, RankBy, RankOptions, Unit};
+use crate::core::dataset::{DAYS_IN_YEAR, Day, Past, Segments};
+use crate::core::models::{Model, Prior};
 
 /// Severity is mostly chance, so a site's own mix counts for half only at this many crashes.
 const SEVERITY_PRIOR: f64 = 30.0;
 /// Likewise for where along a link its crashes happen.
 const POSITION_PRIOR: f64 = 3.0;
-const TRAINING_INSTANCES: i32 = 8;
 /// A reason that moves the prediction by less is not worth giving.
 const LEAST_LOG_FACTOR: f64 = 0.15;
 
@@ -25,10 +24,25 @@ pub struct Estimates {
 }
 
 impl Estimates {
-    pub fn new(past: Past, model: &dyn Model, sites: &Sites, options: &RankOptions) -> Result<Self> {
-        let (prior, forecast) = rayon::join(|| model.prior(past), || yearly_forecast(past, model));
+    pub fn new(
+        segments: &Segments,
+        cutoff: Day,
+        model: &dyn Model,
+        forecasts: Forecasts,
+        sites: &Sites,
+        options: &RankOptions,
+    ) -> Result<Self> {
+        let past = segments.before(cutoff);
+        let has_records = !past.coverage().is_empty();
+        let (prior, forecast) =
+            rayon::join(|| has_records.then(|| model.prior(past)), || forecasts(segments, cutoff));
         let records = past.lookback(None);
         let forecast = forecast?;
+        // With no crashes of a site's own to look at, what is expected is what is predicted.
+        let prior = prior.unwrap_or_else(|| Prior {
+            rates: forecast.iter().map(|yearly| yearly / DAYS_IN_YEAR).collect(),
+            reasons: Vec::new(),
+        });
         let shares = end_shares(past, sites, options.unit);
         let mut predicted = vec![0.0; sites.list.len()];
         let mut expected = vec![0.0; sites.list.len()];
@@ -41,8 +55,8 @@ impl Estimates {
         }
         let (weights, all_weight) = sites.totals(past, records, |hurt| options.weight(hurt));
         let (counts, all) = sites.totals(past, records, |_| 1.0);
-        ensure!(all > 0.0, "there are no crashes before {}", past.cutoff());
-        for site in 0..sites.list.len() {
+        ensure!(all > 0.0 || !has_records, "there are no crashes before {}", past.cutoff());
+        for site in (0..sites.list.len()).filter(|_| has_records) {
             predicted[site] *= all_weight / all;
             expected[site] *=
                 (weights[site] + SEVERITY_PRIOR * all_weight / all) / (counts[site] + SEVERITY_PRIOR);
@@ -77,26 +91,6 @@ fn shortest_km(unit: Unit) -> f64 {
         Unit::Junctions => 1.0,
         Unit::Corridors => 0.4,
     }
-}
-
-fn yearly_forecast(past: Past, model: &dyn Model) -> Result<Vec<f64>> {
-    let cadence = past.recorded().finest_cadence();
-    let spacing = if cadence == Cadence::Daily { 90 } else { 3 };
-    let starts = (-TRAINING_INSTANCES..0).map(|back| cadence.step(past.cutoff(), back * spacing).first);
-    let instances: Vec<Day> = starts
-        .filter(|&start| past.covered_days(cadence.window(start)) == cadence.window(start).days())
-        .collect();
-    ensure!(
-        model.epochs() == 0 || !instances.is_empty(),
-        "there is too little history to train on; use --arm graph-bayes"
-    );
-    let fit = model.fit(&Task::new(past, cadence, &instances), &mut |_| ())?;
-    let forecast = (fit.forecast)(past)?;
-    ensure!(!fit.diverged && forecast.is_finite(), "the fit diverged; try another arm");
-    let per_year = DAYS_IN_YEAR / cadence.mean_days() / forecast.0.len() as f64;
-    Ok((0..past.segments().len())
-        .map(|link| per_year * forecast.0.iter().map(|step| step[link]).sum::<f64>())
-        .collect())
 }
 
 /// For each end of each link, the share of the link's crashes that go to the site there: usually, and

@@ -18,7 +18,8 @@ pub use self::intervals::LEVEL;
 pub use self::options::{RankBy, RankOptions, Unit};
 pub use self::sites::Site;
 use self::sites::Sites;
-use super::dataset::{Casualties, DAYS_IN_YEAR, Dataset, Period, Segments, Severity};
+use super::dataset::{Casualties, Coverage, DAYS_IN_YEAR, Dataset, Day, Period, Segments, Severity};
+use super::experiment::{FittedCell, Records, fit_until};
 use super::models::Arm;
 use super::stats::{Histogram, TopK};
 
@@ -69,16 +70,51 @@ pub struct Ranking {
     pub segments: Segments,
 }
 
-pub fn rank(mut dataset: Dataset, options: &RankOptions) -> Result<Ranking> {
+/// Gives each link's expected crashes a year, from what was known of the segments before a day.
+pub type Forecasts<'a> = &'a (dyn Fn(&Segments, Day) -> Result<Vec<f64>> + Sync);
+
+/// Each link's, at the rate of the window that begins on `cutoff`.
+pub fn crashes_a_year(fitted: &FittedCell, cutoff: Day) -> Result<Vec<f64>> {
+    let forecast = fitted.forecast(cutoff)?;
+    ensure!(!fitted.fit.diverged && forecast.is_finite(), "the fit diverged; try another arm");
+    let steps_a_year = DAYS_IN_YEAR / fitted.cadence.mean_days();
+    let twins = forecast.totals(1);
+    Ok(twins.chunks(fitted.segments.copies).map(|link| steps_a_year * link.iter().sum::<f64>()).collect())
+}
+
+/// By the options' arm, fitted now as a run would fit it. `others` are the datasets that it learns from too.
+pub fn rank(mut dataset: Dataset, others: &[(String, Segments)], options: &RankOptions) -> Result<Ranking> {
+    let arm = Arm::parse(&options.arm)?;
+    let model = arm.build()?;
+    if dataset.coverage.is_empty() {
+        ensure!(
+            !others.is_empty(),
+            "this dataset has no crash records; rank it by what others teach, as --arm road-gnn:train-on=A/B"
+        );
+        dataset.coverage = Coverage::nothing_before(chrono::Local::now().date_naive().into());
+    }
+    let forecasts = |own: &Segments, cutoff| {
+        crashes_a_year(&fit_until(&*model, Records { own, others }, cutoff)?, cutoff)
+    };
+    rank_by(dataset, &arm, &forecasts, options)
+}
+
+/// `arm` is what made the forecasts.
+pub fn rank_by(
+    mut dataset: Dataset,
+    arm: &Arm,
+    forecasts: Forecasts,
+    options: &RankOptions,
+) -> Result<Ranking> {
     options.check(dataset.recorded)?;
     if let Some(user) = options.road_user {
         dataset.crashes.retain(|crash| crash.casualties.include(user));
     }
     ensure!(
-        dataset.crashes.iter().any(|crash| options.weight(crash.casualties) > 0.0),
+        dataset.coverage.is_empty()
+            || dataset.crashes.iter().any(|crash| options.weight(crash.casualties) > 0.0),
         "no crash has that road user and severity"
     );
-    let arm = Arm::parse(&options.arm)?;
     ensure!(!arm.is_shuffled(), "shuffle=yes is a control for runs, and ranks nothing");
     let model = arm.build()?;
     let segments = Segments::new(dataset, false);
@@ -86,8 +122,9 @@ pub fn rank(mut dataset: Dataset, options: &RankOptions) -> Result<Ranking> {
     let covered = segments.dataset.coverage.period;
     let past = segments.before(covered.last + 1);
     let held_out_period = past.lookback(Some(YEAR.min(covered.days() / 2)));
-    let at = |cutoff| Estimates::new(segments.before(cutoff), &*model, &sites, options);
-    let (now, earlier) = rayon::join(|| at(covered.last + 1), || at(held_out_period.first).ok());
+    let at = |cutoff| Estimates::new(&segments, cutoff, &*model, forecasts, &sites, options);
+    let earlier = || if covered.days() > 0 { at(held_out_period.first).ok() } else { None };
+    let (now, earlier) = rayon::join(|| at(covered.last + 1), earlier);
     let now = now?;
 
     let in_sample_period = past.lookback(Some(OBSERVED_DAYS)).overlap(covered);
@@ -119,7 +156,7 @@ pub fn rank(mut dataset: Dataset, options: &RankOptions) -> Result<Ranking> {
     };
     let crashes = count(|_| true);
     let ksi = count(|casualties| casualties.worst().is_some_and(|worst| worst <= Severity::Serious));
-    let years = f64::from(past.covered_days(in_sample_period)) / DAYS_IN_YEAR;
+    let years = f64::from(past.covered_days(in_sample_period).max(1)) / DAYS_IN_YEAR;
     let levels = Histogram::new(now.scores.iter().map(|&score| (score, 1.0)));
     let row = |(index, site): (usize, Site)| Row {
         rank: levels.place(now.scores[index]).0 as usize + 1,

@@ -38,6 +38,8 @@ pub enum RankBy {
 pub struct RankOptions {
     /// As a user would type it.
     pub arm: String,
+    /// The run whose kept fits of that arm are used. With one, an empty `arm` is the run's only or tuned one.
+    pub run: Option<String>,
     pub unit: Unit,
     pub by: RankBy,
     /// What a fatal, serious and slight crash count for, and one that hurt nobody. Empty, all count once.
@@ -54,6 +56,7 @@ impl Default for RankOptions {
     fn default() -> Self {
         Self {
             arm: "graph-bayes".to_owned(),
+            run: None,
             unit: Unit::Links,
             by: RankBy::Density,
             weights: Vec::new(),
@@ -121,8 +124,9 @@ impl RankOptions {
         let credit = self.credit.as_ref().map_or(String::new(), |credit| format!("; {credit}"));
         let version = env!("CARGO_PKG_VERSION");
         let unit = self.unit.name();
+        let run = self.run.as_ref().map_or(String::new(), |run| format!(" of run {run}"));
         format!(
-            "roadrisk {version}; {}; {unit} by {order} {} a year{weights}{credit}",
+            "roadrisk {version}; {}{run}; {unit} by {order} {} a year{weights}{credit}",
             self.arm,
             self.counted()
         )

@@ -3,7 +3,6 @@
 use chrono::Datelike;
 
 use super::*;
-use crate::core::dataset::Day;
 use crate::core::{import, simulate};
 
 /// The town to the end of 2023, its crashes in 2024, and the true rate of each source id.
@@ -30,7 +29,7 @@ fn town() -> (Dataset, Vec<f64>, Vec<f64>) {
 fn graph_bayes_is_nearest_the_truth_and_its_intervals_hold_in_the_next_year() {
     let (dataset, later, truth) = town();
     let ranked = |arm: &str| {
-        rank(dataset.clone(), &RankOptions { arm: arm.to_owned(), ..RankOptions::default() }).unwrap()
+        rank(dataset.clone(), &[], &RankOptions { arm: arm.to_owned(), ..RankOptions::default() }).unwrap()
     };
     let true_rate = |row: &Row| {
         truth[dataset.network.link(row.site.links[0] as usize).source_id.parse::<usize>().unwrap()]
@@ -59,7 +58,7 @@ fn every_unit_and_weighting_expects_about_what_it_observes() {
     };
     for unit in [Unit::Links, Unit::Junctions, Unit::Corridors] {
         for options in [RankOptions::default(), weighted.clone()] {
-            let rows = rank(dataset.clone(), &RankOptions { unit, ..options }).unwrap().rows;
+            let rows = rank(dataset.clone(), &[], &RankOptions { unit, ..options }).unwrap().rows;
             let total = |part: fn(&Row) -> f64| rows.iter().map(part).sum::<f64>();
             assert!((total(|row| row.expected) / total(|row| row.observed) - 1.0).abs() < 0.06, "{unit:?}");
             assert!(rows.iter().all(|row| row.site.length < 2000.0), "{unit:?}");
@@ -80,7 +79,7 @@ fn records_by_month_are_ranked_on_whole_years_when_they_end_in_a_leap_year() {
         crash.day = Day::from_ymd(year, date.month(), 1).unwrap();
     }
     let crashes = dataset.crashes.len();
-    let ranking = rank(dataset, &RankOptions::default()).unwrap();
+    let ranking = rank(dataset, &[], &RankOptions::default()).unwrap();
     assert_eq!(ranking.headline.held_out_period.to_string(), "2020-01-01 to 2020-12-31");
     assert_eq!(ranking.rows.iter().map(|row| row.crashes).sum::<usize>(), crashes);
     assert!(ranking.rows[0].interval.is_some());

@@ -31,6 +31,20 @@ impl TopK {
         Self { threshold, left: (budget - above).min(tied), tied }
     }
 
+    /// The same where every segment costs one, with no need to sort them all.
+    pub fn of_scores(scores: &[f64], budget: f64) -> Self {
+        let place = (budget.ceil() as usize).clamp(1, scores.len()) - 1;
+        let threshold = *scores.to_vec().select_nth_unstable_by(place, |a, b| b.total_cmp(a)).1;
+        let above = scores.iter().filter(|&&score| score > threshold).count() as f64;
+        let tied = scores.iter().filter(|&&score| score == threshold).count() as f64;
+        Self { threshold, left: (budget - above).min(tied), tied }
+    }
+
+    /// That a segment with this score is chosen.
+    pub fn chance(&self, score: f64) -> f64 {
+        if score == self.threshold { self.left / self.tied } else { f64::from(score > self.threshold) }
+    }
+
     /// The crashes caught, from `((score, cost), crashes)` with each segment listed once. The best case
     /// spends what is left of the budget on the tied segments with the most crashes for their cost;
     /// the worst case spends it on them last.

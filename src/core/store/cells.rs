@@ -36,7 +36,8 @@ impl Run {
         let dataset = &spec.datasets[cell.dataset];
         let window = spec.fold(cell).windows[0];
         let seed = cell.seed.map_or(String::new(), |seed| seed.to_string());
-        format!("{} {} {window} {seed} {}", dataset.hash, dataset.segments, spec.arms[cell.arm].name)
+        let trial = cell.trial.map_or(String::new(), |one| format!(" trial {} {}", one.trial, one.round));
+        format!("{} {} {window} {seed} {}{trial}", dataset.hash, dataset.segments, spec.typed_name(cell.arm))
     }
 
     fn cells_with(&self, suffix: &str) -> Vec<usize> {
@@ -65,7 +66,12 @@ impl Run {
     /// Makes way for the damaged cells to be run again, and returns how many there were. A file that this
     /// user may not read is an error, since it may be whole.
     pub fn set_damaged_cells_aside(&self) -> Result<usize> {
-        let cells = self.damaged_cells();
+        let mut cells = self.damaged_cells();
+        let has_damaged_fit =
+            |&cell: &usize| self.kept_networks(cell).is_err_and(|error| error.is::<Damaged>());
+        cells.extend(self.finished_cells().into_iter().filter(has_damaged_fit));
+        cells.sort_unstable();
+        cells.dedup();
         self.check_in_place()?;
         for &cell in &cells {
             let path = self.cell_file(cell, "json");
@@ -86,7 +92,8 @@ impl Run {
     pub fn result(&self, cell: usize) -> Result<CellResult> {
         let path = self.cell_file(cell, "json");
         let result: CellResult = json::read_about(&self.subject(cell), &path)?;
-        let windows = &self.spec.fold(self.spec.cells[cell]).windows;
+        let cell = self.spec.cells[cell];
+        let windows = if cell.trial.is_some() { &[] } else { &self.spec.fold(cell).windows[..] };
         ensure!(result.windows.iter().map(|one| &one.window).eq(windows), Damaged(path));
         Ok(result)
     }
@@ -118,11 +125,14 @@ impl Run {
     }
 
     pub fn errors(&self) -> Vec<(usize, String)> {
-        let cells =
-            self.cells_with(".error").into_iter().filter(|&cell| !self.cell_file(cell, "json").exists());
+        let cells = self.cells_with(".error").into_iter().filter(|&cell| !self.has_result(cell));
         cells
             .map(|cell| (cell, fs::read_to_string(self.cell_file(cell, "error")).unwrap_or_default()))
             .collect()
+    }
+
+    pub fn has_result(&self, cell: usize) -> bool {
+        self.cell_file(cell, "json").exists()
     }
 
     pub fn is_settled(&self, cell: usize) -> bool {

@@ -44,7 +44,7 @@ impl Run {
         let mut editions = dataset.covariates.iter().flat_map(|covariate| &covariate.editions);
         !dataset.recorded.months_only
             && editions.all(|edition| edition.year.is_none())
-            && !self.spec.arms[self.spec.cells[cell].arm].is_shuffled()
+            && !self.spec.arm_of(self.spec.cells[cell]).is_shuffled()
     }
 
     /// A value that changes whenever a checkpoint is saved or discarded.
@@ -52,9 +52,9 @@ impl Run {
         fs::File::open(self.folder.join("checkpoints")).ok()?.metadata().ok()?.modified().ok()
     }
 
-    pub fn discard_checkpoints(&self, cell: usize, networks: usize) {
+    pub fn discard_checkpoints(&self, cell: usize) {
         if self.is_in_place() {
-            for network in 0..networks {
+            for network in 0..self.spec.arm_of(self.spec.cells[cell]).members.len() {
                 let _ = fs::remove_file(self.checkpoint_file(cell, network));
             }
         }

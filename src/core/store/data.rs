@@ -32,7 +32,8 @@ fn folder_name(copy: &Path) -> Option<String> {
 
 fn hashes_used_by(spec: &Spec) -> Vec<String> {
     let copies = spec.arms.iter().flat_map(Arm::files).filter_map(folder_name);
-    spec.datasets.iter().map(|dataset| dataset.hash.clone()).chain(copies).collect()
+    let others = spec.other_datasets.iter().map(|other| other.hash.clone());
+    spec.datasets.iter().map(|dataset| dataset.hash.clone()).chain(others).chain(copies).collect()
 }
 
 /// Refuses a stored arm whose files are not as they were kept.
@@ -58,10 +59,14 @@ impl Workspace {
     }
 
     pub fn load_dataset(&self, hash: &str) -> Result<Dataset> {
+        self.read_data(hash, dataset_files::read)
+    }
+
+    pub(super) fn read_data<T>(&self, hash: &str, read: fn(&Path, &str) -> Result<T>) -> Result<T> {
         let folder = self.data_folder(hash);
         let trashed = self.trashed_data_folder(hash);
         let is_trashed = !folder.exists() && trashed.exists();
-        dataset_files::read(if is_trashed { &trashed } else { &folder }, hash)
+        read(if is_trashed { &trashed } else { &folder }, hash)
             .map_err(|error| json::advise(error, "import the same files with the same options to repair it"))
     }
 

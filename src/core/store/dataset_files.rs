@@ -167,6 +167,19 @@ pub fn read(folder: &Path, expected_hash: &str) -> Result<Dataset> {
     }
 }
 
+/// The day of each crash, with nothing else decoded.
+pub fn crash_days(folder: &Path, hash: &str) -> Result<Vec<Day>> {
+    let stored: StoredHeader = json::read_about(hash, &folder.join("dataset.json"))?;
+    let Some([_, expected]) = stored.table_hashes else {
+        return Ok(read(folder, hash)?.crashes.iter().map(|crash| crash.day).collect());
+    };
+    let path = folder.join(TABLES[1]);
+    let bytes = json::read_bytes(&path)?;
+    ensure!(blake3::hash(&bytes).to_string() == expected, Damaged(path));
+    let frame = ParquetReader::new(Cursor::new(bytes)).with_columns(Some(vec!["day".to_owned()])).finish()?;
+    Ok(numbers::<Int32Type>(&frame, "day")?.into_iter().map(Day).collect())
+}
+
 fn decode(header: Header, [links, crashes]: [Vec<u8>; 2]) -> Result<Dataset> {
     let Header { crs, coverage, recorded, covariates } = header;
     let frame = |bytes: Vec<u8>| ParquetReader::new(Cursor::new(bytes)).finish();

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, Listing, Workspace, json, names_in};
-use crate::core::experiment::DatasetFacts;
+use super::{Kind, Listing, Workspace, dataset_files, json, names_in};
+use crate::core::experiment::{Catalogue, DatasetFacts};
 use crate::core::import::{Imported, Report};
 use crate::core::names::check_name;
 use crate::core::writing::{make_folder, write_file};
@@ -21,16 +21,17 @@ pub struct DatasetEntry {
     pub report: Report,
 }
 
-impl DatasetEntry {
-    pub fn facts(&self) -> DatasetFacts {
-        let Report { links, coverage, recorded, .. } = &self.report;
-        DatasetFacts {
-            name: self.name.clone(),
-            hash: self.hash.clone(),
-            links: *links,
-            coverage: coverage.clone(),
-            months_only: recorded.months_only,
-        }
+impl Catalogue for Workspace {
+    fn facts(&self, name: &str) -> Result<DatasetFacts> {
+        let DatasetEntry { name, hash, report } = self.dataset(name)?;
+        Ok(DatasetFacts {
+            crash_days: self.read_data(&hash, dataset_files::crash_days)?,
+            name,
+            hash,
+            links: report.links,
+            coverage: report.coverage,
+            months_only: report.recorded.months_only,
+        })
     }
 }
 

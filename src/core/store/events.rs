@@ -7,6 +7,7 @@ use std::path::Path;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use crate::core::models::Validated;
 use crate::core::writing::printable;
 
 /// One line of a worker's event log.
@@ -19,6 +20,8 @@ pub enum Event {
     Begin(usize),
     /// A cell and its next epoch's loss; `None` when that is not finite.
     Loss(usize, Option<f32>),
+    /// A cell, and its scores on validation after the last epoch that it logged.
+    Validation(usize, Validated),
     Log(LogLine),
 }
 
@@ -60,7 +63,7 @@ pub(super) fn read_new(path: &Path, offset: &mut u64, mut take: impl FnMut(Event
     while file.read_until(b'\n', &mut bytes)? > 0 && bytes.ends_with(b"\n") {
         *offset += bytes.len() as u64;
         // A write that a full disk or a kill cut short has the next line joined to it.
-        let start = [&b"{\"log\":"[..], b"{\"loss\":", b"{\"begin\":"];
+        let start = [&b"{\"log\":"[..], b"{\"loss\":", b"{\"begin\":", b"{\"validation\":"];
         let last = || {
             (0..bytes.len())
                 .rfind(|&at| start.iter().any(|start| bytes[at..].starts_with(start)))

@@ -65,16 +65,20 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
 }
 
 pub fn read_about<T: DeserializeOwned>(subject: &str, path: &Path) -> Result<T> {
-    let bytes = read_bytes(path)?;
+    decode_about(subject, &read_bytes(path)?, path)
+}
+
+/// `path` is where the bytes are from.
+pub fn decode_about<T: DeserializeOwned>(subject: &str, bytes: &[u8], path: &Path) -> Result<T> {
     let damaged = || Damaged(path.to_owned());
-    let FormatVersion { format } = serde_json::from_slice(&bytes).map_err(|_| damaged())?;
+    let FormatVersion { format } = serde_json::from_slice(bytes).map_err(|_| damaged())?;
     ensure!(
         format <= FORMAT,
         "cannot read {}: it has format {format}, from a newer roadrisk",
         path.display()
     );
-    ensure!(bytes.starts_with(UNSEALED) || is_sealed(subject, &bytes), damaged());
-    Ok(serde_json::from_slice(&bytes).map_err(|_| damaged())?)
+    ensure!(bytes.starts_with(UNSEALED) || is_sealed(subject, bytes), damaged());
+    Ok(serde_json::from_slice(bytes).map_err(|_| damaged())?)
 }
 
 /// Of a file that should be there.

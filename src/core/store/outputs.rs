@@ -2,12 +2,13 @@
 //! own from the user's, and from one that the user has changed since.
 
 use std::fs::{self, File};
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
 use super::Workspace;
-use crate::core::writing::{write_file, write_file_once};
+use crate::core::writing::{fill_file, fill_file_once};
 
 /// Where to write, and whether a file of the user's may be lost.
 #[derive(Clone, Debug)]
@@ -39,23 +40,55 @@ impl Workspace {
         Ok(())
     }
 
-    /// A link or a pipe stays what it is, and is written through.
     pub fn write_output(&self, destination: &Destination, bytes: &[u8]) -> Result<()> {
+        self.stream_output(destination, |output| Ok(output.write_all(bytes)?))
+    }
+
+    /// For more than should be held at once. A link or a pipe stays what it is, and is written through.
+    pub fn stream_output(
+        &self,
+        destination: &Destination,
+        fill: impl FnOnce(&mut dyn Write) -> Result<()>,
+    ) -> Result<()> {
         let path = &destination.path;
         let is_free = path.symlink_metadata().is_err();
         self.check_destination(destination)?;
+        let mut hasher = blake3::Hasher::new();
+        let fill = |file: &mut dyn Write| {
+            let mut output = BufWriter::with_capacity(1 << 16, Hashed { file, hasher: &mut hasher });
+            fill(&mut output)?;
+            Ok(output.flush()?)
+        };
         if is_free {
-            ensure!(write_file_once(path, bytes)?, taken(path));
+            ensure!(fill_file_once(path, fill)?, taken(path));
         } else if let Some(target) = path.canonicalize().ok().filter(|target| target.is_file()) {
-            write_file(&target, bytes)?;
+            fill_file(&target, fill)?;
         } else {
-            fs::write(path, bytes).with_context(|| format!("cannot write {}", path.display()))?;
+            let written = File::create(path).map_err(Into::into).and_then(|mut file| fill(&mut file));
+            written.with_context(|| format!("cannot write {}", path.display()))?;
         }
         // If it cannot be remembered, replacing it will take `force`.
-        let folder = self.outputs_of_length(bytes.len() as u64);
+        let folder = self.outputs_of_length(hasher.count());
         let _ = fs::create_dir_all(&folder)
-            .and_then(|()| File::create(folder.join(blake3::hash(bytes).to_string())));
+            .and_then(|()| File::create(folder.join(hasher.finalize().to_string())));
         Ok(())
+    }
+}
+
+struct Hashed<'a> {
+    file: &'a mut dyn Write,
+    hasher: &'a mut blake3::Hasher,
+}
+
+impl Write for Hashed<'_> {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        let written = self.file.write(bytes)?;
+        self.hasher.update(&bytes[..written]);
+        Ok(written)
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        self.file.flush()
     }
 }
 

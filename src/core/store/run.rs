@@ -17,7 +17,7 @@ use crate::core::experiment::Spec;
 use crate::core::names::{check_name, unknown};
 use crate::core::writing::write_folder;
 
-const SUBFOLDERS: [&str; 5] = ["cells", "claims", "attempts", "checkpoints", "revisions"];
+const SUBFOLDERS: [&str; 6] = ["cells", "fits", "claims", "attempts", "checkpoints", "revisions"];
 
 /// A stored experiment.
 #[derive(Clone, Debug)]

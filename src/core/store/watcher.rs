@@ -9,16 +9,35 @@ use super::events::read_new;
 use super::heartbeat::Life;
 use super::{Event, LogLine, Run, RunState, Status};
 use crate::core::experiment::CellResult;
+use crate::core::models::{Curve, Validated};
 
 /// What the workers' logs say of one cell.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CellProgress {
     /// One for each epoch so far; NaN where the loss was not finite.
     pub losses: Arc<Vec<f32>>,
+    /// With the epochs after which they were taken.
+    pub validation: Arc<Vec<(usize, Validated)>>,
     pub is_running: bool,
     pub has_error: bool,
     /// The attempt that began it last.
     attempt: Option<String>,
+}
+
+impl CellProgress {
+    pub fn curve(&self) -> Curve {
+        let losses = self.losses.iter().map(|&loss| loss.is_finite().then_some(loss)).collect();
+        Curve { losses, validation: self.validation.to_vec() }
+    }
+}
+
+/// The cell's, unless another attempt has begun it since.
+fn progress_of<'a>(
+    cells: &'a mut [CellProgress],
+    cell: usize,
+    attempt: &str,
+) -> Option<&'a mut CellProgress> {
+    cells.get_mut(cell).filter(|progress| progress.attempt.as_deref() == Some(attempt))
 }
 
 /// Copies share their losses.
@@ -73,12 +92,13 @@ impl Watcher {
                             CellProgress { attempt: Some(attempt.clone()), ..CellProgress::default() };
                     }
                     Event::Loss(cell, loss) => {
-                        let progress = self
-                            .cells
-                            .get_mut(cell)
-                            .filter(|progress| progress.attempt.as_ref() == Some(&attempt));
-                        if let Some(progress) = progress {
+                        if let Some(progress) = progress_of(&mut self.cells, cell, &attempt) {
                             Arc::make_mut(&mut progress.losses).push(loss.unwrap_or(f32::NAN));
+                        }
+                    }
+                    Event::Validation(cell, scores) => {
+                        if let Some(progress) = progress_of(&mut self.cells, cell, &attempt) {
+                            Arc::make_mut(&mut progress.validation).push((progress.losses.len(), scores));
                         }
                     }
                     Event::Log(line) => {

@@ -15,27 +15,36 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-fn staged(path: &Path, bytes: &[u8]) -> Result<NamedTempFile> {
+fn staged(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<NamedTempFile> {
     let mut file = Builder::new()
         .prefix(TEMPORARY)
         .permissions(Permissions::from_mode(0o666))
         .tempfile_in(folder_of(path))?;
-    file.write_all(bytes)?;
+    fill(&mut file)?;
     file.as_file().sync_all()?;
     Ok(file)
 }
 
-pub fn write_file(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    let write = || anyhow::Ok(staged(path, bytes.as_ref())?.persist(path).map(drop)?);
+pub fn fill_file(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let write = || anyhow::Ok(staged(path, fill)?.persist(path).map(drop)?);
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Leaves an existing file as it is, and then returns false.
-pub fn write_file_once(path: &Path, bytes: impl AsRef<[u8]>) -> Result<bool> {
-    let write = || anyhow::Ok(staged(path, bytes.as_ref())?.persist_noclobber(path).map(|_| true)?);
+pub fn fill_file_once(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<bool> {
+    let write = || anyhow::Ok(staged(path, fill)?.persist_noclobber(path).map(|_| true)?);
     write()
         .or_else(|error| if path.is_file() { Ok(false) } else { Err(error) })
         .with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn write_file(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    fill_file(path, |file| Ok(file.write_all(bytes.as_ref())?))
+}
+
+/// As [`fill_file_once`].
+pub fn write_file_once(path: &Path, bytes: impl AsRef<[u8]>) -> Result<bool> {
+    fill_file_once(path, |file| Ok(file.write_all(bytes.as_ref())?))
 }
 
 pub fn make_folder(path: &Path) -> Result<()> {

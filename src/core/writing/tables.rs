@@ -34,16 +34,23 @@ pub fn write_parquet(path: &Path, columns: Vec<Column>) -> Result<()> {
 
 /// For a table too large to hold: each part is a row group. The file is not whole until it returns.
 pub fn write_parquet_in_parts(path: &Path, parts: impl IntoIterator<Item = Vec<Column>>) -> Result<()> {
-    let mut parts = parts.into_iter().map(DataFrame::new_infer_height);
+    stream_parquet(BufWriter::new(File::create(path)?), parts.into_iter().map(Ok))
+}
+
+/// Each part is a row group.
+pub fn stream_parquet(
+    mut output: impl Write,
+    parts: impl Iterator<Item = Result<Vec<Column>>>,
+) -> Result<()> {
+    let mut parts = parts.map(|columns| anyhow::Ok(DataFrame::new_infer_height(columns?)?));
     let Some(first) = parts.next().transpose()? else { return Ok(()) };
-    let mut file = BufWriter::new(File::create(path)?);
-    let mut writer = ParquetWriter::new(&mut file).set_parallel(false).batched(first.schema())?;
+    let mut writer = ParquetWriter::new(&mut output).set_parallel(false).batched(first.schema())?;
     for part in [Ok(first)].into_iter().chain(parts) {
         writer.write_batch(&part?)?;
     }
     writer.finish()?;
     drop(writer);
-    Ok(file.flush()?)
+    Ok(output.flush()?)
 }
 
 /// For more records than should be held at once. Each has exactly these `columns`.

@@ -14,6 +14,10 @@ use crate::tui::Theme;
 pub fn draw_months(frame: &mut Frame, area: Rect, report: &Report, theme: Theme) {
     let coverage = &report.coverage;
     let months = &report.by_month;
+    if months.is_empty() {
+        panel(frame, area, "No crash records", theme);
+        return;
+    }
     let gaps = if coverage.gaps.is_empty() {
         "no gaps".to_owned()
     } else {

@@ -33,6 +33,19 @@ pub struct Placed {
     pub recorded: Recorded,
 }
 
+impl Placed {
+    /// For a town that has roads and no records.
+    pub fn nothing() -> Self {
+        Self {
+            crashes: Vec::new(),
+            snap_distances: Vec::new(),
+            rejects: Rejects::default(),
+            coverage: Coverage::nothing_before(crate::core::dataset::Day(0)),
+            recorded: Recorded::default(),
+        }
+    }
+}
+
 pub fn place(
     tables: Opened,
     roads: &Roads,

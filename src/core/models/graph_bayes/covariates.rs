@@ -4,7 +4,7 @@ use geo::{Distance, Euclidean};
 
 use super::super::empirical_bayes::LENGTH;
 use super::surroundings::Surroundings;
-use crate::core::dataset::{Past, Period, Source};
+use crate::core::dataset::{Day, Past, Period, Source};
 use crate::core::features::{Group, Scaling, Standard};
 use crate::core::stats::mean;
 
@@ -14,6 +14,9 @@ const STREET_SCALES: [f64; 2] = [100.0, 600.0];
 const NEARBY_SCALES: [f64; 2] = [60.0, 250.0];
 /// In units of the mean link's count. It keeps the logarithm of an empty neighbourhood finite.
 const FLOOR: f64 = 0.1;
+
+/// The first columns, which need nothing but roads and crashes.
+pub const COLUMNS_OF_ANY_TOWN: usize = 23;
 
 const STREET: &str = "its street";
 const JUNCTIONS: &str = "its junctions";
@@ -31,16 +34,20 @@ const SOURCES: [(Source, &str); 4] = [
 pub struct WeightedCrashes {
     pub counts: Vec<f64>,
     /// For each end of each link, its crashes weighted by their nearness to that end, at each scale.
-    near_ends: Vec<[f64; 3]>,
+    pub near_ends: Vec<[f64; 3]>,
     /// The days that the counts stand for.
     pub days: f64,
 }
 
 impl WeightedCrashes {
-    pub fn new(past: Past, period: Period, half_life: f64) -> Self {
+    /// Of the days in the period that are used.
+    pub fn new(past: Past, period: Period, half_life: f64, is_used: impl Fn(Day) -> bool) -> Self {
         let decay = |age: i32| 0.5f64.powf(f64::from(age) / half_life);
         let by_age: Vec<f64> = (0..period.days()).map(decay).collect();
-        let covered = |age: &i32| past.covered_days(Period::starting(period.last - *age, 1)) > 0;
+        let covered = |age: &i32| {
+            let day = period.last - *age;
+            is_used(day) && past.covered_days(Period::starting(day, 1)) > 0
+        };
         let weights = (0..period.days()).filter(covered).map(|age| by_age[age as usize]);
         let (sum, squares) =
             weights.fold((0.0, 0.0), |(sum, squares), weight| (sum + weight, squares + weight * weight));
@@ -50,7 +57,7 @@ impl WeightedCrashes {
         let links = past.network().link_count();
         let mut evidence =
             Self { counts: vec![0.0; links], near_ends: vec![[0.0; 3]; 2 * links], days: scale * sum };
-        for crash in past.all_crashes(period) {
+        for crash in past.all_crashes(period).iter().filter(|crash| is_used(crash.day)) {
             let link = crash.link as usize;
             let weight = scale * by_age[(period.last - crash.day) as usize];
             evidence.counts[link] += weight;
@@ -151,6 +158,7 @@ pub fn covariates(
         };
         columns.push((LAYOUT, each(&|link| count(link) as f64)));
     }
+    assert_eq!(columns.len(), COLUMNS_OF_ANY_TOWN);
     for (source, label) in SOURCES {
         for feature in Group::Covariates(source).features(past) {
             let values = feature.column(past).into_iter().step_by(past.copies());

@@ -8,8 +8,9 @@ mod surroundings;
 
 use anyhow::Result;
 
-use self::covariates::{WeightedCrashes, covariates};
-use self::surroundings::Surroundings;
+use self::covariates::covariates;
+pub(super) use self::covariates::{COLUMNS_OF_ANY_TOWN, WeightedCrashes};
+pub(super) use self::surroundings::Surroundings;
 use super::options::{LOOKBACK, option};
 use super::{Fit, Forecast, Model, ModelInfo, Monitor, Prior, Task};
 use crate::core::dataset::{DAYS_IN_YEAR, Past, Period};
@@ -43,32 +44,48 @@ struct GraphBayes {
     half_life: Option<i32>,
 }
 
+/// Each link's crashes, beside what may explain them.
+pub(super) struct Regression {
+    pub evidence: WeightedCrashes,
+    /// Standardised.
+    pub columns: Vec<Vec<f64>>,
+    labels: Vec<&'static str>,
+    groups: Vec<usize>,
+}
+
+impl Regression {
+    pub fn new(past: Past, around: &Surroundings, evidence: WeightedCrashes) -> Self {
+        let (labels, columns) = covariates(past, around, &evidence).into_iter().unzip();
+        let groups = past.segments().iter().step_by(past.copies()).map(|segment| segment.class).collect();
+        Self { evidence, columns, labels, groups }
+    }
+
+    fn with_design<T>(&self, read: impl FnOnce(&Design) -> T) -> T {
+        let columns: Vec<&[f64]> = self.columns.iter().map(Vec::as_slice).collect();
+        read(&Design {
+            counts: &self.evidence.counts,
+            covariates: &columns,
+            groups: &self.groups,
+            ridge: RIDGE,
+        })
+    }
+
+    pub fn fit(&self) -> NegativeBinomial {
+        self.with_design(NegativeBinomial::fit)
+    }
+}
+
 impl GraphBayes {
-    fn regress<T>(
-        self,
-        past: Past,
-        around: &Surroundings,
-        read: impl FnOnce(&NegativeBinomial, &Design, &[&'static str], f64) -> T,
-    ) -> T {
+    fn regression(self, past: Past, around: &Surroundings) -> Regression {
         let period = past.lookback(self.lookback);
-        let evidence = WeightedCrashes::new(
-            past,
-            period,
-            self.half_life.map_or_else(|| usual_half_life(past, period), f64::from),
-        );
-        let (labels, columns): (Vec<&str>, Vec<Vec<f64>>) =
-            covariates(past, around, &evidence).into_iter().unzip();
-        let groups: Vec<usize> =
-            past.segments().iter().step_by(past.copies()).map(|segment| segment.class).collect();
-        let columns: Vec<&[f64]> = columns.iter().map(Vec::as_slice).collect();
-        let design = Design { counts: &evidence.counts, covariates: &columns, groups: &groups, ridge: RIDGE };
-        read(&NegativeBinomial::fit(&design), &design, &labels, evidence.days)
+        let half_life = self.half_life.map_or_else(|| usual_half_life(past, period), f64::from);
+        Regression::new(past, around, WeightedCrashes::new(past, period, half_life, |_| true))
     }
 }
 
 /// The time in which the mean link has two crashes, within bounds. Where crashes are dense, old
 /// ones add little but what has since changed.
-fn usual_half_life(past: Past, period: Period) -> f64 {
+pub(super) fn usual_half_life(past: Past, period: Period) -> f64 {
     let link_days = f64::from(past.covered_days(period)) * past.network().link_count() as f64;
     (2.0 * link_days / past.all_crashes(period).len().max(1) as f64)
         .clamp(2.0 * DAYS_IN_YEAR, 10.0 * DAYS_IN_YEAR)
@@ -76,7 +93,9 @@ fn usual_half_life(past: Past, period: Period) -> f64 {
 
 impl Model for GraphBayes {
     fn prior(&self, past: Past) -> Prior {
-        self.regress(past, &Surroundings::new(past.network()), Prior::of)
+        let regression = self.regression(past, &Surroundings::new(past.network()));
+        let fit = regression.fit();
+        regression.with_design(|design| Prior::of(&fit, design, &regression.labels, regression.evidence.days))
     }
 
     fn fit(&self, task: &Task, _: &mut dyn Monitor) -> Result<Fit> {
@@ -84,14 +103,9 @@ impl Model for GraphBayes {
         let cadence = task.cadence;
         let around = Surroundings::new(task.past.network());
         Ok(Fit::of(move |past| {
-            model.regress(past, &around, |fit, design, _, days| {
-                // A link's crashes all go to its first twin.
-                let segments = fit
-                    .expected(design.counts)
-                    .into_iter()
-                    .flat_map(|link| [link, 0.0].into_iter().take(past.copies()));
-                Forecast::from_totals(segments, days, cadence)
-            })
+            let regression = model.regression(past, &around);
+            let expected = regression.fit().expected(&regression.evidence.counts);
+            Forecast::from_totals(past.on_first_twins(expected), regression.evidence.days, cadence)
         }))
     }
 }

@@ -11,13 +11,19 @@ use burn::backend::autodiff::ops::{Backward, Ops, OpsKind};
 use burn::prelude::{Backend, Tensor, s};
 use burn::tensor::TensorPrimitive;
 
+use super::operands::{check_logits, check_shape};
 use super::{
-    DenseOptions, Kernels, Matrix, Neighbourhoods, RowIndex, SIMD_WIDTH, Selective, SelectivelyTraced,
-    Targets, Traced, Tracked,
+    AttendByHead, AttendGruLoss, AttendOperands, ByHeadOperands, DenseOperands, DenseOptions, Gather,
+    GraphIndex, GruOperands, GruParameters, Kernels, Matrix, Neighbourhoods, RowIndex, SIMD_WIDTH,
+    SequenceOperands, Targets, Traced, Tracked,
 };
+
+/// A pullback that is told which gradients are wanted.
+type Selective<B, const N: usize> = Box<dyn FnOnce(Matrix<B>, [bool; N]) -> [Option<Matrix<B>>; N] + Send>;
 
 /// `input · weights`. A side that needs no gradient gets none.
 pub fn linear<B: Kernels>(input: Tracked<B>, weights: Tracked<B>) -> Tracked<B> {
+    check_shape("weights", &weights, [input.dims()[1], weights.dims()[1]]);
     record_wanted([input, weights], |[input, weights]| {
         let output = B::product(input.clone(), weights.clone());
         let pullback = move |gradient: Matrix<B>, [for_input, for_weights]: [bool; 2]| {
@@ -32,7 +38,7 @@ pub fn linear<B: Kernels>(input: Tracked<B>, weights: Tracked<B>) -> Tracked<B> 
 
 /// `rows` copies of one row. Burn's broadcast would sum the gradient on one GPU thread a column.
 pub fn repeat<B: Kernels>(row: Tracked<B>, rows: usize) -> Tracked<B> {
-    record([row], |[row]| {
+    record([row], |[row]: [Matrix<B>; 1]| {
         let pullback = move |gradient: Matrix<B>| {
             let ones = Matrix::ones([rows, SIMD_WIDTH], &gradient.device());
             [B::transposed_product(ones, gradient).slice(s![..1, ..])]
@@ -42,36 +48,95 @@ pub fn repeat<B: Kernels>(row: Tracked<B>, rows: usize) -> Tracked<B> {
     })
 }
 
-pub fn dense<B: Kernels>(inputs: [Tracked<B>; 3], dense_options: &DenseOptions<B>) -> Tracked<B> {
-    record_wanted(inputs, |inputs| B::dense(inputs, dense_options))
+/// Weighted sums of a table's rows, one block wide.
+pub fn gather<B: Kernels>(table: Tracked<B>, sums: &Gather<B>) -> Tracked<B> {
+    check_shape("table", &table, [sums.backward.rows(), table.dims()[1]]);
+    record([table], |[table]: [Matrix<B>; 1]| {
+        let transposed = sums.backward.clone();
+        let pullback = move |gradient| [B::sparse_product(&transposed, gradient)];
+        (B::sparse_product(&sums.forward, table), Box::new(pullback))
+    })
 }
 
-pub fn attend<B: Kernels>(inputs: [Tracked<B>; 2], graph: &Neighbourhoods<B>) -> Tracked<B> {
-    record(inputs, |inputs| B::attend(inputs, graph))
+pub fn dense<B: Kernels>(operands: DenseOperands<Tracked<B>>, dense_options: &DenseOptions<B>) -> Tracked<B> {
+    operands.check(dense_options);
+    record_wanted(operands.into(), |inputs: [Matrix<B>; 3]| {
+        let (output, pullback) = B::dense(inputs.into(), dense_options);
+        (
+            output,
+            Box::new(move |gradient, wanted| pullback(gradient, DenseOperands::from(wanted).table).into()),
+        )
+    })
 }
 
-pub fn gru<B: Kernels>(inputs: [Tracked<B>; 5], rows: &RowIndex<B>) -> Tracked<B> {
-    record(inputs, |inputs| B::gru(inputs, rows))
+pub fn attend<B: Kernels>(operands: AttendOperands<Tracked<B>>, graph: &Neighbourhoods<B>) -> Tracked<B> {
+    operands.check(graph);
+    record(operands.into(), |operands| B::attend(operands, graph))
+}
+
+pub fn attend_by_head<B: Kernels>(
+    kernel: AttendByHead<B>,
+    operands: ByHeadOperands<Tracked<B>>,
+    graph: &GraphIndex<B>,
+) -> Tracked<B> {
+    operands.check(graph.starts.dims()[0] - 1);
+    record(operands.into(), |operands| kernel(operands, graph))
+}
+
+pub fn gru<B: Kernels>(
+    table: Tracked<B>,
+    parameters: GruParameters<Tracked<B>>,
+    rows: &RowIndex<B>,
+) -> Tracked<B> {
+    let width = table.dims()[1];
+    check_shape("table", &table, [rows.rows(), width]);
+    parameters.check(width, rows);
+    record(parameters.with_table(table).into(), |operands: GruOperands<Matrix<B>>| B::gru(operands, rows))
 }
 
 pub fn loss<B: Kernels>(logits: Tracked<B>, targets: &Targets<B>) -> Tracked<B> {
-    record([logits], |[logits]| B::loss(logits, targets))
+    check_logits(logits.dims(), targets);
+    record([logits], |[logits]: [Matrix<B>; 1]| {
+        let (loss, pullback) = B::loss(logits, targets);
+        (loss, Box::new(move |gradient| [pullback(gradient)]))
+    })
+}
+
+/// The loss of an affine head over a GRU over attention.
+pub fn attend_gru_loss<B: Kernels>(
+    kernel: AttendGruLoss<B>,
+    attention: AttendOperands<Tracked<B>>,
+    gru: GruParameters<Tracked<B>>,
+    [head_weights, head_bias]: [Tracked<B>; 2],
+    graph: &Neighbourhoods<B>,
+    targets: &Targets<B>,
+) -> Tracked<B> {
+    let hidden = gru.check(attention.check(graph), &graph.output);
+    let logits = head_weights.dims()[1];
+    check_shape("head_weights", &head_weights, [hidden, logits]);
+    check_shape("head_bias", &head_bias, [1, logits]);
+    check_logits([graph.output.segments * graph.output.instances, logits], targets);
+    let operands = SequenceOperands::new(attention, gru, head_weights, head_bias);
+    record(operands.into(), |operands| kernel(operands, graph, targets))
 }
 
 /// Puts any kernel on the tape.
-pub fn record<B: Backend, const N: usize>(
+fn record<B: Backend, const N: usize, Operands>(
     inputs: [Tracked<B>; N],
-    run: impl FnOnce([Matrix<B>; N]) -> Traced<B, N>,
-) -> Tracked<B> {
+    run: impl FnOnce(Operands) -> Traced<B, Operands>,
+) -> Tracked<B>
+where
+    Operands: From<[Matrix<B>; N]> + Into<[Matrix<B>; N]> + 'static,
+{
     record_wanted(inputs, |inputs| {
-        let (output, pullback) = run(inputs);
-        (output, Box::new(move |gradient, _| pullback(gradient).map(Some)))
+        let (output, pullback) = run(inputs.into());
+        (output, Box::new(move |gradient, _| pullback(gradient).into().map(Some)))
     })
 }
 
 fn record_wanted<B: Backend, const N: usize>(
     inputs: [Tracked<B>; N],
-    run: impl FnOnce([Matrix<B>; N]) -> SelectivelyTraced<B, N>,
+    run: impl FnOnce([Matrix<B>; N]) -> (Matrix<B>, Selective<B, N>),
 ) -> Tracked<B> {
     let inputs = inputs.map(|input| input.into_primitive().tensor());
     let nodes = from_fn(|index| inputs[index].node.clone());

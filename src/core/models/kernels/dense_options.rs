@@ -92,7 +92,8 @@ impl<B: Backend> Sparse<B> {
         for terms in rows {
             starts.push(starts[starts.len() - 1] + terms.len() as u32);
         }
-        let (list, weights): (Vec<u32>, Vec<f32>) = rows.iter().flatten().copied().unzip();
+        // A GPU has no empty buffers, so there is a last term that no row uses.
+        let (list, weights): (Vec<u32>, Vec<f32>) = rows.iter().flatten().copied().chain([(0, 0.0)]).unzip();
         Self {
             starts: upload(&starts, device),
             weights: Matrix::from_data(TensorData::new(weights, [1, list.len()]), device),

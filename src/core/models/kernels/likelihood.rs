@@ -36,6 +36,14 @@ impl Likelihood {
         }
     }
 
+    /// What it is given of a step with this many crashes.
+    pub fn target(self, crashes: u32) -> f32 {
+        match self {
+            Self::Bernoulli { .. } => f32::from(crashes > 0),
+            _ => crashes as f32,
+        }
+    }
+
     /// The expected target, given each block's logit.
     pub fn mean(self, logit: impl Fn(usize) -> f64) -> f64 {
         let softplus = |x: f64| (-x.abs()).exp().ln_1p() + x.max(0.0);

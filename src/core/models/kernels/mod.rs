@@ -11,14 +11,18 @@ mod dense_options;
 pub mod gpu;
 mod index;
 mod likelihood;
+mod operands;
 
 use burn::backend::Autodiff;
 use burn::prelude::{Backend, Tensor};
 
-pub use autodiff::{attend, dense, gru, linear, loss, record, repeat};
-pub use dense_options::{Activation, DenseOptions, Gather, Terms};
+pub use autodiff::{attend, attend_by_head, attend_gru_loss, dense, gather, gru, linear, loss, repeat};
+pub use dense_options::{Activation, DenseOptions, Gather, Sparse, Terms};
 pub use index::{GraphIndex, Neighbourhoods, RowIndex};
 pub use likelihood::{Likelihood, Targets};
+pub use operands::{
+    AttendOperands, ByHeadOperands, DenseOperands, GruOperands, GruParameters, SequenceOperands,
+};
 
 /// The widest vector of any processor, in `f32`.
 pub const SIMD_WIDTH: usize = 16;
@@ -40,18 +44,22 @@ const TARGET: usize = 3;
 pub type Matrix<B> = Tensor<B, 2>;
 /// A matrix that gradients flow through.
 pub type Tracked<B> = Matrix<Autodiff<B>>;
-/// Turns the gradient of an operation's output into the gradients of its `N` inputs.
-pub type Pullback<B, const N: usize> = Box<dyn FnOnce(Matrix<B>) -> [Matrix<B>; N] + Send>;
-/// An output, and what turns its gradient into those of the `N` inputs.
-pub type Traced<B, const N: usize> = (Matrix<B>, Pullback<B, N>);
-/// A pullback that is told which gradients are wanted.
-type Selective<B, const N: usize> = Box<dyn FnOnce(Matrix<B>, [bool; N]) -> [Option<Matrix<B>>; N] + Send>;
-/// Like [`Traced`], but it finds only the gradients that are asked for.
-pub type SelectivelyTraced<B, const N: usize> = (Matrix<B>, Selective<B, N>);
+/// Turns the gradient of an operation's output into the `Gradients` of its inputs.
+pub type Pullback<B, Gradients> = Box<dyn FnOnce(Matrix<B>) -> Gradients + Send>;
+/// An output, and its pullback.
+pub type Traced<B, Gradients> = (Matrix<B>, Pullback<B, Gradients>);
 /// A backend's quicker attention for narrow heads.
-pub type AttendByHead<B> = fn([Matrix<B>; 5], &GraphIndex<B>) -> Traced<B, 5>;
+pub type AttendByHead<B> =
+    fn(ByHeadOperands<Matrix<B>>, &GraphIndex<B>) -> Traced<B, ByHeadOperands<Matrix<B>>>;
 /// A backend's attention, GRU and loss as one pass.
-pub type AttendGruLoss<B> = fn([Matrix<B>; 8], &Neighbourhoods<B>, &Targets<B>) -> Traced<B, 8>;
+pub type AttendGruLoss<B> = fn(
+    SequenceOperands<Matrix<B>>,
+    &Neighbourhoods<B>,
+    &Targets<B>,
+) -> Traced<B, SequenceOperands<Matrix<B>>>;
+/// A dense layer's output, and a pullback that is told whether the table needs a gradient.
+pub type DenseTraced<B> =
+    (Matrix<B>, Box<dyn FnOnce(Matrix<B>, bool) -> DenseOperands<Option<Matrix<B>>> + Send>);
 
 pub fn padded(width: usize) -> usize {
     width.next_multiple_of(SIMD_WIDTH)
@@ -74,13 +82,10 @@ pub trait Kernels: Backend {
     const SEQUENCES_PER_BATCH: usize;
     /// Reading the loss waits for the device, so it is done this rarely.
     const EPOCHS_PER_REPORT: usize;
-    /// [`Self::attend`], [`Self::gru`], an affine head and [`Self::loss`] in one pass, where that
-    /// is faster. Its inputs are attention's, the GRU's after its table, and the head's weights and bias.
+    /// [`Self::attend`], [`Self::gru`], an affine head and [`Self::loss`] in one pass, where that is faster.
     const ATTEND_GRU_LOSS: Option<AttendGruLoss<Self>> = None;
 
-    /// [`Self::attend`] on one row for each segment, where that is faster. Its inputs are the values,
-    /// the residual or one row of it for all, each head's source and target scores, and which
-    /// channels are in which head.
+    /// [`Self::attend`] on one row for each segment, where that is faster.
     const ATTEND_BY_HEAD: Option<AttendByHead<Self>> = None;
 
     /// Gives back the device's memory that this thread no longer uses.
@@ -92,21 +97,27 @@ pub trait Kernels: Backend {
     /// `leftᵀ · right`
     fn transposed_product(left: Matrix<Self>, right: Matrix<Self>) -> Matrix<Self>;
 
-    /// Graph attention with a residual and ReLU. The inputs are a table and its shared rows, in four
-    /// blocks of `C` columns: value `z`, residual `k`, source score `s` and target score `t`. Each
-    /// head's scores are repeated over its channels. For every channel:
+    /// `sums · table`
+    fn sparse_product(sums: &Sparse<Self>, table: Matrix<Self>) -> Matrix<Self>;
+
+    /// Graph attention with a residual and ReLU. With value `z`, residual `k`, source score `s` and target
+    /// score `t`, for every channel:
     ///
     /// `out_i = ReLU(k_i + Σ_j softmax_j(LeakyReLU(s_j + t_i)) z_j)`, over the neighbours `j` of `i`.
-    fn attend(inputs: [Matrix<Self>; 2], graph: &Neighbourhoods<Self>) -> Traced<Self, 2>;
+    fn attend(
+        operands: AttendOperands<Matrix<Self>>,
+        graph: &Neighbourhoods<Self>,
+    ) -> Traced<Self, AttendOperands<Matrix<Self>>>;
 
-    /// The last state `[sequences, H]` of PyTorch's GRU, from a zero state. The inputs are a table
-    /// `[rows, C]`, input weights `[C, 3H]`, the input gates' shared rows `[steps, 3H]` with their
-    /// bias, state weights `[H, 3H]` and state bias `[1, 3H]`. Gates are reset, update, candidate.
-    fn gru(inputs: [Matrix<Self>; 5], rows: &RowIndex<Self>) -> Traced<Self, 5>;
+    /// The last state `[sequences, H]` of PyTorch's GRU, from a zero state.
+    fn gru(
+        operands: GruOperands<Matrix<Self>>,
+        rows: &RowIndex<Self>,
+    ) -> Traced<Self, GruOperands<Matrix<Self>>>;
 
-    /// `activation(input · weights + bias)`. The inputs are a table, the weights and the bias.
-    fn dense(inputs: [Matrix<Self>; 3], dense_options: &DenseOptions<Self>) -> SelectivelyTraced<Self, 3>;
+    /// `activation(input · weights + bias)`
+    fn dense(operands: DenseOperands<Matrix<Self>>, dense_options: &DenseOptions<Self>) -> DenseTraced<Self>;
 
     /// The negative log-likelihood `[1, 1]`, averaged within each instance and summed over them.
-    fn loss(logits: Matrix<Self>, targets: &Targets<Self>) -> Traced<Self, 1>;
+    fn loss(logits: Matrix<Self>, targets: &Targets<Self>) -> Traced<Self, Matrix<Self>>;
 }

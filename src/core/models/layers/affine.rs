@@ -4,7 +4,7 @@ use burn::backend::Autodiff;
 use burn::prelude::{Backend, Module};
 
 use super::weights::{Blocks, Initialiser, Weights, fan_in_bound};
-use crate::core::models::kernels::{DenseOptions, Kernels, Tracked, dense};
+use crate::core::models::kernels::{DenseOperands, DenseOptions, Kernels, Tracked, dense};
 
 /// `x W + b`
 #[derive(Module, Debug)]
@@ -35,6 +35,6 @@ impl<B: Kernels> Affine<Autodiff<B>> {
     }
 
     pub fn forward(&self, table: Tracked<B>, dense_options: &DenseOptions<B>) -> Tracked<B> {
-        dense([table, self.weights.val(), self.bias.val()], dense_options)
+        dense(DenseOperands { table, weights: self.weights.val(), bias: self.bias.val() }, dense_options)
     }
 }

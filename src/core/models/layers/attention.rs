@@ -7,8 +7,8 @@ use super::Affine;
 use super::compressed::{CompressedSequence, shared_affine};
 use super::weights::{Blocks, Initialiser, Weights, glorot_bound};
 use crate::core::models::kernels::{
-    DenseOptions, Kernels, Matrix, Neighbourhoods, SIMD_WIDTH, Tracked, attend, dense, linear, padded,
-    record, repeat,
+    AttendOperands, ByHeadOperands, DenseOperands, DenseOptions, Kernels, Matrix, Neighbourhoods, SIMD_WIDTH,
+    Tracked, attend, attend_by_head, dense, linear, padded, repeat,
 };
 
 /// `out_i = ReLU(Σ_j α_ij z_j + b + R x_i + b_R)`, with `z = M x` and, for each head,
@@ -72,34 +72,42 @@ impl<B: Kernels> Attention<Autodiff<B>> {
         let [source, target] = self.score_weights().map(|weights| linear(input.clone(), weights));
         let residual = match &self.residual {
             Some(one) => {
-                dense([beside, one.weights.val(), one.bias.val() + self.bias.val()], &DenseOptions::AFFINE)
+                let bias = one.bias.val() + self.bias.val();
+                dense(
+                    DenseOperands { table: beside, weights: one.weights.val(), bias },
+                    &DenseOptions::AFFINE,
+                )
             }
             None => self.bias.val(),
         };
         if let Some(kernel) = B::ATTEND_BY_HEAD {
-            return record([values, residual, source, target, self.membership.clone()], |inputs| {
-                kernel(inputs, &graph.graph)
-            });
+            let membership = self.membership.clone();
+            return attend_by_head(
+                kernel,
+                ByHeadOperands { values, residual, source, target, membership },
+                &graph.graph,
+            );
         }
         let residual = if self.residual.is_some() { residual } else { repeat(residual, values.dims()[0]) };
         let table =
             Matrix::cat(vec![values, residual, self.to_channels(source), self.to_channels(target)], 1);
-        attend(
-            [table.clone(), Matrix::zeros([graph.input.instances, table.dims()[1]], &table.device())],
-            graph,
-        )
+        let shared = Matrix::zeros([graph.input.instances, table.dims()[1]], &table.device());
+        attend(AttendOperands { table, shared }, graph)
     }
 
     /// The kernel's inputs. The scores are linear in the input, so they come out of the same product
     /// as the values.
-    pub(super) fn project(&self, input: CompressedSequence<B>) -> [Tracked<B>; 2] {
+    pub(super) fn project(&self, input: CompressedSequence<B>) -> AttendOperands<Tracked<B>> {
         let values = self.values.val();
         let residual = self.residual.as_ref().expect("a layer on every step has a residual");
         let zeros = self.bias.val().zeros_like();
         let [source, target] = self.score_weights().map(|weights| self.to_channels(weights));
         let weights = Matrix::cat(vec![values, residual.weights.val(), source, target], 1);
         let bias = Matrix::cat(vec![self.bias.val(), residual.bias.val(), zeros.clone(), zeros], 1);
-        [linear(input.table, weights.clone()), shared_affine(input.shared, &input.rows, weights, bias)]
+        AttendOperands {
+            table: linear(input.table, weights.clone()),
+            shared: shared_affine(input.shared, &input.rows, weights, bias),
+        }
     }
 
     /// `[inputs, heads]`, for the source and the target.

@@ -4,16 +4,11 @@ use burn::prelude::{Backend, TensorData};
 
 use super::CompressedSequence;
 use crate::core::dataset::Neighbours;
-use crate::core::features::{Inputs, Rows};
+use crate::core::features::Rows;
 use crate::core::models::kernels::{
     GraphIndex, Kernels, Likelihood, Matrix, Neighbourhoods, RowIndex, Targets, padded,
 };
-
-/// Scaled features, and the crashes that followed as `[step][segment]`.
-pub struct Instance {
-    pub inputs: Inputs,
-    pub counts: Vec<Vec<u32>>,
-}
+use crate::core::models::sequences::Instance;
 
 /// The line graph, on the host and on the device.
 pub struct Graph<B: Backend> {
@@ -32,6 +27,16 @@ pub struct Batch<B: Kernels> {
     /// For attention over one row for each sequence.
     pub once: Neighbourhoods<B>,
     pub targets: Targets<B>,
+}
+
+impl<B: Kernels> Batch<B> {
+    /// The memory that it holds.
+    pub fn bytes(&self) -> usize {
+        let indices = self.each_step.iter().map(|layer| &layer.output).chain([&self.inputs.rows]);
+        let indices: usize = indices.map(|rows| rows.rows() + rows.at.dims()[0]).sum();
+        let matrices = self.inputs.table.shape().num_elements() + self.targets.counts.shape().num_elements();
+        size_of::<f32>() * (indices + matrices)
+    }
 }
 
 impl<B: Kernels> Graph<B> {

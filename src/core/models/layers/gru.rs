@@ -5,7 +5,7 @@ use burn::prelude::{Backend, Module};
 
 use super::compressed::{CompressedSequence, shared_affine};
 use super::weights::{Blocks, Initialiser, Weights, fan_in_bound};
-use crate::core::models::kernels::{Kernels, RowIndex, Tracked, gru};
+use crate::core::models::kernels::{GruParameters, Kernels, RowIndex, Tracked, gru};
 
 /// `r = σ(W_r x + U_r h)`, `s = σ(W_s x + U_s h)`, `n = tanh(W_n x + r ⊙ U_n h)` and
 /// `h' = (1 - s) ⊙ n + s ⊙ h`, where each product has a bias. `[steps, inputs] → [hidden]`.
@@ -31,13 +31,20 @@ impl<B: Kernels> Gru<Autodiff<B>> {
 
     /// One row for each sequence.
     pub fn forward(&self, input: CompressedSequence<B>) -> Tracked<B> {
-        let [a, b, c, d] = self.parameters(input.shared, &input.rows);
-        gru([input.table, a, b, c, d], &input.rows)
+        gru(input.table, self.parameters(input.shared, &input.rows), &input.rows)
     }
 
-    /// The kernel's inputs after the table.
-    pub(super) fn parameters(&self, shared: Option<Tracked<B>>, rows: &RowIndex<B>) -> [Tracked<B>; 4] {
+    pub(super) fn parameters(
+        &self,
+        shared: Option<Tracked<B>>,
+        rows: &RowIndex<B>,
+    ) -> GruParameters<Tracked<B>> {
         let shared = shared_affine(shared, rows, self.input_weights.val(), self.input_bias.val());
-        [self.input_weights.val(), shared, self.state_weights.val(), self.state_bias.val()]
+        GruParameters {
+            input_weights: self.input_weights.val(),
+            shared,
+            state_weights: self.state_weights.val(),
+            state_bias: self.state_bias.val(),
+        }
     }
 }

@@ -6,8 +6,9 @@ use burn::prelude::{Backend, Module};
 use super::weights::{Blocks, Initialiser};
 use super::{Affine, Attention, CompressedSequence, Gru};
 use crate::core::models::kernels::{
-    DenseOptions, Kernels, Likelihood, Neighbourhoods, Targets, Tracked, loss, record,
+    DenseOptions, Kernels, Likelihood, Neighbourhoods, Targets, Tracked, attend_gru_loss, loss,
 };
+use crate::core::models::logits::Logits;
 
 /// An affine map `[inputs] → [steps]` for each parameter of a [`Likelihood`].
 #[derive(Module, Debug)]
@@ -45,24 +46,18 @@ impl<B: Kernels> Head<Autodiff<B>> {
         let Some(kernel) = B::ATTEND_GRU_LOSS else {
             return self.loss(gru.forward(attention.forward(input, graph)), targets);
         };
-        let [a, b] = attention.project(input);
-        let [c, d, e, f] = gru.parameters(None, &graph.output);
-        record([a, b, c, d, e, f, self.affine.weights.val(), self.affine.bias.val()], |inputs| {
-            kernel(inputs, graph, targets)
-        })
+        let head = [self.affine.weights.val(), self.affine.bias.val()];
+        attend_gru_loss(
+            kernel,
+            attention.project(input),
+            gru.parameters(None, &graph.output),
+            head,
+            graph,
+            targets,
+        )
     }
 
-    /// The means, as `[step][sequence]`.
-    pub fn predict(&self, hidden: Tracked<B>, likelihood: Likelihood) -> Vec<Vec<f64>> {
-        let device = hidden.device();
-        let logits = self.affine.forward(hidden, &DenseOptions::AFFINE).into_data();
-        // The next window's buffers have other sizes.
-        B::release_memory(&device);
-        let width = logits.shape[1];
-        let logits = logits.iter::<f64>().collect::<Vec<_>>();
-        let mean = |row: &[f64], step: usize| {
-            likelihood.mean(|block| row[block * width / likelihood.blocks() + step])
-        };
-        (0..self.steps).map(|step| logits.chunks(width).map(|row| mean(row, step)).collect()).collect()
+    pub fn logits(&self, hidden: Tracked<B>, likelihood: Likelihood) -> Logits {
+        Logits::read(self.affine.forward(hidden, &DenseOptions::AFFINE), self.steps, likelihood)
     }
 }

@@ -10,7 +10,7 @@ mod weights;
 
 pub use affine::Affine;
 pub use attention::Attention;
-pub use batch::{Batch, Graph, Instance, batch_sizes, padded_matrix, rows_after_attention};
+pub use batch::{Batch, Graph, batch_sizes, padded_matrix, rows_after_attention};
 pub use compressed::CompressedSequence;
 pub use gru::Gru;
 pub use head::Head;

@@ -26,19 +26,26 @@ struct Sizes {
 
 pub(super) fn footprint(model: &Recurrent, workload: &Workload) -> Footprint {
     let sizes = Sizes::new(model, workload);
-    let inputs = workload.instances * sizes.inputs();
+    let periods = model.sequences.periods;
+    let at_once = workload.periods_at_once(periods);
+    // One more is for validation.
+    let inputs = workload.values_held(periods, sizes.inputs()) + sizes.inputs();
     let weights = COPIES_OF_WEIGHTS * sizes.weights();
     // The features exist unscaled, scaled and padded while the batches are made.
-    let preparing = 2 * inputs;
+    let preparing = inputs + at_once.max(periods.sample(workload.split).len()) * sizes.inputs();
     if !workload.is_on_gpu {
         return Footprint::of_values(preparing + weights + sizes.cpu_pass(), 0, 0);
     }
-    let batches = batch_sizes(workload.instances, workload.segments, GPU_SEQUENCES_PER_BATCH);
+    let batches = batch_sizes(at_once, workload.segments, GPU_SEQUENCES_PER_BATCH);
     let largest = batches[0];
     let smallest = batches[batches.len() - 1];
     let mut passes = sizes.gpu_pass(largest);
     if largest as f64 > CAPACITY_SLACK * smallest as f64 {
         passes += sizes.gpu_pass(smallest);
+    }
+    if smallest > 1 {
+        // Validation's forward pass over one instance has buffers of its own.
+        passes += 2 * sizes.gpu_pass(1) / 3;
     }
     // CubeCL copies what is uploaded, and keeps the copies for a while.
     Footprint::of_values(2 * preparing + weights, inputs + weights + passes, sizes.largest_matrix(largest))
@@ -51,8 +58,8 @@ impl Sizes {
         let mut features = ASSUMED_FEATURES;
         let mut rows = vec![workload.segments * steps; shape.layers_each_step() + 1];
         if let Some(past) = workload.past {
-            let inputs = Inputs::new(past, workload.cadence, &model.features.list(past));
-            let inputs = Scaler::fit(model.scaling, std::slice::from_ref(&inputs)).apply(inputs);
+            let inputs = Inputs::new(past, workload.cadence, &model.sequences.features.list(past));
+            let inputs = Scaler::fit(model.sequences.scaling, std::slice::from_ref(&inputs)).apply(inputs);
             features = inputs.features.len();
             let mut layer = inputs.rows;
             rows[0] = layer.first_use.len();

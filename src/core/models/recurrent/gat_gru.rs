@@ -4,20 +4,25 @@
 use anyhow::Result;
 
 use super::network::{LayerOrder, RecurrentShape, Residual};
-use super::{INPUTS, Recurrent};
+use super::{BIAS, Recurrent};
 use crate::core::models::kernels::Likelihood;
 use crate::core::models::options::{TARGET, option};
-use crate::core::models::training::schedule_options;
+use crate::core::models::sequences::SEQUENCE_OPTIONS;
+use crate::core::models::split::PERIOD_OPTIONS;
+use crate::core::models::training::{STOPPING, schedule_options};
 use crate::core::models::{ArmOptions, ModelInfo};
 
 pub const INFO: ModelInfo = ModelInfo {
     name: "gat-gru",
     summary: "graph attention, a GRU and a zero-inflated Poisson head",
     options: &[
-        &schedule_options("0.01", "0"),
+        &schedule_options("200", "0.01", "0", "constant"),
+        &STOPPING,
+        &PERIOD_OPTIONS,
         &super::size_options("1", "16", "32"),
         &[option("order", "gat-first", "gat-first or gru-first"), TARGET],
-        &INPUTS,
+        &SEQUENCE_OPTIONS,
+        &[BIAS],
     ],
     build: |options| Ok(Box::new(new(options)?)),
 };

@@ -7,6 +7,7 @@ use burn::prelude::{Backend, Module};
 use crate::core::models::ArmOptions;
 use crate::core::models::kernels::{Kernels, Likelihood, SIMD_WIDTH, Tracked};
 use crate::core::models::layers::{Attention, Batch, CompressedSequence, Gru, Head, Initialiser};
+use crate::core::models::logits::Logits;
 
 /// Whether attention runs before the GRU or after it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -122,8 +123,7 @@ impl<B: Kernels> RecurrentNetwork<Autodiff<B>> {
         )
     }
 
-    /// `[step][sequence]`
-    pub fn predict(&self, batch: &Batch<B>) -> Vec<Vec<f64>> {
-        self.head.predict(self.hidden(batch), batch.targets.likelihood)
+    pub fn logits(&self, batch: &Batch<B>) -> Logits {
+        self.head.logits(self.hidden(batch), batch.targets.likelihood)
     }
 }

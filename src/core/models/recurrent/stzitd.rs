@@ -3,23 +3,28 @@
 use anyhow::Result;
 
 use super::network::{LayerOrder, RecurrentShape, Residual};
-use super::{INPUTS, Recurrent};
+use super::{BIAS, Recurrent};
 use crate::core::models::kernels::Likelihood;
 use crate::core::models::options::{SEVERITY_TARGET, option};
-use crate::core::models::training::schedule_options;
+use crate::core::models::sequences::SEQUENCE_OPTIONS;
+use crate::core::models::split::PERIOD_OPTIONS;
+use crate::core::models::training::{STOPPING, schedule_options};
 use crate::core::models::{ArmOptions, ModelInfo};
 
 pub const INFO: ModelInfo = ModelInfo {
     name: "stzitd",
     summary: "a GRU, then graph attention, and a zero-inflated Tweedie head",
     options: &[
-        &schedule_options("0.0005", "0"),
+        &schedule_options("200", "0.0005", "0", "constant"),
+        &STOPPING,
+        &PERIOD_OPTIONS,
         &super::size_options("2", "42", "42"),
         &[
             option("power", "learned", "the Tweedie power: learned, or fixed between 1 and 2"),
             SEVERITY_TARGET,
         ],
-        &INPUTS,
+        &SEQUENCE_OPTIONS,
+        &[BIAS],
     ],
     build: |options| Ok(Box::new(new(options)?)),
 };

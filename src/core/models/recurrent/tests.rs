@@ -5,7 +5,9 @@ use serde_json::json;
 
 use super::*;
 use crate::core::dataset::{Cadence, Day, Neighbours, Segments, fixtures};
+use crate::core::models::layers::Graph;
 use crate::core::models::parity::{self, Pass};
+use crate::core::models::sequences::Instance;
 use crate::core::models::{Arm, Device};
 
 /// The paper's sizes, sizes that fill no vector, depth, and the other order.
@@ -21,8 +23,13 @@ const STZITD: [&str; 2] =
 
 struct Case {
     model: Recurrent,
+    segments: Segments,
     neighbours: Neighbours,
     instances: Vec<Instance>,
+}
+
+fn task(segments: &Segments) -> Task<'_> {
+    Task { seed: 7, ..Task::new(segments.before(Day(1400)), Cadence::Daily, &[Day(1200), Day(1290)]) }
 }
 
 impl Case {
@@ -30,14 +37,15 @@ impl Case {
         let new = if arm.starts_with("stzitd") { stzitd::new } else { gat_gru::new };
         let model = new(&ArmOptions(&Arm::parse(arm).unwrap().members[0].options)).unwrap();
         let segments = Segments::new(fixtures::awkward(links, 40 * links), twins);
-        let task = Task::new(segments.before(Day(1400)), Cadence::Daily, &[Day(1200), Day(1290)]);
-        Self { instances: model.instances(&task).0, neighbours: segments.neighbours.clone(), model }
+        let task = task(&segments);
+        let (reader, _) = model.sequences.reader(&task).unwrap();
+        let instances =
+            task.split.instances.iter().map(|&start| reader.instance(&task, start, None)).collect();
+        Self { instances, neighbours: segments.neighbours.clone(), model, segments }
     }
 
     fn network<B: Kernels>(&self, device: &B::Device) -> RecurrentNetwork<Autodiff<B>> {
-        let features = self.instances[0].inputs.features.len();
-        let centre = self.model.centre(&self.instances);
-        RecurrentNetwork::new(self.model.shape, features, 14, centre, &mut Initialiser::new(7, device))
+        self.model.network(&task(&self.segments), device)
     }
 
     fn plain(&self) -> Pass {
@@ -60,13 +68,13 @@ impl OnDevice for &Case {
         let shape = self.model.shape;
         let graph = Graph::<B>::new(&self.neighbours, shape.layers_each_step(), shape.likelihood, device);
         let losses = graph.batches(&self.instances).into_iter().map(|batch| network.loss(&batch));
-        Ok(Pass::new(&network, losses, network.predict(&graph.batch(&self.instances[..1]))))
+        Ok(Pass::new(&network, losses, network.logits(&graph.batch(&self.instances[..1])).means().0))
     }
 }
 
 #[test]
 fn the_cpu_kernels_match_the_plain_composition_on_awkward_graphs() {
-    for arm in GAT_GRU {
+    for arm in GAT_GRU.into_iter().chain(STZITD) {
         for (links, twins) in [(1, false), (37, false), (25, true)] {
             let case = Case::new(arm, links, twins);
             case.fused(Device::Cpu).assert_close(&case.plain(), &format!("{arm} on {links} links"));

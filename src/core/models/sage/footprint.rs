@@ -15,8 +15,11 @@ pub(super) fn footprint(model: &Sage, workload: &Workload) -> Footprint {
     let layers = model.shape.layers;
     let hidden = padded(model.shape.hidden);
     let features = padded(features);
-    let examples = if model.history.is_some() { workload.instances } else { 1 };
-    let inputs = (examples * (features + SIMD_WIDTH) + 2 * SIMD_WIDTH) * segments;
+    let example = (features + SIMD_WIDTH) * segments;
+    let examples =
+        if model.history.is_some() { workload.values_held(model.periods, example) } else { example };
+    // With the batch for validation.
+    let inputs = examples + (features + 2 * SIMD_WIDTH) * segments;
     // The decoder's first layer reads both ends of a link, and its features.
     let ends = 2 * if layers > 0 { hidden } else { SIMD_WIDTH };
     let decoder_weights = (ends + features) * hidden;

@@ -3,13 +3,13 @@
 use burn::backend::Autodiff;
 use burn::prelude::{Backend, Module};
 
-use super::Example;
 use super::inputs::JUNCTION_FEATURES;
 use crate::core::dataset::Past;
 use crate::core::models::kernels::{
     Activation, DenseOptions, Gather, Kernels, Likelihood, Matrix, Targets, Terms, Tracked,
 };
 use crate::core::models::layers::{Affine, Blocks, Head, Initialiser, fan_in_bound, padded_matrix};
+use crate::core::models::logits::Logits;
 
 /// The sizes of a GraphSAGE network.
 #[derive(Clone, Copy, Debug)]
@@ -56,21 +56,28 @@ pub struct SageBatch<B: Backend> {
 }
 
 impl<B: Backend> SageBatch<B> {
-    pub(super) fn new(example: &Example, weight: f32, likelihood: Likelihood, device: &B::Device) -> Self {
-        let counts = padded_matrix(example.targets.chunks(1), -1.0, device);
-        Self {
-            links: padded_matrix(&example.rows, 0.0, device),
-            targets: Targets { counts, weight, likelihood },
-        }
+    pub fn new(
+        rows: &[Vec<f32>],
+        targets: &[f32],
+        weight: f32,
+        likelihood: Likelihood,
+        device: &B::Device,
+    ) -> Self {
+        let counts = padded_matrix(targets.chunks(1), -1.0, device);
+        Self { links: padded_matrix(rows, 0.0, device), targets: Targets { counts, weight, likelihood } }
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of::<f32>() * (self.links.shape().num_elements() + self.targets.counts.shape().num_elements())
     }
 }
 
 /// The weights of a junction encoder and a link decoder.
 #[derive(Module, Debug)]
 pub struct SageNetwork<B: Backend> {
-    encoder: Vec<Affine<B>>,
-    decoder: [Affine<B>; 2],
-    head: Head<B>,
+    pub encoder: Vec<Affine<B>>,
+    pub decoder: [Affine<B>; 2],
+    pub head: Head<B>,
 }
 
 /// The dropout seed of one layer in one pass.
@@ -129,7 +136,7 @@ impl<B: Kernels> SageNetwork<Autodiff<B>> {
         self.head.loss(self.hidden(junctions, batch, dropout, pass), &batch.targets)
     }
 
-    pub fn predict(&self, junctions: &Junctions<B>, batch: &SageBatch<B>) -> Vec<Vec<f64>> {
-        self.head.predict(self.hidden(junctions, batch, 0.0, 0), batch.targets.likelihood)
+    pub fn logits(&self, junctions: &Junctions<B>, batch: &SageBatch<B>) -> Logits {
+        self.head.logits(self.hidden(junctions, batch, 0.0, 0), batch.targets.likelihood)
     }
 }

@@ -1,11 +1,15 @@
-//! The fused network against PyTorch Geometric and itself.
+//! The fused network against the plain composition, PyTorch Geometric and itself.
 
+use burn::backend::Flex;
 use serde_json::json;
 
+use super::inputs::junction_rows;
+use super::lesson::mean_targets;
 use super::network::layer_seed;
 use super::*;
-use crate::core::dataset::{Cadence, Segments, fixtures};
+use crate::core::dataset::{Cadence, Day, Segments, Target, fixtures};
 use crate::core::models::parity::{self, Pass};
+use crate::core::models::training::Lesson;
 use crate::core::models::{Arm, Device};
 
 const ARMS: [&str; 3] = ["sage", "sage-count:layers=3,hidden=7,history=1y", "sage:layers=0,dropout=0"];
@@ -26,16 +30,54 @@ impl Case {
     fn task(&self) -> Task<'_> {
         Task::new(self.segments.before(Day(1400)), Cadence::Monthly, &[Day(1096), Day(1127)])
     }
+
+    fn plain(&self) -> Pass {
+        let task = self.task();
+        let lesson = SageLesson::<Flex>::new(&self.model, &task, &Default::default()).unwrap();
+        let network = lesson.network();
+        let likelihood = lesson.reader.likelihood;
+        let logits = |start: Day, shape| {
+            plain::logits(
+                &network,
+                shape,
+                task.past,
+                &lesson.reader.columns.rows(task.past.before(start)),
+                PASS,
+            )
+        };
+        let losses = task.split.instances.iter().map(|&start| {
+            plain::loss(
+                logits(start, self.model.shape),
+                &mean_targets(&self.model, &task, &[start]),
+                likelihood,
+            ) / 2.0
+        });
+        let whole =
+            logits(task.split.instances[0], SageShape { dropout: 0.0, ..self.model.shape }).into_data();
+        Pass::new(&network, losses, vec![whole.iter().map(|logit: f64| likelihood.mean(|_| logit)).collect()])
+    }
 }
 
 impl OnDevice for &Case {
     type Output = Pass;
 
     fn run<B: Kernels>(self, device: &B::Device) -> Result<Pass> {
-        let Setup { network, junctions, batches, .. } = self.model.set_up::<B>(&self.task(), device);
+        let task = self.task();
+        let lesson = SageLesson::<B>::new(&self.model, &task, device)?;
+        let network = lesson.network();
+        let junctions = &lesson.reader.junctions;
+        let batches = lesson.mini_batch(0).parts;
         let losses =
-            batches.iter().map(|batch| network.loss(&junctions, batch, self.model.shape.dropout, PASS));
-        Ok(Pass::new(&network, losses, network.predict(&junctions, &batches[0])))
+            batches.iter().map(|batch| network.loss(junctions, batch, self.model.shape.dropout, PASS));
+        Ok(Pass::new(&network, losses, network.logits(junctions, &batches[0]).means().0))
+    }
+}
+
+#[test]
+fn the_cpu_kernels_match_the_plain_composition() {
+    for (arm, links) in ARMS.into_iter().zip([60, 37, 1]) {
+        let case = Case::new(arm, links);
+        Device::Cpu.run(&case).unwrap().assert_close(&case.plain(), arm);
     }
 }
 
@@ -60,13 +102,14 @@ fn the_networks_match_pytorch_geometric() {
     let describe = |(arm, links): (&str, usize)| {
         let case = Case::new(arm, links);
         let task = case.task();
-        let columns = case.model.lesson(&task).columns;
+        let columns =
+            SageLesson::<Flex>::new(&case.model, &task, &Default::default()).unwrap().reader.columns;
         let month = |&start: &Day| json!({ "x": columns.rows(task.past.before(start)), "y": task.targets(start, Target::Count)[0] });
         json!({
             "arm": Arm::parse(arm).unwrap(), "pass": Device::Cpu.run(&case).unwrap(),
             "junctions": junction_rows(task.past),
             "ends": (0..links).map(|link| task.past.network().ends(link)).collect::<Vec<_>>(),
-            "instances": task.instances.iter().map(month).collect::<Vec<_>>(),
+            "instances": task.split.instances.iter().map(month).collect::<Vec<_>>(),
             "dropout_seeds": (0..5).map(|layer| layer_seed(PASS, layer)).collect::<Vec<_>>(),
         })
     };

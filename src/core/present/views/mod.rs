@@ -2,6 +2,7 @@
 
 mod controls;
 mod curve;
+mod errors;
 mod lookback;
 mod metrics;
 mod paired;
@@ -10,6 +11,7 @@ mod seeds;
 
 use anyhow::Result;
 
+pub use self::errors::gains_output;
 use super::Output;
 use crate::core::analysis::{Question, Scores};
 use crate::core::names::choose;
@@ -28,6 +30,7 @@ pub const VIEWS: &[&View] = &[
     View::SEEDS,
     &metrics::VIEW,
     View::CURVE,
+    View::ERRORS,
     &lookback::VIEW,
     &replication::VIEW,
     &controls::VIEW,
@@ -42,6 +45,7 @@ impl PartialEq for View {
 impl View {
     pub const PAIRED: &Self = &paired::VIEW;
     pub const SEEDS: &Self = &seeds::VIEW;
+    pub const ERRORS: &Self = &errors::VIEW;
     pub const CURVE: &Self = &curve::VIEW;
 
     pub fn named(name: &str) -> Result<&'static Self> {

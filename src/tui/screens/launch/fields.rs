@@ -10,6 +10,7 @@ pub enum LaunchField {
     Dataset,
     Preset,
     Arms,
+    Tune,
     Seeds,
     Windows,
     Predict,
@@ -40,6 +41,7 @@ impl Default for LaunchForm {
             FormField::choice(LaunchField::Dataset, "dataset", &[]),
             FormField::choice(LaunchField::Preset, "preset", &presets),
             FormField::text(LaunchField::Arms, "arms", ""),
+            FormField::text(LaunchField::Tune, "tune", "no; or yes, or a number of trials"),
             FormField::text(LaunchField::Seeds, "seeds", "5"),
             FormField::text(LaunchField::Windows, "windows", ""),
             FormField::choice(LaunchField::Predict, "predict", &[AS_PRESET, BY_MONTH]),
@@ -86,7 +88,14 @@ impl LaunchForm {
             [first, options @ ..] if first == "yes" => Some(options.to_vec()),
             options => Some(options.to_vec()),
         };
+        let (tune, trials) = match form.text(LaunchField::Tune).trim() {
+            "" | "no" => (false, None),
+            "yes" => (true, None),
+            _ => (true, form.parsed(LaunchField::Tune)?),
+        };
         Ok(Request {
+            tune,
+            trials,
             name: form.parsed(LaunchField::Name)?,
             preset: form.parsed(LaunchField::Preset)?.filter(|preset: &String| preset != PRESETS[0].name),
             datasets: chosen.map(|(_, datasets)| datasets.clone()).unwrap_or_default(),
@@ -111,6 +120,7 @@ impl LaunchForm {
         form.set(LaunchField::Dataset, &request.datasets.join(" "));
         form.set(LaunchField::Preset, request.preset.as_deref().unwrap_or(PRESETS[0].name));
         form.set(LaunchField::Arms, &arms.join(" "));
+        form.set(LaunchField::Tune, &number(request.trials));
         form.set(LaunchField::Seeds, &number(request.seeds));
         form.set(LaunchField::Windows, &number(request.windows));
         form.set(LaunchField::Predict, if request.monthly { BY_MONTH } else { AS_PRESET });

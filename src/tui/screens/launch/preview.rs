@@ -24,7 +24,7 @@ pub fn preview(workspace: &Workspace, request: &Request) -> Result<Lines> {
 }
 
 fn command(request: &Request) -> String {
-    let mut words = vec!["roadrisk".to_owned(), "run".to_owned()];
+    let mut words = vec!["roadrisk".to_owned(), if request.is_search() { "tune" } else { "run" }.to_owned()];
     let mut option = |name: &str, value: Option<String>| {
         if let Some(value) = value {
             words.extend([format!("--{name}"), value]);
@@ -37,6 +37,7 @@ fn command(request: &Request) -> String {
     for arm in &request.arms {
         option("arm", Some(arm.clone()));
     }
+    option("trials", request.trials.map(|trials| trials.to_string()));
     option("seeds", request.seeds.map(|seeds| seeds.to_string()));
     option("windows", request.windows.map(|windows| windows.to_string()));
     option("workers", request.workers.map(|workers| workers.to_string()));

@@ -79,7 +79,7 @@ pub fn draw_loss(
     let inner = panel(
         frame,
         area,
-        &format!("Loss · {} · window {}", spec.arms[first.arm].name, spec.fold(first).windows[0]),
+        &format!("Training loss · {} · {}", spec.arm_of(first).name, spec.stage_of(first)),
         theme,
     );
     let series: Vec<&[f32]> =
@@ -104,8 +104,12 @@ pub fn draw_seeds(frame: &mut Frame, area: Rect, viewed: &Viewed, dataset: usize
         .cloned()
         .collect();
     let windows = arms.iter().map(|arm| arm.windows).max().unwrap_or(0);
-    let inner =
-        panel(frame, area, &format!("AccHR@20 by seed · {dataset} · {}", counted(windows, "window")), theme);
+    let inner = panel(
+        frame,
+        area,
+        &format!("Test AccHR@20 by seed · {dataset} · {}", counted(windows, "window")),
+        theme,
+    );
     draw_seed_chart(frame, inner, &viewed.scores, &arms, &Metric::default(), theme);
 }
 

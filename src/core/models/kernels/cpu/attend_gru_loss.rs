@@ -3,31 +3,41 @@
 
 use burn::backend::Flex;
 
-use super::super::{Matrix, Neighbourhoods, Targets, Traced};
+use super::super::{
+    AttendOperands, GruParameters, Matrix, Neighbourhoods, SequenceOperands, Targets, Traced,
+};
 use super::attention_rows::AttentionInputs;
-use super::buffer::{Buffer, add_into, finished_loss, sum_parts};
+use super::buffer::{Buffer, add_into, scaled, sum_parts};
 use super::gru::Gru;
 use super::loss::loss_and_gradient;
 use super::product::{Left, Write, multiply};
 
 pub fn attend_gru_loss(
-    inputs: [Matrix<Flex>; 8],
+    operands: SequenceOperands<Matrix<Flex>>,
     graph: &Neighbourhoods<Flex>,
     targets: &Targets<Flex>,
-) -> Traced<Flex, 8> {
-    let [table, shared, recurrent @ .., head, bias] = inputs;
-    let layer = AttentionInputs::new([table, shared], graph);
+) -> Traced<Flex, SequenceOperands<Matrix<Flex>>> {
+    let attention = AttendOperands { table: operands.attention_table, shared: operands.attention_shared };
+    let recurrent = GruParameters {
+        input_weights: operands.input_weights,
+        shared: operands.gru_shared,
+        state_weights: operands.state_weights,
+        state_bias: operands.state_bias,
+    };
+    let layer = AttentionInputs::new(attention, graph);
     let gru = Gru::new(recurrent, &graph.output);
-    let [head, bias, counts] = [head, bias, targets.counts.clone()].map(Buffer::from);
+    let head = Buffer::from(operands.head_weights);
+    let bias = Buffer::from(operands.head_bias);
+    let counts = Buffer::from(targets.counts.clone());
     let head_transposed = head.transposed();
     let hidden = head.rows;
     let width = head.width;
 
-    let ([to_table, to_shared], parts) = layer.gradients(|chunk| {
+    let (to_attention, parts) = layer.gradients(|chunk| {
         let mut rows = layer.output_rows(chunk.clone());
         let mut loss = 0.0;
         let [mut to_head, mut to_bias] = [&head, &bias].map(Buffer::zeros_like);
-        let [a, b, c, d] = gru.chunk_gradients(chunk, &mut rows, |sequences, state, to_state| {
+        let to_gru = gru.chunk_gradients(chunk, &mut rows, |sequences, state, to_state| {
             let mut logits = bias.repeat(sequences.len());
             multiply(&mut logits, Write::Add, Left::plain(state, hidden), &head, width);
             loss += loss_and_gradient(&mut logits, counts.row_range(sequences), counts.width, targets);
@@ -38,9 +48,11 @@ pub fn attend_gru_loss(
             }
             multiply(to_state, Write::Replace, Left::plain(&logits, width), &head_transposed, hidden);
         });
-        (rows, (loss, [a, b, c, d, to_head, to_bias]))
+        (rows, (loss, (to_gru, [to_head, to_bias])))
     });
-    let (losses, parts): (Vec<f64>, _) = parts.into_iter().unzip();
-    let [a, b, c, d, e, f] = sum_parts(parts);
-    finished_loss(losses.iter().sum(), [to_table, to_shared, a, b, c, d, e, f])
+    let (losses, (to_gru, to_head)): (Vec<f64>, (Vec<_>, Vec<_>)) = parts.into_iter().unzip();
+    let [to_head, to_bias] = sum_parts(to_head);
+    let gradients = SequenceOperands::new(to_attention, sum_parts(to_gru).into(), to_head, to_bias);
+    let pullback = move |upstream: Matrix<Flex>| gradients.map(|gradient| scaled(gradient, &upstream));
+    (Buffer::single(losses.iter().sum()).into(), Box::new(pullback))
 }

@@ -5,13 +5,16 @@ use std::ops::Range;
 
 use burn::backend::Flex;
 
-use super::super::{Matrix, Neighbourhoods, Traced};
+use super::super::{AttendOperands, Matrix, Neighbourhoods, Traced};
 use super::attention_rows::{AttentionInputs, CrossChunkGradient, backward, forward};
 use super::buffer::{Buffer, SEQUENCES_PER_CHUNK, add_into};
 use super::threads::map_chunks;
 
-pub fn attend(inputs: [Matrix<Flex>; 2], graph: &Neighbourhoods<Flex>) -> Traced<Flex, 2> {
-    let layer = AttentionInputs::new(inputs, graph);
+pub fn attend(
+    operands: AttendOperands<Matrix<Flex>>,
+    graph: &Neighbourhoods<Flex>,
+) -> Traced<Flex, AttendOperands<Matrix<Flex>>> {
+    let layer = AttentionInputs::new(operands, graph);
     let mut output = Buffer::zeros(graph.output.rows(), layer.channels());
     map_chunks(layer.output.split(&mut output, SEQUENCES_PER_CHUNK), |(segments, rows)| {
         forward(&layer, segments, rows);
@@ -27,8 +30,8 @@ pub fn attend(inputs: [Matrix<Flex>; 2], graph: &Neighbourhoods<Flex>) -> Traced
 }
 
 impl AttentionInputs {
-    pub fn new(inputs: [Matrix<Flex>; 2], graph: &Neighbourhoods<Flex>) -> Self {
-        let [table, shared] = inputs.map(Buffer::from);
+    pub fn new(operands: AttendOperands<Matrix<Flex>>, graph: &Neighbourhoods<Flex>) -> Self {
+        let AttendOperands { table, shared } = operands.map(Buffer::from);
         let starts = (&graph.graph.starts).into();
         let list = (&graph.graph.list).into();
         Self { table, shared, starts, list, input: (&graph.input).into(), output: (&graph.output).into() }
@@ -48,7 +51,7 @@ impl AttentionInputs {
     pub fn gradients<Rows: AsRef<[f32]>, T: Send>(
         &self,
         upstream: impl Fn(Range<usize>) -> (Rows, T) + Sync,
-    ) -> ([Buffer; 2], Vec<T>) {
+    ) -> (AttendOperands<Buffer>, Vec<T>) {
         let width = self.table.width;
         let [mut table, mut shared] = [&self.table, &self.shared].map(Buffer::zeros_like);
         let parts = map_chunks(self.input.split(&mut table, SEQUENCES_PER_CHUNK), |(segments, own)| {
@@ -63,6 +66,6 @@ impl AttentionInputs {
                 add_into(&mut all_rows[row * width..], gradient);
             }
         }
-        ([table, shared], rest)
+        (AttendOperands { table, shared }, rest)
     }
 }

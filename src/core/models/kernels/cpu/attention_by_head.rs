@@ -7,7 +7,7 @@ use std::ops::Range;
 use burn::backend::Flex;
 use pulp::Simd;
 
-use super::super::{GraphIndex, LEAK, Matrix, SIMD_WIDTH, Traced};
+use super::super::{ByHeadOperands, GraphIndex, LEAK, Matrix, SIMD_WIDTH, Traced};
 use super::buffer::{Buffer, IndexBuffer, SEQUENCES_PER_CHUNK, add_into, runs};
 use super::threads::map_chunks;
 use super::vector::{Vector, arch, registers_mut};
@@ -45,8 +45,11 @@ fn mul_add(a: SimdGroup, b: SimdGroup, c: SimdGroup) -> SimdGroup {
     )
 }
 
-pub fn attend_by_head(inputs: [Matrix<Flex>; 5], graph: &GraphIndex<Flex>) -> Traced<Flex, 5> {
-    let [values, residual, source, target, membership] = inputs.map(Buffer::from);
+pub fn attend_by_head(
+    operands: ByHeadOperands<Matrix<Flex>>,
+    graph: &GraphIndex<Flex>,
+) -> Traced<Flex, ByHeadOperands<Matrix<Flex>>> {
+    let ByHeadOperands { values, residual, source, target, membership } = operands.map(Buffer::from);
     let segments = values.rows;
     let width = values.width;
     let is_one_row = residual.rows < values.rows;
@@ -104,8 +107,14 @@ pub fn attend_by_head(inputs: [Matrix<Flex>; 5], graph: &GraphIndex<Flex>) -> Tr
                 add_into(&mut sum, row);
             }
         }
-        [to_values, if is_one_row { sum } else { gradient }, to_source, to_target, membership.zeros_like()]
-            .map(Matrix::from)
+        let gradients = ByHeadOperands {
+            values: to_values,
+            residual: if is_one_row { sum } else { gradient },
+            source: to_source,
+            target: to_target,
+            membership: membership.zeros_like(),
+        };
+        gradients.map(Matrix::from)
     };
     (output.into(), Box::new(pullback))
 }

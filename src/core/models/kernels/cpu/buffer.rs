@@ -8,7 +8,7 @@ use burn::prelude::{Tensor, TensorData};
 use burn::tensor::TensorPrimitive;
 
 use super::super::index::Indices;
-use super::super::{Matrix, Pullback, RowIndex};
+use super::super::{Matrix, RowIndex};
 
 /// The unit of work for a thread. It fixes the order of sums, so it must not depend on the machine.
 pub const SEQUENCES_PER_CHUNK: usize = 256;
@@ -25,6 +25,10 @@ impl Buffer {
     pub fn new(values: Vec<f32>, width: usize) -> Self {
         let rows = values.len() / width;
         Self { tensor: FlexTensor::from_data(TensorData::new(values, [rows, width])), rows, width }
+    }
+
+    pub fn single(value: f64) -> Self {
+        Self::new(vec![value as f32], 1)
     }
 
     pub fn zeros(rows: usize, width: usize) -> Self {
@@ -88,13 +92,11 @@ pub fn sum_parts<const N: usize>(parts: Vec<[Buffer; N]>) -> [Buffer; N] {
     parts.into_iter().reduce(add).expect("a network has a segment")
 }
 
-/// The output and pullback of a loss whose gradients were found along with its value.
-pub fn finished_loss<const N: usize>(loss: f64, gradients: [Buffer; N]) -> (Matrix<Flex>, Pullback<Flex, N>) {
-    let pullback = move |upstream: Matrix<Flex>| {
-        let factor = upstream.into_scalar();
-        gradients.map(Matrix::from).map(|gradient| if factor == 1.0 { gradient } else { gradient * factor })
-    };
-    (Buffer::new(vec![loss as f32], 1).into(), Box::new(pullback))
+/// For a loss whose gradients were found along with its value.
+pub fn scaled(gradient: Buffer, upstream: &Matrix<Flex>) -> Matrix<Flex> {
+    let factor = upstream.clone().into_scalar();
+    let gradient = Matrix::from(gradient);
+    if factor == 1.0 { gradient } else { gradient * factor }
 }
 
 /// A tensor of indices, read as a slice.

@@ -5,8 +5,7 @@ use std::ops::Range;
 use burn::backend::Flex;
 use pulp::Simd;
 
-use super::super::dense_options::Sparse;
-use super::super::{Activation, DenseOptions, Matrix, SelectivelyTraced};
+use super::super::{Activation, DenseOperands, DenseOptions, DenseTraced, Matrix, Sparse};
 use super::buffer::{Buffer, IndexBuffer, runs, sum_parts};
 use super::product::{Left, ROWS_PER_CHUNK, Write, multiply};
 use super::threads::map_chunks;
@@ -14,7 +13,7 @@ use super::vector::{Vector, arch, registers, registers_mut};
 
 const ROWS_PER_TILE: usize = 96;
 
-struct SparseBuffers {
+pub struct SparseBuffers {
     starts: IndexBuffer,
     list: IndexBuffer,
     weights: Buffer,
@@ -71,8 +70,8 @@ impl Input {
     }
 }
 
-pub fn dense(inputs: [Matrix<Flex>; 3], dense_options: &DenseOptions<Flex>) -> SelectivelyTraced<Flex, 3> {
-    let [table, weights, bias] = inputs.map(Buffer::from);
+pub fn dense(operands: DenseOperands<Matrix<Flex>>, dense_options: &DenseOptions<Flex>) -> DenseTraced<Flex> {
+    let DenseOperands { table, weights, bias } = operands.map(Buffer::from);
     let (rows, gathered) = dense_options.shape(table.rows, table.width);
     let width = weights.width;
     let activation = dense_options.activation;
@@ -94,7 +93,7 @@ pub fn dense(inputs: [Matrix<Flex>; 3], dense_options: &DenseOptions<Flex>) -> S
         },
     );
     let kept = output.clone();
-    let pullback = move |upstream: Matrix<Flex>, [for_table, ..]: [bool; 3]| {
+    let pullback = move |upstream: Matrix<Flex>, for_table: bool| {
         let upstream = Buffer::from(upstream);
         let back = Buffer::new(weights.row_range(0..gathered).to_vec(), width).transposed();
         let mut to_input = for_table.then(|| Buffer::zeros(rows, gathered));
@@ -118,21 +117,23 @@ pub fn dense(inputs: [Matrix<Flex>; 3], dense_options: &DenseOptions<Flex>) -> S
             [to_weights, to_bias]
         });
         let to_table = to_input.map(|to_input| match &transposed {
-            Some(sums) => scatter(sums, &to_input, input.table.zeros_like()),
+            Some(sums) => sums_of_rows(sums, &to_input, input.table.width),
             None => to_input,
         });
         let [to_weights, to_bias] = sum_parts(parts);
-        [to_table, Some(to_weights), Some(to_bias)].map(|gradient| gradient.map(Matrix::from))
+        DenseOperands { table: to_table, weights: Some(to_weights), bias: Some(to_bias) }
+            .map(|gradient| gradient.map(Matrix::from))
     };
     (output.into(), Box::new(pullback))
 }
 
-fn scatter(transposed: &SparseBuffers, to_input: &Buffer, mut to_table: Buffer) -> Buffer {
-    let width = to_table.width;
-    map_chunks(to_table.chunks_mut(ROWS_PER_CHUNK * width).enumerate(), |(chunk, rows)| {
-        gather(transposed, chunk * ROWS_PER_CHUNK, (to_input, width), 1, (rows, width));
+/// `sums · table`, with `table` read as rows of `width`.
+pub fn sums_of_rows(sums: &SparseBuffers, table: &[f32], width: usize) -> Buffer {
+    let mut output = Buffer::zeros(sums.starts.len() - 1, width);
+    map_chunks(output.chunks_mut(ROWS_PER_CHUNK * width).enumerate(), |(chunk, rows)| {
+        gather(sums, chunk * ROWS_PER_CHUNK, (table, width), 1, (rows, width));
     });
-    to_table
+    output
 }
 
 /// Writes `blocks` sums, from `first` on, to the start of each output row. Slices come with their widths.

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use burn::backend::Flex;
 
-use super::super::{Matrix, RowIndex, Traced};
+use super::super::{GruOperands, GruParameters, Matrix, RowIndex, Traced};
 use super::buffer::{Buffer, RowBuffers, SEQUENCES_PER_CHUNK, runs, sum_parts};
 use super::gru_gates::{self, Step};
 use super::product::{Left, Write, multiply};
@@ -25,7 +25,11 @@ pub struct Gru {
 }
 
 /// Without the loss at hand, the backward pass has to run the forward one again.
-pub fn last_state([table, parameters @ ..]: [Matrix<Flex>; 5], rows: &RowIndex<Flex>) -> Traced<Flex, 5> {
+pub fn last_state(
+    operands: GruOperands<Matrix<Flex>>,
+    rows: &RowIndex<Flex>,
+) -> Traced<Flex, GruOperands<Matrix<Flex>>> {
+    let (table, parameters) = operands.split();
     let gru = Gru::new(parameters, rows);
     let mut table = Buffer::from(table);
     let hidden = gru.hidden();
@@ -47,15 +51,14 @@ pub fn last_state([table, parameters @ ..]: [Matrix<Flex>; 5], rows: &RowIndex<F
                 to_state.copy_from_slice(upstream.row_range(sequences));
             })
         });
-        let [a, b, c, d] = sum_parts(parts);
-        [table, a, b, c, d].map(Matrix::from)
+        GruParameters::from(sum_parts(parts)).with_table(table).map(Matrix::from)
     };
     (output.into(), Box::new(pullback))
 }
 
 impl Gru {
-    pub fn new(parameters: [Matrix<Flex>; 4], rows: &RowIndex<Flex>) -> Self {
-        let [input_weights, shared, state_weights, state_bias] = parameters.map(Buffer::from);
+    pub fn new(parameters: GruParameters<Matrix<Flex>>, rows: &RowIndex<Flex>) -> Self {
+        let GruParameters { input_weights, shared, state_weights, state_bias } = parameters.map(Buffer::from);
         let input_transposed = input_weights.transposed();
         let state_transposed = state_weights.transposed();
         Self {
@@ -73,7 +76,7 @@ impl Gru {
         self.state_weights.rows
     }
 
-    /// Replaces a chunk's table rows with their gradient, and returns its part of the parameters'.
+    /// Replaces a chunk's table rows with their gradient, and returns its part of [`GruParameters`]'.
     /// `read_out` turns the last state of some sequences into its gradient.
     pub fn chunk_gradients(
         &self,

@@ -6,19 +6,19 @@ use statrs::function::factorial::ln_factorial;
 
 use super::super::likelihood::{LEAST_DISPERSION, LEAST_POWER, LEAST_RATE, MOST_LOG_RATE, POWER_SPAN};
 use super::super::{Likelihood, Matrix, Targets, Traced};
-use super::buffer::{Buffer, SEQUENCES_PER_CHUNK, finished_loss};
+use super::buffer::{Buffer, SEQUENCES_PER_CHUNK, scaled};
 use super::threads::map_chunks;
 use super::vector::{Vector, arch, registers, registers_mut};
 use crate::core::stats::tweedie_normaliser;
 
-pub fn loss(logits: Matrix<Flex>, targets: &Targets<Flex>) -> Traced<Flex, 1> {
+pub fn loss(logits: Matrix<Flex>, targets: &Targets<Flex>) -> Traced<Flex, Matrix<Flex>> {
     let mut logits = Buffer::from(logits);
     let counts = Buffer::from(targets.counts.clone());
     let cells = SEQUENCES_PER_CHUNK * counts.width;
     let chunks = logits.chunks_mut(targets.likelihood.blocks() * cells).zip(counts.chunks(cells));
     let losses =
         map_chunks(chunks, |(logits, chunk)| loss_and_gradient(logits, chunk, counts.width, targets));
-    finished_loss(losses.iter().sum(), [logits])
+    (Buffer::single(losses.iter().sum()).into(), Box::new(move |upstream| scaled(logits, &upstream)))
 }
 
 /// Returns the weighted loss and replaces the logits with its gradient. `counts` has `width` columns.

@@ -26,8 +26,8 @@ pub use self::vector::instruction_set;
 #[cfg(test)]
 pub use self::vector::with_each_instruction_set;
 use super::{
-    AttendByHead, AttendGruLoss, DenseOptions, Kernels, Matrix, Neighbourhoods, RowIndex, SelectivelyTraced,
-    Targets, Traced,
+    AttendByHead, AttendGruLoss, AttendOperands, DenseOperands, DenseOptions, DenseTraced, GruOperands,
+    Kernels, Matrix, Neighbourhoods, RowIndex, Sparse, Targets, Traced,
 };
 
 impl Kernels for Flex {
@@ -46,19 +46,30 @@ impl Kernels for Flex {
         product::tall_transposed(&Buffer::from(left), &Buffer::from(right)).into()
     }
 
-    fn attend(inputs: [Matrix<Self>; 2], graph: &Neighbourhoods<Self>) -> Traced<Self, 2> {
-        attention::attend(inputs, graph)
+    fn sparse_product(sums: &Sparse<Self>, table: Matrix<Self>) -> Matrix<Self> {
+        let table = Buffer::from(table);
+        dense::sums_of_rows(&sums.into(), &table, table.width).into()
     }
 
-    fn gru(inputs: [Matrix<Self>; 5], rows: &RowIndex<Self>) -> Traced<Self, 5> {
-        gru::last_state(inputs, rows)
+    fn attend(
+        operands: AttendOperands<Matrix<Self>>,
+        graph: &Neighbourhoods<Self>,
+    ) -> Traced<Self, AttendOperands<Matrix<Self>>> {
+        attention::attend(operands, graph)
     }
 
-    fn dense(inputs: [Matrix<Self>; 3], dense_options: &DenseOptions<Self>) -> SelectivelyTraced<Self, 3> {
-        dense::dense(inputs, dense_options)
+    fn gru(
+        operands: GruOperands<Matrix<Self>>,
+        rows: &RowIndex<Self>,
+    ) -> Traced<Self, GruOperands<Matrix<Self>>> {
+        gru::last_state(operands, rows)
     }
 
-    fn loss(logits: Matrix<Self>, targets: &Targets<Self>) -> Traced<Self, 1> {
+    fn dense(operands: DenseOperands<Matrix<Self>>, dense_options: &DenseOptions<Self>) -> DenseTraced<Self> {
+        dense::dense(operands, dense_options)
+    }
+
+    fn loss(logits: Matrix<Self>, targets: &Targets<Self>) -> Traced<Self, Matrix<Self>> {
         loss::loss(logits, targets)
     }
 }

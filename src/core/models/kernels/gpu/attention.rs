@@ -3,10 +3,10 @@
 use burn_cubecl::{BoolElement, CubeRuntime};
 use cubecl::prelude::*;
 
-use super::super::{LEAK, Matrix, Neighbourhoods, RESIDUAL, SOURCE, TARGET, Traced, VALUE};
-use super::Gpu;
+use super::super::{AttendOperands, LEAK, Neighbourhoods, RESIDUAL, SOURCE, TARGET, Traced, VALUE};
 use super::buffer::{Buffer, index_arg, launch};
 use super::sums::sum_blocks;
+use super::{Gpu, GpuMatrix};
 
 // The blocks that the forward pass saves for each output row.
 const SHIFT: usize = 0;
@@ -21,10 +21,10 @@ const SAVED_BLOCKS: usize = 5;
 const SEGMENTS_PER_GROUP: usize = 64;
 
 pub fn attend<R: CubeRuntime, T: BoolElement>(
-    inputs: [Matrix<Gpu<R, T>>; 2],
+    operands: AttendOperands<GpuMatrix<R, T>>,
     graph: &Neighbourhoods<Gpu<R, T>>,
-) -> Traced<Gpu<R, T>, 2> {
-    let [table, shared] = inputs.map(Buffer::new);
+) -> Traced<Gpu<R, T>, AttendOperands<GpuMatrix<R, T>>> {
+    let AttendOperands { table, shared } = operands.map(Buffer::new);
     let Neighbourhoods { graph, input, output } = graph.clone();
     let width = table.width / 4;
     let steps = input.steps;
@@ -35,7 +35,7 @@ pub fn attend<R: CubeRuntime, T: BoolElement>(
         index_arg(&output.first_use), result.arg(), saved.arg(), steps, segments, input.instances; width
     ]);
 
-    let pullback = move |upstream: Matrix<Gpu<R, T>>| {
+    let pullback = move |upstream: GpuMatrix<R, T>| {
         let upstream = Buffer::new(upstream);
         let groups = segments.div_ceil(SEGMENTS_PER_GROUP);
         let [to_table, partials] =
@@ -49,7 +49,7 @@ pub fn attend<R: CubeRuntime, T: BoolElement>(
             saved.arg(), upstream.arg(), index_arg(&output.at), index_arg(&output.first_use), partials.arg(),
             steps, segments, input.instances, groups; width
         ]);
-        [to_table, sum_blocks(partials, shared.rows)].map(Buffer::into_matrix)
+        AttendOperands { table: to_table, shared: sum_blocks(partials, shared.rows) }.map(Buffer::into_matrix)
     };
     (result.into_matrix(), Box::new(pullback))
 }

@@ -4,8 +4,8 @@ use burn::prelude::s;
 use burn_cubecl::{BoolElement, CubeRuntime};
 use cubecl::prelude::*;
 
-use super::super::dense_options::{HASH_FACTORS, Sparse};
-use super::super::{DenseOptions, Matrix, SelectivelyTraced};
+use super::super::dense_options::HASH_FACTORS;
+use super::super::{DenseOperands, DenseOptions, DenseTraced, Matrix, Sparse};
 use super::Gpu;
 use super::buffer::{Buffer, index_arg, launch};
 use super::product::{Quad, product, transposed_product};
@@ -15,10 +15,10 @@ const FIRST_FACTOR: u32 = HASH_FACTORS[0];
 const SECOND_FACTOR: u32 = HASH_FACTORS[1];
 
 pub fn dense<R: CubeRuntime, T: BoolElement>(
-    inputs: [Matrix<Gpu<R, T>>; 3],
+    operands: DenseOperands<Matrix<Gpu<R, T>>>,
     dense_options: &DenseOptions<Gpu<R, T>>,
-) -> SelectivelyTraced<Gpu<R, T>, 3> {
-    let [table, weights, bias] = inputs.map(Buffer::new);
+) -> DenseTraced<Gpu<R, T>> {
+    let DenseOperands { table, weights, bias } = operands.map(Buffer::new);
     let DenseOptions { gather, side, activation } = dense_options.clone();
     let (rows, gathered) = dense_options.shape(table.rows, table.width);
     let mut input =
@@ -34,7 +34,7 @@ pub fn dense<R: CubeRuntime, T: BoolElement>(
     launch!(activate::Activate, output, cells, [output.arg(), bias.arg(), output.width, seed, least, scale; is_active]);
 
     let kept = output.clone();
-    let pullback = move |upstream: Matrix<Gpu<R, T>>, [for_table, ..]: [bool; 3]| {
+    let pullback = move |upstream: Matrix<Gpu<R, T>>, for_table: bool| {
         let mut gradient = Buffer::new(upstream);
         if is_active {
             let masked = kept.blank(rows, kept.width);
@@ -53,14 +53,18 @@ pub fn dense<R: CubeRuntime, T: BoolElement>(
             );
             gather.map_or(to_input.clone(), |one| sums(&one.backward, &to_input, table.width, table.width))
         });
-        [to_table, Some(transposed_product(&input, &gradient)), Some(sum_blocks(gradient, 1))]
-            .map(|gradient| gradient.map(Buffer::into_matrix))
+        let gradients = DenseOperands {
+            table: to_table,
+            weights: Some(transposed_product(&input, &gradient)),
+            bias: Some(sum_blocks(gradient, 1)),
+        };
+        gradients.map(|gradient| gradient.map(Buffer::into_matrix))
     };
     (output.into_matrix(), Box::new(pullback))
 }
 
 /// Reads `table` as rows of `width`, and lays the sums out in rows of `output_width`.
-fn sums<R: CubeRuntime, T: BoolElement>(
+pub fn sums<R: CubeRuntime, T: BoolElement>(
     sparse: &Sparse<Gpu<R, T>>,
     table: &Buffer<R>,
     width: usize,

@@ -6,17 +6,17 @@ use burn::prelude::s;
 use burn_cubecl::{BoolElement, CubeRuntime};
 use cubecl::prelude::*;
 
-use super::super::{Matrix, RowIndex, Traced};
-use super::Gpu;
+use super::super::{GruOperands, Matrix, RowIndex, Traced};
 use super::buffer::{Buffer, index_arg, launch};
 use super::product::{Quad, TILE_ROWS, product, tile, transposed_product};
 use super::sums::sum_blocks;
+use super::{Gpu, GpuMatrix};
 
 pub fn last_state<R: CubeRuntime, T: BoolElement>(
-    inputs: [Matrix<Gpu<R, T>>; 5],
+    operands: GruOperands<GpuMatrix<R, T>>,
     rows: &RowIndex<Gpu<R, T>>,
-) -> Traced<Gpu<R, T>, 5> {
-    let [table, input_weights, shared, state_weights, state_bias] = inputs.map(Buffer::new);
+) -> Traced<Gpu<R, T>, GruOperands<GpuMatrix<R, T>>> {
+    let GruOperands { table, input_weights, shared, state_weights, state_bias } = operands.map(Buffer::new);
     let rows = rows.clone();
     let hidden = state_weights.rows;
     let steps = rows.steps;
@@ -37,7 +37,7 @@ pub fn last_state<R: CubeRuntime, T: BoolElement>(
         ]);
     }
 
-    let pullback = move |upstream: Matrix<Gpu<R, T>>| {
+    let pullback = move |upstream: GpuMatrix<R, T>| {
         let upstream = Buffer::new(upstream);
         let transposed = state_weights.transposed();
         let carried = table.blank(sequences, hidden);
@@ -55,13 +55,13 @@ pub fn last_state<R: CubeRuntime, T: BoolElement>(
         let [gate_sums, candidate_sums] = [gates, candidates].map(|values| sum_blocks(values, shared.rows));
         let to_shared =
             vec![gate_sums.clone().into_matrix().slice(s![.., ..2 * hidden]), candidate_sums.into_matrix()];
-        [
-            product(&input_gates, &input_weights.transposed()).into_matrix(),
-            transposed_product(&table, &input_gates).into_matrix(),
-            Matrix::cat(to_shared, 1),
-            to_state_weights.into_matrix(),
-            sum_blocks(gate_sums, 1).into_matrix(),
-        ]
+        GruOperands {
+            table: product(&input_gates, &input_weights.transposed()).into_matrix(),
+            input_weights: transposed_product(&table, &input_gates).into_matrix(),
+            shared: Matrix::cat(to_shared, 1),
+            state_weights: to_state_weights.into_matrix(),
+            state_bias: sum_blocks(gate_sums, 1).into_matrix(),
+        }
     };
     (output.into_matrix(), Box::new(pullback))
 }

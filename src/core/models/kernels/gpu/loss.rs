@@ -14,7 +14,7 @@ use crate::core::stats::{LATEST_PEAK, SERIES_REACH};
 pub fn loss<R: CubeRuntime, T: BoolElement>(
     logits: Matrix<Gpu<R, T>>,
     targets: &Targets<Gpu<R, T>>,
-) -> Traced<Gpu<R, T>, 1> {
+) -> Traced<Gpu<R, T>, Matrix<Gpu<R, T>>> {
     let logits = Buffer::new(logits);
     let counts = Buffer::new(targets.counts.clone());
     let losses = logits.blank(counts.rows * counts.width, 1);
@@ -35,7 +35,7 @@ pub fn loss<R: CubeRuntime, T: BoolElement>(
             logits.arg(), counts.arg(), losses.arg(), gradient.arg(), targets.weight, setting, counts.width; blocks
         ]);
     }
-    (sum_blocks(losses, 1).into_matrix(), Box::new(move |upstream| [gradient.into_matrix() * upstream]))
+    (sum_blocks(losses, 1).into_matrix(), Box::new(move |upstream| gradient.into_matrix() * upstream))
 }
 
 #[cube(launch, launch_unchecked)]

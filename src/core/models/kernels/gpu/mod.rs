@@ -22,11 +22,12 @@ use cubecl::config::{CubeClRuntimeConfig, RuntimeConfig};
 
 use self::buffer::Buffer;
 use super::{
-    DenseOptions, GPU_SEQUENCES_PER_BATCH, Kernels, Matrix, Neighbourhoods, RowIndex, SelectivelyTraced,
-    Targets, Traced,
+    AttendOperands, DenseOperands, DenseOptions, DenseTraced, GPU_SEQUENCES_PER_BATCH, GruOperands, Kernels,
+    Matrix, Neighbourhoods, RowIndex, Sparse, Targets, Traced,
 };
 
 type Gpu<R, T> = CubeBackend<R, f32, i32, T>;
+type GpuMatrix<R, T> = Matrix<Gpu<R, T>>;
 
 /// Makes memory follow the fit, not the card; `capacities` says how. It also keeps CubeCL from reading
 /// a `cubecl.toml` in the working folder.
@@ -56,19 +57,30 @@ impl<R: CubeRuntime, T: BoolElement> Kernels for Gpu<R, T> {
         product::transposed_product(&Buffer::new(left), &Buffer::new(right)).into_matrix()
     }
 
-    fn attend(inputs: [Matrix<Self>; 2], graph: &Neighbourhoods<Self>) -> Traced<Self, 2> {
-        attention::attend(inputs, graph)
+    fn sparse_product(sums: &Sparse<Self>, table: Matrix<Self>) -> Matrix<Self> {
+        let table = Buffer::new(table);
+        dense::sums(sums, &table, table.width, table.width).into_matrix()
     }
 
-    fn gru(inputs: [Matrix<Self>; 5], rows: &RowIndex<Self>) -> Traced<Self, 5> {
-        gru::last_state(inputs, rows)
+    fn attend(
+        operands: AttendOperands<Matrix<Self>>,
+        graph: &Neighbourhoods<Self>,
+    ) -> Traced<Self, AttendOperands<Matrix<Self>>> {
+        attention::attend(operands, graph)
     }
 
-    fn dense(inputs: [Matrix<Self>; 3], dense_options: &DenseOptions<Self>) -> SelectivelyTraced<Self, 3> {
-        dense::dense(inputs, dense_options)
+    fn gru(
+        operands: GruOperands<Matrix<Self>>,
+        rows: &RowIndex<Self>,
+    ) -> Traced<Self, GruOperands<Matrix<Self>>> {
+        gru::last_state(operands, rows)
     }
 
-    fn loss(logits: Matrix<Self>, targets: &Targets<Self>) -> Traced<Self, 1> {
+    fn dense(operands: DenseOperands<Matrix<Self>>, dense_options: &DenseOptions<Self>) -> DenseTraced<Self> {
+        dense::dense(operands, dense_options)
+    }
+
+    fn loss(logits: Matrix<Self>, targets: &Targets<Self>) -> Traced<Self, Matrix<Self>> {
         loss::loss(logits, targets)
     }
 }

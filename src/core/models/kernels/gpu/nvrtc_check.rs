@@ -77,7 +77,8 @@ fn nvrtc_compiles_the_gpu_kernels_without_atomics() {
         ..Task::new(segments.before(Day(1400)), Cadence::Daily, &[Day(1200)])
     };
     let every_network =
-        Arm::parse("gat-gru:epochs=1+stzitd:epochs=1+sage:epochs=1+sage-count:epochs=1").unwrap();
+        Arm::parse("gat-gru:epochs=1+stzitd:epochs=1+sage:epochs=1+sage-count:epochs=1+road-gnn:epochs=1")
+            .unwrap();
     every_network.build().unwrap().fit(&task, &mut |_| ()).unwrap();
     for architecture in ["sm_75", "sm_90a"] {
         let kernels = compile_launched(architecture);
