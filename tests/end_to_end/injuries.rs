@@ -103,3 +103,27 @@ fn fars_cases_are_numbered_afresh_each_year() {
         "crashes on different days",
     );
 }
+
+#[test]
+fn a_column_is_known_by_its_values_and_a_row_of_them_is_no_header() {
+    let scratch = scratch();
+    let rows = [
+        "20190001,2020-01-13,21.002,52.25,Injury Crash,NO APPARENT INJURY,DISABLING,COLLISION WITH PEDESTRIAN,VL",
+        "20190002,2020-01-14,21.004,52.25,Injury Crash,POSSIBLE INJURY,DISABLING,REAR END,Bicyclette",
+        "20190003,2020-01-15,21.006,52.25,Property Damage Crash,NO APPARENT INJURY,SUPERFICIAL,REAR END,VL",
+    ];
+    scratch.write(
+        "a.csv",
+        format!("n,when,Longitude,Latitude,ACRS,Injury Severity,Extent,Code,vehicule2\n{}", rows.join("\n")),
+    );
+    let (report, dataset) = import(&scratch, "a.csv");
+    let worst: Vec<_> =
+        dataset.crashes.iter().map(|crash| crash.casualties.worst().map(|worst| worst.name())).collect();
+    assert_eq!(worst, [Some("ungraded"), Some("slight"), None], "{report}");
+    let users: Vec<_> = dataset
+        .crashes
+        .iter()
+        .map(|crash| (crash.casualties.pedestrians, crash.casualties.cyclists))
+        .collect();
+    assert_eq!(users, [(1, 0), (0, 1), (0, 0)]);
+}

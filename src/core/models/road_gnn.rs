@@ -75,10 +75,11 @@ impl Design for RoadGnnConfig {
 impl<B: GraphBackend> Network<B> for RoadGnn<B> {
     /// `[1, links, features] → [links, 1]`
     fn forward(&self, inputs: Tensor<B, 3>, graph: &RoadGraph<B>) -> Tensor<B, 2> {
-        let mut state = relu(linear(&self.input, inputs.squeeze_dim(0)));
+        let inputs = self.dropout.forward(inputs.squeeze_dim(0));
+        let mut state = relu(linear(&self.input, inputs));
         for layer in &self.layers {
             state = state.clone() + relu(graph.convolve(layer, state));
         }
-        linear(&self.output, self.dropout.forward(state))
+        linear(&self.output, state)
     }
 }

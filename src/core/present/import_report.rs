@@ -18,7 +18,9 @@ pub fn outcome_lines(report: &Report) -> Vec<(String, String)> {
         (true, true) => format!("by {severity} and road user"),
         (true, false) => format!("by {severity}"),
         (false, true) => "by road user".to_owned(),
-        (false, false) => "not recorded".to_owned(),
+        (false, false) => {
+            "none found; if a column has them, name it with --column severity=HEADER".to_owned()
+        }
     };
     let Report {
         links,

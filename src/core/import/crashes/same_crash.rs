@@ -56,6 +56,7 @@ pub fn merge(rows: &mut [Row], source: &mut Source, days: &Days) -> Vec<bool> {
         (0..rows.len()).filter(|&row| rows[row].is_kept() && !has_sound_id[row] && id(row).is_some()).count();
 
     let mut pairs = Vec::new();
+    let mut unmerged = 0;
     if source.reading.row != Some(RowKind::Count) {
         if !shared_ids.is_empty() {
             pairs = repeats(rows, |row| Some((id(row).filter(|_| has_sound_id[row])?, rows[row].day)));
@@ -66,6 +67,9 @@ pub fn merge(rows: &mut [Row], source: &mut Source, days: &Days) -> Vec<bool> {
         source.reading.row = Some(kind);
         if kind == RowKind::Person {
             pairs.extend(by_moment);
+        } else if pairs.is_empty() && by_moment.len() as f64 >= (SHARE_OF_TWINS * rows.len() as f64).max(1.0)
+        {
+            unmerged = by_moment.len();
         }
     }
     let is_person = source.reading.row == Some(RowKind::Person);
@@ -81,6 +85,9 @@ pub fn merge(rows: &mut [Row], source: &mut Source, days: &Days) -> Vec<bool> {
             (rows[first].position, rows[first].nearest) = (other.position, other.nearest);
         }
         rows[row].rejected = Some(if is_copy && !is_person { Reason::Duplicate } else { Reason::SameCrash });
+    }
+    if unmerged > 0 && source.given.row.is_none() {
+        source.note(format!("{unmerged} rows have another's time and exact place under an id of their own, and were kept as crashes; `row = \"person\"` in a layout folds them"));
     }
     if ruined > 0 {
         source.note(format!("{ruined} ids were rounded by a spreadsheet, or are shared by many days, and were not used to find duplicates"));

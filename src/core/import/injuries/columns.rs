@@ -10,6 +10,8 @@ use super::meanings::Meanings;
 use super::{FEW_NOT_UNDERSTOOD, counts};
 use crate::core::reading::Column;
 
+const MOST_GRADES: usize = 6;
+
 /// By its first rows.
 pub fn could_hold_injuries(column: &Column) -> bool {
     let Some(codes) = column.codes(60) else { return false };
@@ -17,7 +19,17 @@ pub fn could_hold_injuries(column: &Column) -> bool {
     codes.keys().any(|code| {
         let words = Words::of(code);
         let is_injury = matches!(words.injury(), Some(Meaning::Fatal | Meaning::Serious | Meaning::Injured));
-        is_injury || code == "K" || names_a_type && words.road_user() != Meaning::Other
+        is_injury
+            || code == "K"
+            || (names_a_type || words.has(Word::Crash)) && words.road_user() != Meaning::Other
+    })
+}
+
+/// Whether some value is like `COLLISION WITH PEDESTRIAN`, whatever the header.
+fn tells_of_road_users(column: &Column) -> bool {
+    let is_telling = |words: Words| words.has(Word::Crash) && words.road_user() != Meaning::Other;
+    column.codes(60).is_some_and(|codes| {
+        codes.len() < column.values().count() && codes.keys().any(|code| is_telling(Words::of(code)))
     })
 }
 
@@ -128,8 +140,12 @@ fn find_severities(source: &mut Source) {
             .count();
         // Damage is minor or severe too, but is never fatal or an injury.
         let tells_of_people = meanings.has(Meaning::Fatal)
-            || meanings.has(Meaning::Injured) && meanings.has(Meaning::Unhurt) && grades > 0;
-        if is_named || tells_of_people && meanings.share_not_understood() < 0.5 {
+            || meanings.has(Meaning::Injured)
+                && meanings.has(Meaning::Unhurt)
+                && (grades > 0 || is_understood);
+        // Beside a word for death, a few other values are a scale, though they may not be understood.
+        let is_scale = meanings.share_not_understood() < 0.5 || meanings.0.len() <= MOST_GRADES;
+        if is_named || tells_of_people && is_scale {
             candidates.push(((is_understood, grades, is_named, Reverse(position)), field, meanings));
         }
     }
@@ -164,16 +180,19 @@ fn find_types(source: &mut Source) {
     }
     let mut candidates = source.free_where(Words::names_a_type);
     candidates.sort_by_key(|&position| !source.words[position].has(Word::Person));
+    let unnamed = source.free_where(|words| !words.names_a_type() && !words.has(Word::Circumstance));
+    candidates
+        .extend(unnamed.into_iter().filter(|&position| tells_of_road_users(&source.table.columns[position])));
     let mut found = vec![Meaning::Other; source.table.rows];
     for position in candidates {
         let field = field_for(source, position, FIELDS);
         let Some(meanings) = Meanings::of(source, position, field) else { continue };
         let mut adds = false;
-        for (row, found) in found.iter_mut().enumerate().filter(|(_, found)| **found == Meaning::Other) {
+        for (row, found) in found.iter_mut().enumerate().filter(|(_, found)| **found != Meaning::Both) {
             if let Some(user @ (Meaning::Pedestrian | Meaning::Cyclist | Meaning::Both)) =
-                meanings.at(&source.table.columns[position], row)
+                meanings.at(&source.table.columns[position], row).filter(|user| user != found)
             {
-                *found = user;
+                *found = if *found == Meaning::Other { user } else { Meaning::Both };
                 adds = true;
             }
         }

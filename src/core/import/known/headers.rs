@@ -1,6 +1,7 @@
 //! What a header's words say that its column holds.
 
 use super::Word::*;
+use super::words::Term;
 use super::{Word, Words};
 use crate::core::import::layout::{Field, Meaning};
 
@@ -56,12 +57,17 @@ impl Words {
     }
 
     pub fn names_severity(&self) -> bool {
-        !self.has(Damage) && (self.has(Severity) || self.counted() == Some(Field::Injured))
+        !self.has(Damage)
+            && !self.has(Vehicle)
+            && (self.has(Severity) || self.counted() == Some(Field::Injured))
     }
 
     /// Whether its values may name the road users in the crash.
     pub fn names_a_type(&self) -> bool {
-        (self.has(Type) || self.is_just(Person)) && !self.has(Circumstance)
+        // As `vehicule1` and `vehicule2` do.
+        let is_party = |term: &Term| term.is_any(&[Person, Vehicle]) || term.text.parse::<u8>().is_ok();
+        (self.has(Type) || self.is_just(Person) || !self.0.is_empty() && self.0.iter().all(is_party))
+            && !self.has(Circumstance)
     }
 
     /// Whether a table with such a column describes people.

@@ -40,6 +40,7 @@ pub enum Word {
     Personal,
     Severity,
     Damage,
+    Vehicle,
     Type,
     Circumstance,
     Street,

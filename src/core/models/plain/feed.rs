@@ -77,6 +77,8 @@ pub struct Example {
     pub weight: f32,
     /// The part of the loss that no output changes.
     pub constant: f32,
+    /// What the loss is multiplied by in training, and not in the curve.
+    pub scale: f32,
 }
 
 /// What a feed takes of memory, in values.

@@ -131,16 +131,18 @@ impl<B: Kernels, D: Design> Lesson<B> for PlainLesson<'_, B, D> {
 
     fn mini_batch(&self, index: usize) -> MiniBatch<PlainBatch<B>> {
         let Stage { reader, device, .. } = &self.stage;
-        let mut mini_batch = MiniBatch { parts: Vec::new(), examples: 0, bytes: 0 };
-        for Example { graph, question, targets, weight, constant } in reader.mini_batch(self.task, index) {
+        let mut mini_batch = MiniBatch { parts: Vec::new(), scale: 0.0, bytes: 0 };
+        for Example { graph, question, targets, weight, constant, scale } in
+            reader.mini_batch(self.task, index)
+        {
             let counts: Matrix<B> = padded_matrix(targets.chunks(self.stage.steps_out()), -1.0, device);
             mini_batch.bytes += size_of::<f32>() * (question.inputs.len() + counts.shape().num_elements());
-            mini_batch.examples += 1;
+            mini_batch.scale += scale;
             mini_batch.parts.push(PlainBatch {
                 graph,
                 asked: Asked::new(&question, reader.sizes(), device),
-                targets: Targets { counts, weight, likelihood: reader.likelihood() },
-                constant,
+                targets: Targets { counts, weight: scale * weight, likelihood: reader.likelihood() },
+                constant: scale * constant,
             });
         }
         mini_batch

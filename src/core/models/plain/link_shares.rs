@@ -146,6 +146,11 @@ impl Feed for LinkShares {
             feed: self.clone(),
             towns: pasts.iter().map(|&past| Town::new(past)).collect(),
             examples: questions,
+            thousands_of_crashes: pasts
+                .iter()
+                .map(|past| past.all_crashes(past.lookback(None)).len())
+                .sum::<usize>() as f32
+                / 1000.0,
             cadence: task.cadence,
             borrowed_total: is_blind.then(|| crashes / length * metres(&pasts[0])),
         }))
@@ -180,6 +185,8 @@ struct ShareReader {
     feed: LinkShares,
     towns: Vec<Town>,
     examples: Vec<Hiding>,
+    /// The loss grows with the evidence, so that weight decay acts as a prior, and holds a sparse town back more.
+    thousands_of_crashes: f32,
     cadence: Cadence,
     /// For a town with no records, the crashes a day that the others have on as much road.
     borrowed_total: Option<f64>,
@@ -235,6 +242,7 @@ impl Reader for ShareReader {
             targets,
             weight: total.recip() as f32,
             constant: total.ln() as f32 - 1.0,
+            scale: self.thousands_of_crashes,
         }]
     }
 

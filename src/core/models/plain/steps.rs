@@ -126,7 +126,14 @@ impl Reader for StepReader {
                 targets.extend(instance.counts.iter().map(|step| self.likelihood().target(step[segment])));
             }
             let weight = 1.0 / targets.len() as f32;
-            Example { graph: 0, question: dense(&instance.inputs), targets, weight, constant: 0.0 }
+            Example {
+                graph: 0,
+                question: dense(&instance.inputs),
+                targets,
+                weight,
+                constant: 0.0,
+                scale: 1.0,
+            }
         };
         self.mini_batches[index].iter().map(example).collect()
     }

@@ -58,7 +58,7 @@ impl<B: Kernels> Lesson<B> for RecurrentLesson<'_, B> {
             |&start: &Day| self.reader.instance(self.task, start, self.made.borrow_mut().remove(&start));
         let instances: Vec<Instance> = self.mini_batches[index].iter().map(instance).collect();
         let parts = self.graph.batches(&instances);
-        MiniBatch { bytes: parts.iter().map(Batch::bytes).sum(), parts, examples: instances.len() }
+        MiniBatch { bytes: parts.iter().map(Batch::bytes).sum(), parts, scale: instances.len() as f32 }
     }
 
     fn loss(&self, network: &Self::Network, batch: &Batch<B>, _: usize) -> Tracked<B> {

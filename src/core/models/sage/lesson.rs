@@ -114,7 +114,7 @@ impl<B: Kernels> Lesson<B> for SageLesson<'_, B> {
             SageBatch::new(&rows, &mean_targets(self.model, self.task, example), weight, *likelihood, device)
         };
         let parts: Vec<SageBatch<B>> = examples.iter().map(batch).collect();
-        MiniBatch { bytes: parts.iter().map(SageBatch::bytes).sum(), parts, examples: 1 }
+        MiniBatch { bytes: parts.iter().map(SageBatch::bytes).sum(), parts, scale: 1.0 }
     }
 
     fn loss(&self, network: &Self::Network, batch: &SageBatch<B>, pass: usize) -> Tracked<B> {

@@ -32,7 +32,7 @@ impl Pace {
 pub struct MiniBatch<T> {
     pub parts: Vec<T>,
     /// What its summed loss is divided by for the curve, so that all fits are on one scale.
-    pub examples: usize,
+    pub scale: f32,
     pub bytes: usize,
 }
 
@@ -78,7 +78,7 @@ mod tests {
         let mut next = |step| {
             let make = |index| {
                 made += 1;
-                MiniBatch { parts: vec![index], examples: 1, bytes: MOST_BYTES_HELD / 3 }
+                MiniBatch { parts: vec![index], scale: 1.0, bytes: MOST_BYTES_HELD / 3 }
             };
             batches.for_step(step, make).parts[0]
         };

@@ -72,7 +72,7 @@ struct Trainer<'a, B: Kernels, L: Lesson<B>> {
 
 struct EpochLosses<B: Kernels> {
     of_passes: Vec<Matrix<B>>,
-    examples: usize,
+    scale: f32,
 }
 
 impl<B: Kernels, L: Lesson<B>> Trainer<'_, B, L> {
@@ -129,7 +129,7 @@ impl<B: Kernels, L: Lesson<B>> Trainer<'_, B, L> {
     }
 
     fn learn(&mut self, epoch: usize, is_settling: bool) -> Result<()> {
-        let mut losses = EpochLosses { of_passes: Vec::new(), examples: 0 };
+        let mut losses = EpochLosses { of_passes: Vec::new(), scale: 0.0 };
         let steps = (epoch - 1) * self.pace.steps..epoch * self.pace.steps;
         for step in steps.clone() {
             if step > steps.start {
@@ -146,7 +146,7 @@ impl<B: Kernels, L: Lesson<B>> Trainer<'_, B, L> {
                     B::memory_cleanup(&self.device);
                 }
             }
-            losses.examples += mini_batch.examples;
+            losses.scale += mini_batch.scale;
             let progress = (step as f64 + 0.5) / (self.schedule.epochs * self.pace.steps) as f64;
             self.network =
                 self.adam.step(self.schedule.rate(progress), self.network.clone(), gradients.grads());
@@ -162,7 +162,7 @@ impl<B: Kernels, L: Lesson<B>> Trainer<'_, B, L> {
             Matrix::cat(unread.iter().flat_map(|epoch| epoch.of_passes.clone()).collect(), 1).into_data();
         let mut all = all.iter::<f32>();
         for epoch in unread {
-            let loss = all.by_ref().take(epoch.of_passes.len()).sum::<f32>() / epoch.examples as f32;
+            let loss = all.by_ref().take(epoch.of_passes.len()).sum::<f32>() / epoch.scale;
             self.curve.losses.push(loss.is_finite().then_some(loss));
             self.monitor.loss(loss);
         }

@@ -48,6 +48,9 @@ fn parse(text: &str, collector: &mut Collector) -> Result<()> {
         .take(MOST_TITLE_ROWS.max(collector.query.syntax.header_row.unwrap_or(0)))
         .map(|line| line.as_ptr().addr() - text.as_ptr().addr())
         .collect();
+    if let Some(lines) = unwrapped(text, &starts) {
+        return parse(&lines, collector);
+    }
     let candidates = separators.into_iter().map(|separator| {
         let rows: Vec<Vec<String>> =
             starts.iter().map(|&start| first_row(&text[start..], separator)).collect();
@@ -61,6 +64,22 @@ fn parse(text: &str, collector: &mut Collector) -> Result<()> {
     let headers = header_row.start(&first_rows, collector)?;
     let start = *starts.get(header_row.number().saturating_sub(1)).context("it has no such header row")?;
     read_rows(&text[start..], separator, &headers, collector)
+}
+
+/// A spreadsheet that opened each line as one cell saves it in quotation marks.
+fn unwrapped(text: &str, starts: &[usize]) -> Option<String> {
+    let is_wrapped = |&start: &usize| {
+        let is_one_cell = SEPARATORS.iter().all(|&separator| first_row(&text[start..], separator).len() == 1);
+        is_one_cell
+            && text[start..].starts_with('"')
+            && first_row(&text[start..], b',')[0].bytes().any(|byte| SEPARATORS.contains(&byte))
+    };
+    if starts.is_empty() || !starts.iter().all(is_wrapped) {
+        return None;
+    }
+    let records = syntax(0).from_reader(text.as_bytes()).into_records().flatten();
+    Some(records.map(|record| record.as_slice().to_owned() + "\n").collect())
+        .filter(|lines: &String| lines.len() < text.len())
 }
 
 fn first_row(text: &str, separator: u8) -> Vec<String> {
@@ -143,6 +162,12 @@ mod tests {
         }
         let table = read("id,note,x\n1,\"hit, then fled\nat 5, north, fast\",7\n".into()).unwrap();
         assert_eq!(texts(&table, 2), ["7"]);
+    }
+
+    #[test]
+    fn lines_that_were_each_saved_as_one_cell_are_split() {
+        let table = read("\"id;note\"\n\"1;\"\"a;b\"\"\"\n\"2;c\"\n".into()).unwrap();
+        assert_eq!([texts(&table, 0), texts(&table, 1)], [["1", "2"], ["a;b", "c"]]);
     }
 
     #[test]

@@ -20,17 +20,26 @@ pub struct HeaderRow {
     number: Reverse<usize>,
 }
 
+fn is_long_number(cell: &str) -> bool {
+    cell.bytes().filter(u8::is_ascii_digit).count() >= 7
+        && cell.trim().replace(',', ".").parse::<f64>().is_ok()
+}
+
 impl HeaderRow {
     /// The row that the query names; or else the first with the most known names, or else the most words.
     pub fn among(first_rows: &[Vec<String>], query: &Query) -> Self {
-        let score = |(cells, number): (&Vec<String>, usize)| Self {
-            known_names: cells
-                .iter()
-                .filter(|cell| cells.len() > 1 && (query.is_known)(cell))
-                .collect::<HashSet<_>>()
-                .len(),
-            words: cells.iter().filter(|cell| cell.trim().starts_with(char::is_alphabetic)).count(),
-            number: Reverse(number),
+        let score = |(cells, number): (&Vec<String>, usize)| {
+            // Values such as `Injury Crash` read like names, but no header is a coordinate or an id.
+            let has_long_number = cells.iter().any(|cell| is_long_number(cell));
+            Self {
+                known_names: cells
+                    .iter()
+                    .filter(|cell| cells.len() > 1 && !has_long_number && (query.is_known)(cell))
+                    .collect::<HashSet<_>>()
+                    .len(),
+                words: cells.iter().filter(|cell| cell.trim().starts_with(char::is_alphabetic)).count(),
+                number: Reverse(number),
+            }
         };
         let mut scores = first_rows.iter().zip(1..).map(score);
         if let Some(number) = query.syntax.header_row {
