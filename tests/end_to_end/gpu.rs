@@ -203,6 +203,25 @@ fn a_fit_restored_from_its_checkpoint_gives_the_same_bits() {
 
 #[test]
 #[ignore = "needs the stand-in GPU"]
+fn a_plain_network_and_mini_batches_are_tuned_as_on_the_cpu_and_their_fits_are_kept() {
+    let scratch = Scratch::with_town_of(100);
+    let arms = "--arm road-gnn:epochs=2,dropout=0,hidden=8,20 --arm sage-count:epochs=2,hidden=8,history=1y,train=all,batch=64,patience=1";
+    let search = format!("tune {arms} --windows 1 --seeds 1");
+    scratch.text(&format!("{search} --device cpu --name cpu --wait"));
+    for (name, workers) in [("one", 1), ("four", 4)] {
+        let run = server(&scratch, "").json(&format!("{search} --workers {workers} --name {name} --wait"));
+        assert_eq!(run["device"], "cuda");
+    }
+    assert_eq!(scratch.results("one"), scratch.results("four"));
+    assert_losses_agree(&scratch, "one", "cpu");
+    let [on_gpu, on_cpu] = ["one", "cpu"].map(|run| scratch.json(&format!("forecasts {run}")));
+    for (ours, theirs) in on_gpu.as_array().unwrap().iter().zip(on_cpu.as_array().unwrap()) {
+        assert!((number(&ours["forecast"]) / number(&theirs["forecast"]) - 1.0).abs() < 1e-3, "{ours}");
+    }
+}
+
+#[test]
+#[ignore = "needs the stand-in GPU"]
 fn a_fit_takes_about_what_is_foreseen_and_under_two_and_a_half_gigabytes_at_the_studys_size() {
     let scratch = Scratch::new();
     scratch.text("simulate town --links 5549 --years 9");
@@ -212,6 +231,7 @@ fn a_fit_takes_about_what_is_foreseen_and_under_two_and_a_half_gigabytes_at_the_
         "gat-gru:epochs=3,layers=2,hidden=64 --windows 1",
         "stzitd:epochs=3 --windows 1",
         "sage:epochs=3,hidden=256 --windows 1",
+        "road-gnn:epochs=4 --windows 1",
     ];
     for (case, arm) in cases.into_iter().enumerate() {
         let run = format!("run --arm {arm} --seeds 1 --workers 1 --wait");

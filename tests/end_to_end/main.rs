@@ -28,3 +28,4 @@ mod stored;
 mod streets;
 mod studies;
 mod terminal;
+mod training;

@@ -1,5 +1,6 @@
 //! One row of features for each link, the same in any town, and the estimate that a network corrects.
 
+use super::catchments::{CATCHMENT_RADII, catchments};
 use super::feed::Question;
 use super::street_layout::{LAYOUT_COLUMNS, layout_columns};
 use crate::core::dataset::{DAYS_IN_YEAR, Day, Past};
@@ -8,7 +9,8 @@ use crate::core::models::graph_bayes::{
 };
 use crate::core::stats::mean;
 
-pub const LINK_FEATURES: usize = LAYOUT_COLUMNS + COLUMNS_OF_ANY_TOWN + CRASH_COLUMNS;
+pub const LINK_FEATURES: usize =
+    LAYOUT_COLUMNS + COLUMNS_OF_ANY_TOWN + CRASH_COLUMNS + 3 * CATCHMENT_RADII.len();
 const CRASH_COLUMNS: usize = 12;
 /// In crashes. It keeps the logarithm of a link with none finite.
 const FLOOR: f64 = 0.3;
@@ -17,12 +19,52 @@ const FLOOR: f64 = 0.3;
 pub struct Town {
     pub around: Surroundings,
     layout: Vec<Vec<f64>>,
+    catchments: Vec<[f64; 3]>,
 }
 
 impl Town {
     pub fn new(past: Past) -> Self {
         let around = Surroundings::new(past.network());
-        Self { layout: layout_columns(past.network(), &around), around }
+        Self {
+            layout: layout_columns(past.network(), &around),
+            catchments: catchments(past.network(), &around.legs),
+            around,
+        }
+    }
+
+    /// For each radius: the link's catchment, the same where its street meets others, and how the crashes that
+    /// it would catch of its junctions' compare with what is expected of it.
+    fn junction_columns(&self, past: Past, near_ends: &[[f64; 3]], expected: &[f64]) -> Vec<Vec<f64>> {
+        let legs = &self.around.legs;
+        let floor = 0.3 * mean(expected);
+        let mut columns = Vec::new();
+        for ring in 0..CATCHMENT_RADII.len() {
+            let over_ends = |weight: &dyn Fn(usize) -> f64| -> Vec<f64> {
+                let of_link = |link: usize| {
+                    let ends = past.network().ends(link).into_iter().zip(2 * link..);
+                    ends.map(|(junction, end)| self.catchments[end][ring] * weight(junction as usize)).sum()
+                };
+                (0..expected.len()).map(of_link).collect()
+            };
+            let at_junctions: Vec<f64> =
+                legs.iter().map(|legs| legs.iter().map(|&end| near_ends[end as usize][ring]).sum()).collect();
+            let caught = over_ends(&|junction| at_junctions[junction]);
+            columns.push(over_ends(&|_| 1.0).into_iter().map(|share| 2.0 * share - 1.5).collect());
+            columns.push(
+                over_ends(&|junction| legs[junction].len().clamp(2, 5) as f64 - 2.0)
+                    .into_iter()
+                    .map(|share| share - 1.0)
+                    .collect(),
+            );
+            columns.push(
+                caught
+                    .iter()
+                    .zip(expected)
+                    .map(|(caught, expected)| ((caught + floor) / (expected + floor)).ln())
+                    .collect(),
+            );
+        }
+        columns
     }
 
     /// From the crashes on the days that are used. The baseline is `graph-bayes`, in crashes a day. With no
@@ -71,8 +113,10 @@ impl Town {
             surprise(&at_ends(2)),
             vec![(unit + 0.02).ln() / 2.0; links],
         ];
+        let of_junctions = self.junction_columns(past, near_ends, &expected);
         let of_regression = &regression.columns[..COLUMNS_OF_ANY_TOWN];
-        let columns: Vec<&Vec<f64>> = self.layout.iter().chain(of_regression).chain(&crash_columns).collect();
+        let columns: Vec<&Vec<f64>> =
+            self.layout.iter().chain(of_regression).chain(&crash_columns).chain(&of_junctions).collect();
         let mut inputs = Vec::with_capacity(links * LINK_FEATURES);
         for link in 0..links {
             inputs.extend(columns.iter().map(|column| column[link] as f32));

@@ -4,6 +4,7 @@
 //! what it reads and predicts. Seeding, batches, the loss, validation and checkpoints are done here.
 
 mod backend;
+mod catchments;
 mod feed;
 mod graph;
 mod lesson;

@@ -52,8 +52,10 @@ fn ranking_section(name: &str, ranking: &Ranking) -> Markup {
         (figures::map(ranking, LISTED_SITES))
         h3 { "The first " (LISTED_SITES.min(ranking.rows.len())) " " (ranking.options.unit.name()) }
         (html_table(&ranking_table(ranking, LISTED_SITES)))
-        h3 { "Crashes by month" }
-        (figures::months(&ranking.segments.dataset))
+        @if !ranking.segments.dataset.coverage.is_empty() {
+            h3 { "Crashes by month" }
+            (figures::months(&ranking.segments.dataset))
+        }
     }
 }
 
