@@ -163,6 +163,28 @@ fn the_key_after_an_import_is_reported_acts_on_its_dataset() {
 }
 
 #[test]
+fn an_import_shows_its_reading_beside_the_rows_and_takes_a_correction() {
+    let folder = workspace_with_a_run();
+    let mut app = app(&folder);
+    let [roads, crashes] = ["roads.geojson", "crashes.csv"].map(|name| folder.path().join(name));
+    let review = screen(
+        &mut app,
+        &format!("1i\rborough\r\r{}\r\r{}\rr", roads.display(), crashes.display()),
+        (160, 45),
+    );
+    for shown in ["crashes.csv", "%Y-%m-%d", "longitude", "severity = slight", "2017-01-"] {
+        assert!(review.contains(shown), "{shown}: {review}");
+    }
+    assert!((0..60).any(|_| screen(&mut app, "j", (160, 45)).contains("▸ severity = fatal")), "{review}");
+    screen(&mut app, "\r\x15serious\rs", (160, 45));
+    let report = Workspace::at(&folder).unwrap().dataset("borough").unwrap().report;
+    assert!(
+        report.by_severity.contains_key("serious") && !report.by_severity.contains_key("fatal"),
+        "{report:?}"
+    );
+}
+
+#[test]
 fn the_mouse_search_copying_and_export() {
     let folder = workspace_with_a_run();
     let mut app = app(&folder);

@@ -205,7 +205,7 @@ fn a_fit_restored_from_its_checkpoint_gives_the_same_bits() {
 #[ignore = "needs the stand-in GPU"]
 fn a_plain_network_and_mini_batches_are_tuned_as_on_the_cpu_and_their_fits_are_kept() {
     let scratch = Scratch::with_town_of(100);
-    let arms = "--arm road-gnn:epochs=2,dropout=0,hidden=8,20 --arm sage-count:epochs=2,hidden=8,history=1y,train=all,batch=64,patience=1";
+    let arms = "--arm road-gnn:epochs=2,hidden=8,20 --arm sage-count:epochs=2,hidden=8,history=1y,train=all,batch=64,patience=1";
     let search = format!("tune {arms} --windows 1 --seeds 1");
     scratch.text(&format!("{search} --device cpu --name cpu --wait"));
     for (name, workers) in [("one", 1), ("four", 4)] {

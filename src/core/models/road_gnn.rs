@@ -1,7 +1,7 @@
 //! A graph network that corrects `graph-bayes`. Each layer mixes a link's state with that of its own street,
 //! of the streets that cross it, and of the links nearby.
 
-use burn::nn::{Dropout, DropoutConfig, Initializer, Linear, LinearConfig};
+use burn::nn::{Initializer, Linear, LinearConfig};
 use burn::prelude::{Backend, Config, Module, Tensor};
 use burn::tensor::activation::relu;
 
@@ -15,13 +15,13 @@ pub const INFO: ModelInfo = ModelInfo {
     name: "road-gnn",
     summary: "a graph network that learns from every crash, and corrects graph-bayes",
     options: &[
-        &schedule_options("20", "0.003", "0", "cosine"),
+        &schedule_options("25", "0.008", "0.01", "cosine"),
         &STOPPING,
         &LinkShares::OPTIONS,
         &[
             option("layers", "2", "rounds of mixing with the neighbours"),
             option("hidden", "32", "channels in each layer"),
-            option("dropout", "0", "the share of channels dropped in training"),
+            option("dropout", "0.4", "the share of the inputs dropped in training"),
         ],
     ],
     build,
@@ -40,14 +40,14 @@ fn build(options: &ArmOptions) -> anyhow::Result<Box<dyn Model>> {
 struct RoadGnnConfig {
     layers: usize,
     hidden: usize,
-    dropout: f64,
+    dropout: f32,
 }
 
 #[derive(Module, Debug)]
 struct RoadGnn<B: Backend> {
     input: Linear<B>,
     layers: Vec<Linear<B>>,
-    dropout: Dropout,
+    dropout: f32,
     output: Linear<B>,
 }
 
@@ -59,7 +59,7 @@ impl Design for RoadGnnConfig {
         RoadGnn {
             input: LinearConfig::new(sizes.features, self.hidden).init(device),
             layers: (0..self.layers).map(|_| LinearConfig::new(mixed, self.hidden).init(device)).collect(),
-            dropout: DropoutConfig::new(self.dropout).init(),
+            dropout: self.dropout,
             // It starts with no correction, so it only has to learn what the baseline misses.
             output: LinearConfig::new(self.hidden, sizes.outputs)
                 .with_initializer(Initializer::Zeros)
@@ -75,7 +75,7 @@ impl Design for RoadGnnConfig {
 impl<B: GraphBackend> Network<B> for RoadGnn<B> {
     /// `[1, links, features] → [links, 1]`
     fn forward(&self, inputs: Tensor<B, 3>, graph: &RoadGraph<B>) -> Tensor<B, 2> {
-        let inputs = self.dropout.forward(inputs.squeeze_dim(0));
+        let inputs = graph.dropout(self.dropout, inputs.squeeze_dim(0));
         let mut state = relu(linear(&self.input, inputs));
         for layer in &self.layers {
             state = state.clone() + relu(graph.convolve(layer, state));

@@ -43,6 +43,11 @@ impl<'a> Task<'a> {
         self.until_test.before(self.split.held_out_from)
     }
 
+    /// For the dropout of one pass.
+    pub(super) fn seed_of_pass(&self, pass: usize) -> u64 {
+        self.seed.rotate_left(32) ^ pass as u64
+    }
+
     /// What followed `start`, as `[step][segment]`.
     pub(super) fn targets(&self, start: Day, target: Target) -> Vec<Vec<u32>> {
         self.cadence.targets(start).map(|step| self.past.totals(step, target)).collect()

@@ -36,6 +36,12 @@ pub struct Activation {
 pub const HASH_FACTORS: [u32; 2] = [0x7feb_352d, 0x846c_a68b];
 
 impl Activation {
+    /// For one layer in the pass with this seed.
+    pub fn new(dropout: f32, pass: u64, layer: usize) -> Self {
+        let hash = blake3::Hasher::new().update(&pass.to_le_bytes()).update(&[layer as u8]).finalize();
+        Self { dropout, seed: u32::from_le_bytes(std::array::from_fn(|byte| hash.as_bytes()[byte])) }
+    }
+
     pub fn least_kept_hash(self) -> u32 {
         (f64::from(self.dropout) * f64::from(u32::MAX)) as u32
     }

@@ -5,12 +5,17 @@ use burn::nn::Linear;
 use burn::prelude::{Backend, Tensor, s};
 use burn::tensor::backend::AutodiffBackend;
 
-use crate::core::models::kernels::{self, DenseOperands, DenseOptions, Gather, Kernels, Matrix, padded};
+use crate::core::models::kernels::{
+    self, Activation, DenseOperands, DenseOptions, Gather, Kernels, Matrix, SIMD_WIDTH, padded,
+};
 
 /// A device's backend, with or without gradients.
 pub trait GraphBackend: Backend {
     /// The one without.
     type Base: Kernels;
+
+    #[doc(hidden)]
+    fn constant(values: Matrix<Self::Base>) -> Matrix<Self>;
 
     #[doc(hidden)]
     fn padded_dense(
@@ -30,6 +35,10 @@ impl<B: Kernels> TrainingBackend for Autodiff<B> {}
 impl<B: Kernels> GraphBackend for B {
     type Base = B;
 
+    fn constant(values: Matrix<B>) -> Matrix<B> {
+        values
+    }
+
     fn padded_dense(operands: DenseOperands<Matrix<B>>, options: &DenseOptions<B>) -> Matrix<B> {
         operands.check(options);
         B::dense(operands, options).0
@@ -43,6 +52,10 @@ impl<B: Kernels> GraphBackend for B {
 
 impl<B: Kernels> GraphBackend for Autodiff<B> {
     type Base = B;
+
+    fn constant(values: Matrix<B>) -> Matrix<Self> {
+        Matrix::from_inner(values)
+    }
 
     fn padded_dense(operands: DenseOperands<Matrix<Self>>, options: &DenseOptions<B>) -> Matrix<Self> {
         kernels::dense(operands, options)
@@ -81,6 +94,23 @@ pub(super) fn affine<B: GraphBackend>(
     };
     let options = DenseOptions { gather: gather.cloned(), ..DenseOptions::AFFINE };
     narrowed(B::padded_dense(operands, &options), outputs)
+}
+
+/// Zero where a value is dropped, and elsewhere what makes up for that. It is the dense kernel's dropout, of ones.
+pub(super) fn dropout_mask<B: Kernels>(
+    [rows, width]: [usize; 2],
+    activation: Activation,
+    device: &B::Device,
+) -> Matrix<B> {
+    let operands = DenseOperands {
+        table: Matrix::<B>::zeros([rows, SIMD_WIDTH], device),
+        weights: Matrix::zeros([SIMD_WIDTH, padded(width)], device),
+        bias: Matrix::ones([1, padded(width)], device),
+    };
+    narrowed(
+        B::padded_dense(operands, &DenseOptions { activation: Some(activation), ..DenseOptions::AFFINE }),
+        width,
+    )
 }
 
 pub(super) fn weighted_sums<B: GraphBackend>(table: Matrix<B>, sums: &Gather<B::Base>) -> Matrix<B> {

@@ -1,6 +1,6 @@
 //! The graph that a plain network is given. Every sum has one order, so results repeat on any device.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use burn::nn::Linear;
@@ -8,9 +8,9 @@ use burn::prelude::{Tensor, TensorData};
 use burn::tensor::activation::leaky_relu;
 
 use super::GraphBackend;
-use super::backend::{affine, weighted_sums};
+use super::backend::{affine, dropout_mask, weighted_sums};
 use crate::core::models::graph_bayes::Surroundings;
-use crate::core::models::kernels::{Gather, Kernels, LEAK, Terms};
+use crate::core::models::kernels::{Activation, Gather, Kernels, LEAK, Terms};
 
 const NEAR_LINKS: usize = 8;
 /// Attention's scores are cut off here, which keeps their exponentials finite.
@@ -140,20 +140,37 @@ impl<B: Kernels> Indices<B> {
     }
 }
 
-/// The segments' neighbours, on a device.
-pub struct RoadGraph<B: GraphBackend>(pub(super) Rc<Indices<B::Base>>);
+/// The segments' neighbours on a device, for one pass.
+pub struct RoadGraph<B: GraphBackend> {
+    indices: Rc<Indices<B::Base>>,
+    /// Of a pass in training.
+    seed: Option<u64>,
+    masks_drawn: Cell<usize>,
+}
 
 impl<B: GraphBackend> RoadGraph<B> {
+    pub(super) fn new(indices: &Rc<Indices<B::Base>>, seed: Option<u64>) -> Self {
+        Self { indices: Rc::clone(indices), seed, masks_drawn: Cell::new(0) }
+    }
+
+    /// In training, drops this share of the values: the same ones on every device, which burn's `Dropout` does not.
+    pub fn dropout(&self, share: f32, values: Tensor<B, 2>) -> Tensor<B, 2> {
+        let Some(seed) = self.seed.filter(|_| share > 0.0) else { return values };
+        let activation = Activation::new(share, seed, self.masks_drawn.replace(self.masks_drawn.get() + 1));
+        let mask = dropout_mask::<B::Base>(values.dims(), activation, &self.indices.device);
+        values * B::constant(mask)
+    }
+
     /// `out_i = mean_j x_j`, or zero with no neighbours. `[segments, C] → [segments, C]`
     pub fn mean(&self, relation: Relation, values: Tensor<B, 2>) -> Tensor<B, 2> {
-        weighted_sums(values, self.0.mean(relation))
+        weighted_sums(values, self.indices.mean(relation))
     }
 
     /// The layer, on each segment's values beside their mean over each of [`Relation::CONVOLVED`], in one
     /// operation. `[segments, C] → [segments, outputs]`, for a layer of `4C` inputs.
     pub fn convolve(&self, layer: &Linear<B>, values: Tensor<B, 2>) -> Tensor<B, 2> {
         let bias = layer.bias.as_ref().map(|bias| bias.val().unsqueeze());
-        affine(values, layer.weight.val(), bias, Some(self.0.own_and_means()))
+        affine(values, layer.weight.val(), bias, Some(self.indices.own_and_means()))
     }
 
     /// `out_i = Σ_j softmax_j(LeakyReLU(source_j + target_i)) x_j` in each head, over `i` and its neighbours.
@@ -168,7 +185,7 @@ impl<B: GraphBackend> RoadGraph<B> {
         let heads = source.dims()[1];
         let channels = values.dims()[1];
         assert!(channels.is_multiple_of(heads), "{channels} channels do not divide among {heads} heads");
-        let Edges { sources, targets, totals } = self.0.edges(relation);
+        let Edges { sources, targets, totals } = self.indices.edges(relation);
         let scores = weighted_sums(source, sources) + weighted_sums(target, targets);
         let weights = leaky_relu(scores, LEAK.into()).clamp(-LARGEST_SCORE, LARGEST_SCORE).exp();
         let shares = weights.clone() / weighted_sums(weighted_sums(weights, totals), targets);

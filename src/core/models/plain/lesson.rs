@@ -92,7 +92,7 @@ impl<B: Kernels> Stage<B> {
     }
 
     fn answer(&self, network: &impl Network<B>, asked: Asked<B>) -> Logits {
-        let logits = self.logits(network, asked, RoadGraph::<B>(Rc::clone(&self.graphs[0])));
+        let logits = self.logits(network, asked, RoadGraph::<B>::new(&self.graphs[0], None));
         Logits::read(logits, self.steps_out(), self.reader.likelihood())
     }
 }
@@ -149,9 +149,10 @@ impl<B: Kernels, D: Design> Lesson<B> for PlainLesson<'_, B, D> {
     }
 
     fn loss(&self, network: &Self::Network, batch: &PlainBatch<B>, pass: usize) -> Tracked<B> {
-        // For dropout. Passes take turns, so no other fit draws from the generator meanwhile.
-        B::seed(&self.stage.device, self.task.seed.rotate_left(32) ^ pass as u64);
-        let graph = RoadGraph::<Autodiff<B>>(Rc::clone(&self.stage.graphs[batch.graph]));
+        let seed = self.task.seed_of_pass(pass);
+        // Passes take turns, so no other fit draws from burn's generator meanwhile.
+        B::seed(&self.stage.device, seed);
+        let graph = RoadGraph::<Autodiff<B>>::new(&self.stage.graphs[batch.graph], Some(seed));
         kernels::loss(self.stage.logits(network, batch.asked.clone(), graph), &batch.targets) + batch.constant
     }
 

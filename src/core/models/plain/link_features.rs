@@ -32,39 +32,37 @@ impl Town {
         }
     }
 
-    /// For each radius: the link's catchment, the same where its street meets others, and how the crashes that
+    /// For one radius: the link's catchment, the same where its street meets others, and how the crashes that
     /// it would catch of its junctions' compare with what is expected of it.
-    fn junction_columns(&self, past: Past, near_ends: &[[f64; 3]], expected: &[f64]) -> Vec<Vec<f64>> {
+    fn junction_columns(
+        &self,
+        past: Past,
+        ring: usize,
+        near_ends: &[[f64; 3]],
+        expected: &[f64],
+    ) -> [Vec<f64>; 3] {
         let legs = &self.around.legs;
         let floor = 0.3 * mean(expected);
-        let mut columns = Vec::new();
-        for ring in 0..CATCHMENT_RADII.len() {
-            let over_ends = |weight: &dyn Fn(usize) -> f64| -> Vec<f64> {
-                let of_link = |link: usize| {
-                    let ends = past.network().ends(link).into_iter().zip(2 * link..);
-                    ends.map(|(junction, end)| self.catchments[end][ring] * weight(junction as usize)).sum()
-                };
-                (0..expected.len()).map(of_link).collect()
+        let over_ends = |weight: &dyn Fn(usize) -> f64| -> Vec<f64> {
+            let of_link = |link: usize| {
+                let ends = past.network().ends(link).into_iter().zip(2 * link..);
+                ends.map(|(junction, end)| self.catchments[end][ring] * weight(junction as usize)).sum()
             };
-            let at_junctions: Vec<f64> =
-                legs.iter().map(|legs| legs.iter().map(|&end| near_ends[end as usize][ring]).sum()).collect();
-            let caught = over_ends(&|junction| at_junctions[junction]);
-            columns.push(over_ends(&|_| 1.0).into_iter().map(|share| 2.0 * share - 1.5).collect());
-            columns.push(
-                over_ends(&|junction| legs[junction].len().clamp(2, 5) as f64 - 2.0)
-                    .into_iter()
-                    .map(|share| share - 1.0)
-                    .collect(),
-            );
-            columns.push(
-                caught
-                    .iter()
-                    .zip(expected)
-                    .map(|(caught, expected)| ((caught + floor) / (expected + floor)).ln())
-                    .collect(),
-            );
-        }
-        columns
+            (0..expected.len()).map(of_link).collect()
+        };
+        let at_junctions: Vec<f64> =
+            legs.iter().map(|legs| legs.iter().map(|&end| near_ends[end as usize][ring]).sum()).collect();
+        let caught = over_ends(&|junction| at_junctions[junction]);
+        let where_streets_meet = over_ends(&|junction| legs[junction].len().clamp(2, 5) as f64 - 2.0);
+        [
+            over_ends(&|_| 1.0).into_iter().map(|share| 2.0 * share - 1.5).collect(),
+            where_streets_meet.into_iter().map(|share| share - 1.0).collect(),
+            caught
+                .iter()
+                .zip(expected)
+                .map(|(caught, expected)| ((caught + floor) / (expected + floor)).ln())
+                .collect(),
+        ]
     }
 
     /// From the crashes on the days that are used. The baseline is `graph-bayes`, in crashes a day. With no
@@ -113,7 +111,9 @@ impl Town {
             surprise(&at_ends(2)),
             vec![(unit + 0.02).ln() / 2.0; links],
         ];
-        let of_junctions = self.junction_columns(past, near_ends, &expected);
+        let of_junctions: Vec<Vec<f64>> = (0..CATCHMENT_RADII.len())
+            .flat_map(|ring| self.junction_columns(past, ring, near_ends, &expected))
+            .collect();
         let of_regression = &regression.columns[..COLUMNS_OF_ANY_TOWN];
         let columns: Vec<&Vec<f64>> =
             self.layout.iter().chain(of_regression).chain(&crash_columns).chain(&of_junctions).collect();

@@ -5,14 +5,14 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
 use chrono::Datelike;
+use rand::SeedableRng;
 use rand::seq::SliceRandom;
-use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::feed::{Demand, Example, Feed, Question, Reader, Sizes};
 use super::graph::Relations;
 use super::link_features::{LINK_FEATURES, Town};
-use crate::core::dataset::{Cadence, Day, Past, Target};
+use crate::core::dataset::{Cadence, Day, Link, Past, Target};
 use crate::core::models::graph_bayes::{WeightedCrashes, usual_half_life};
 use crate::core::models::kernels::{Likelihood, SIMD_WIDTH};
 use crate::core::models::logits::Logits;
@@ -24,7 +24,7 @@ use crate::core::models::{ArmOptions, Forecast, LearnsFrom, OptionInfo, Split, T
 const STEPS_PER_EPOCH: usize = 10;
 /// A town's months are dealt into this many lots, and each example hides one.
 const LOTS: usize = 5;
-const MOST_EXAMPLES: usize = 30;
+const MOST_DEALS: usize = 4;
 const VALUES_PER_LINK: usize = LINK_FEATURES + SIMD_WIDTH + 1;
 /// A town's surroundings and relations, and a regression on them.
 const OVERHEAD_PER_LINK: usize = 500;
@@ -34,33 +34,54 @@ const OVERHEAD_PER_LINK: usize = 500;
 #[derive(Clone)]
 pub struct LinkShares {
     others: Vec<String>,
-    lots: usize,
-    most: usize,
-    mode: usize,
 }
 
 impl LinkShares {
-    pub const OPTIONS: [OptionInfo; 4] = [
-        option("train-on", "none", "other datasets to learn from too; join with /"),
-        option("lots", "5", ""),
-        option("most", "30", ""),
-        option("mode", "0", ""),
-    ];
+    pub const OPTIONS: [OptionInfo; 1] =
+        [option("train-on", "none", "other datasets to learn from too; join with /")];
 
     pub fn new(options: &ArmOptions) -> Result<Self> {
         let names = options.text("train-on")?.split('/').map(str::trim).filter(|name| *name != "none");
-        Ok(Self {
-            others: names.map(str::to_owned).collect(),
-            lots: options.number("lots", 2..=20)?,
-            most: options.number("most", 2..=500)?,
-            mode: options.number("mode", 0..=20)?,
-        })
+        Ok(Self { others: names.map(str::to_owned).collect() })
+    }
+
+    /// The task's own town comes first. Each ends with its records, or as the validation block begins.
+    fn pasts<'a>(&self, task: &Task<'a>) -> Result<Vec<Past<'a>>> {
+        let mut pasts = vec![task.before_validation()];
+        for name in self.others.iter().filter(|name| *name != task.dataset) {
+            let found = task.others.iter().find(|(other, _)| other == name);
+            let (_, past) = found.with_context(|| format!("dataset `{name}` was not loaded"))?;
+            pasts.push(past.before(task.split.held_out_from).before(past.coverage().period.last + 1));
+        }
+        Ok(pasts)
     }
 }
 
-/// A large town needs fewer, since each of its examples has more crashes.
-fn examples_of(links: usize, towns: usize, most: usize) -> usize {
-    (MOST_BYTES_HELD / (size_of::<f32>() * VALUES_PER_LINK * links * towns)).clamp(LOTS, most)
+/// How many times each town's months are dealt, given the links of all. Large towns need fewer.
+fn deals(links: usize) -> usize {
+    (MOST_BYTES_HELD / (size_of::<f32>() * VALUES_PER_LINK * LOTS * links)).clamp(1, MOST_DEALS)
+}
+
+fn crash_count(past: Past) -> usize {
+    past.all_crashes(past.lookback(None)).len()
+}
+
+/// Counted from the start of the records.
+fn month_of(past: Past, day: Day) -> usize {
+    let number = |day: Day| 12 * day.year() + day.date().month0() as i32;
+    (number(day) - number(past.coverage().period.first)) as usize
+}
+
+/// The crashes a day that the others have on as much road as the town's.
+fn borrowed_total(town: Past, others: &[Past]) -> f64 {
+    let metres = |past: Past| past.network().links().map(Link::length).sum::<f64>();
+    let mut daily = 0.0;
+    let mut length = 0.0;
+    for &past in others.iter().filter(|&&past| crash_count(past) > 0) {
+        daily += crash_count(past) as f64 / f64::from(past.covered_days(past.lookback(None)));
+        length += metres(past);
+    }
+    daily / length * metres(town)
 }
 
 impl Feed for LinkShares {
@@ -77,108 +98,63 @@ impl Feed for LinkShares {
     }
 
     fn demand(&self, workload: &Workload) -> Demand {
-        let towns = || workload.other_links.iter().copied().chain([workload.segments]);
-        let rows = towns().max().unwrap_or_default();
-        let all: usize =
-            towns().map(|links| examples_of(links, towns().count(), MOST_EXAMPLES) * links).sum();
+        let links = workload.segments + workload.other_links.iter().sum::<usize>();
+        let rows = workload.other_links.iter().copied().fold(workload.segments, usize::max);
+        let examples =
+            (deals(links) * LOTS * links * VALUES_PER_LINK).min(MOST_BYTES_HELD / size_of::<f32>());
         Demand {
-            held: (all * VALUES_PER_LINK).min(MOST_BYTES_HELD / size_of::<f32>())
-                + 2 * rows * VALUES_PER_LINK,
+            held: examples + 2 * rows * VALUES_PER_LINK,
             rows,
             features: LINK_FEATURES,
-            overhead: OVERHEAD_PER_LINK * towns().sum::<usize>(),
+            overhead: OVERHEAD_PER_LINK * links,
         }
     }
 
     fn reader(&self, task: &Task) -> Result<Box<dyn Reader>> {
         let pasts = self.pasts(task)?;
-        let has_crashes = |past: &Past| !past.all_crashes(past.lookback(None)).is_empty();
-        let teachers: Vec<usize> = (0..pasts.len()).filter(|&town| has_crashes(&pasts[town])).collect();
+        let crashes: usize = pasts.iter().map(|&past| crash_count(past)).sum();
         ensure!(
-            !teachers.is_empty(),
+            crashes > 0,
             "there are no crashes before {} to learn from; name datasets that have some, as train-on=A/B",
             task.split.held_out_from
         );
-        // A town with no records is ranked by a network that has never been shown any.
-        let is_blind = !has_crashes(&pasts[0]);
+        let has_records = crash_count(pasts[0]) > 0;
+        let links = pasts.iter().map(|past| past.network().link_count()).sum();
         let mut random = ChaCha8Rng::seed_from_u64(task.seed);
-        let mut questions = Vec::new();
-        for &town in &teachers {
-            let count = if is_blind {
-                1
-            } else {
-                examples_of(pasts[town].network().link_count(), pasts.len(), self.most)
-            };
-            let months = month_of(pasts[town].lookback(None), pasts[town].cutoff() - 1) + 1;
-            let mut lots: Vec<usize> = (0..months).map(|month| month % self.lots).collect();
-            for example in 0..count {
-                if example % self.lots == 0 {
-                    lots.shuffle(&mut random);
-                }
-                let mut roles: Vec<u8> =
-                    lots.iter().map(|&lot| u8::from(is_blind || lot == example % self.lots)).collect();
-                if self.mode == 1 || (self.mode == 2 && example % 2 == 1) {
-                    let cut = random.random_range(months / 3..=(months - 6).max(months / 3));
-                    roles = (0..months)
-                        .map(|month| {
-                            if month < cut {
-                                0
-                            } else if month < cut + 12 {
-                                1
-                            } else {
-                                2
-                            }
-                        })
-                        .collect();
-                }
-                questions.push(Hiding { town, roles });
+        let mut examples = Vec::new();
+        for (town, &past) in pasts.iter().enumerate().filter(|(_, past)| crash_count(**past) > 0) {
+            let months = month_of(past, past.cutoff() - 1) + 1;
+            // A town with no records is ranked by a network that has never been shown any.
+            if !has_records {
+                examples.push(Hiding { town, is_hidden: vec![true; months] });
+                continue;
+            }
+            let mut lots: Vec<usize> = (0..months).map(|month| month % LOTS).collect();
+            for _ in 0..deals(links) {
+                lots.shuffle(&mut random);
+                let hiding = |hidden: usize| Hiding {
+                    town,
+                    is_hidden: lots.iter().map(|&lot| lot == hidden).collect(),
+                };
+                examples.extend((0..LOTS.min(months)).map(hiding));
             }
         }
-        let metres = |past: &Past| past.network().links().map(|link| link.length()).sum::<f64>();
-        let daily = |past: &Past| {
-            past.all_crashes(past.lookback(None)).len() as f64
-                / f64::from(past.covered_days(past.lookback(None)))
-        };
-        let (crashes, length) = teachers.iter().fold((0.0, 0.0), |(crashes, length), &town| {
-            (crashes + daily(&pasts[town]), length + metres(&pasts[town]))
-        });
         Ok(Box::new(ShareReader {
             feed: self.clone(),
             towns: pasts.iter().map(|&past| Town::new(past)).collect(),
-            examples: questions,
-            thousands_of_crashes: pasts
-                .iter()
-                .map(|past| past.all_crashes(past.lookback(None)).len())
-                .sum::<usize>() as f32
-                / 1000.0,
+            examples,
+            thousands_of_crashes: crashes as f32 / 1000.0,
             cadence: task.cadence,
-            borrowed_total: is_blind.then(|| crashes / length * metres(&pasts[0])),
+            borrowed_total: (!has_records).then(|| borrowed_total(pasts[0], &pasts[1..])),
         }))
     }
 }
 
-impl LinkShares {
-    /// The task's own town comes first. Each ends with its records, or as the validation block begins.
-    fn pasts<'a>(&self, task: &Task<'a>) -> Result<Vec<Past<'a>>> {
-        let mut pasts = vec![task.before_validation()];
-        for name in self.others.iter().filter(|name| *name != task.dataset) {
-            let found = task.others.iter().find(|(other, _)| other == name);
-            let (_, past) = found.with_context(|| format!("dataset `{name}` was not loaded"))?;
-            pasts.push(past.before(task.split.held_out_from).before(past.coverage().period.last + 1));
-        }
-        Ok(pasts)
-    }
-}
-
-/// Counted from the start of the records.
-fn month_of(records: crate::core::dataset::Period, day: Day) -> usize {
-    let number = |day: Day| 12 * day.year() + day.date().month0() as i32;
-    (number(day) - number(records.first)) as usize
-}
-
+/// One example, before it is made.
 struct Hiding {
     town: usize,
-    roles: Vec<u8>,
+    /// For each month of its records.
+    is_hidden: Vec<bool>,
 }
 
 struct ShareReader {
@@ -188,7 +164,7 @@ struct ShareReader {
     /// The loss grows with the evidence, so that weight decay acts as a prior, and holds a sparse town back more.
     thousands_of_crashes: f32,
     cadence: Cadence,
-    /// For a town with no records, the crashes a day that the others have on as much road.
+    /// For a town with no records.
     borrowed_total: Option<f64>,
 }
 
@@ -214,20 +190,12 @@ impl Reader for ShareReader {
     }
 
     fn mini_batch(&self, task: &Task, index: usize) -> Vec<Example> {
-        let Hiding { town, roles } = &self.examples[index];
-        let mut past = self.feed.pasts(task).expect("the reader was made from this task")[*town];
+        let Hiding { town, is_hidden } = &self.examples[index];
+        let past = self.feed.pasts(task).expect("the reader was made from this task")[*town];
         let records = past.lookback(None);
-        let role = |day: Day| roles[month_of(records, day)];
-        let hidden =
-            WeightedCrashes::new(past, records, usual_half_life(past, records), |day| role(day) == 1);
-        if self.feed.mode > 0 {
-            let mut cut = past.cutoff();
-            while cut > records.first && role(cut - 1) != 0 {
-                cut = cut - 1;
-            }
-            past = past.before(cut);
-        }
-        let mut question = self.towns[*town].question(past, &|day| role(day) == 0);
+        let is_hidden = |day: Day| is_hidden[month_of(past, day)];
+        let hidden = WeightedCrashes::new(past, records, usual_half_life(past, records), is_hidden);
+        let mut question = self.towns[*town].question(past, &|day| !is_hidden(day));
 
         // With the baseline scaled to the hidden total, the Poisson loss is the cross-entropy and a constant.
         let total = hidden.counts.iter().sum::<f64>().max(1.0);

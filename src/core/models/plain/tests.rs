@@ -49,7 +49,7 @@ impl OnDevice for &Case {
         let links = self.links;
         let relations =
             std::rc::Rc::new(Relations::new(&Surroundings::new(&fixtures::awkward(links, 0).network), 1));
-        let graph = RoadGraph::<Autodiff<B>>(Indices::new(relations.clone(), device));
+        let graph = RoadGraph::<Autodiff<B>>::new(&Indices::new(relations.clone(), device), None);
         let times_listed = |relation, own: f32| {
             let count = |at: usize| {
                 let listed =
@@ -114,6 +114,21 @@ fn the_gpu_operations_match_the_cpu_and_repeat() {
             device.run(&Case { links, is_dense: false }).unwrap()
         });
     }
+}
+
+#[test]
+fn dropout_drops_its_share_in_training_only_and_other_values_each_time() {
+    let device = Default::default();
+    let relations = Relations::new(&Surroundings::new(&fixtures::awkward(2, 0).network), 1);
+    let indices = Indices::<Flex>::new(relations.into(), &device);
+    let dropped = |graph: &RoadGraph<Flex>| {
+        graph.dropout(0.2, Tensor::ones([500, 21], &device)).into_data().to_vec::<f32>().unwrap()
+    };
+    let training = RoadGraph::new(&indices, Some(7));
+    let [first, second] = [(); 2].map(|()| dropped(&training));
+    assert!(first != second && first.iter().all(|value| [0.0, 1.25].contains(value)));
+    assert!((first.iter().sum::<f32>() / 10_500.0 - 1.0).abs() < 0.02);
+    assert_eq!(dropped(&RoadGraph::new(&indices, None)), [1.0; 10_500]);
 }
 
 fn forecast(model: &dyn Model, segments: &Segments, seed: u64) -> (Forecast, Vec<Option<f32>>) {

@@ -118,8 +118,7 @@ impl<B: Kernels> Lesson<B> for SageLesson<'_, B> {
     }
 
     fn loss(&self, network: &Self::Network, batch: &SageBatch<B>, pass: usize) -> Tracked<B> {
-        let seed = self.task.seed.rotate_left(32) ^ pass as u64;
-        network.loss(&self.reader.junctions, batch, self.model.shape.dropout, seed)
+        network.loss(&self.reader.junctions, batch, self.model.shape.dropout, self.task.seed_of_pass(pass))
     }
 
     fn validate(&self, network: &Self::Network) -> Option<Validated> {

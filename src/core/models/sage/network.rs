@@ -80,12 +80,6 @@ pub struct SageNetwork<B: Backend> {
     pub head: Head<B>,
 }
 
-/// The dropout seed of one layer in one pass.
-pub fn layer_seed(pass: u64, layer: usize) -> u32 {
-    let hash = blake3::Hasher::new().update(&pass.to_le_bytes()).update(&[layer as u8]).finalize();
-    u32::from_le_bytes(std::array::from_fn(|byte| hash.as_bytes()[byte]))
-}
-
 impl<B: Kernels> SageNetwork<Autodiff<B>> {
     pub fn new(
         shape: SageShape,
@@ -114,7 +108,7 @@ impl<B: Kernels> SageNetwork<Autodiff<B>> {
                 &junctions.ends
             });
             let dropout = if index + 1 == depth { 0.0 } else { dropout };
-            let activation = Some(Activation { dropout, seed: layer_seed(pass, index) });
+            let activation = Some(Activation::new(dropout, pass, index));
             layer.forward(
                 input,
                 &DenseOptions {

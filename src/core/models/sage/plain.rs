@@ -5,7 +5,7 @@ use burn::prelude::s;
 use burn::tensor::activation::{log_sigmoid, relu};
 
 use super::inputs::junction_rows;
-use super::network::{SageNetwork, SageShape, layer_seed};
+use super::network::{SageNetwork, SageShape};
 use crate::core::dataset::Past;
 use crate::core::models::kernels::{Activation, Likelihood, padded};
 use crate::core::models::layers::Affine;
@@ -33,7 +33,7 @@ pub fn logits(
 ) -> Matrix {
     let activate = |values: Matrix, layer: usize| {
         let dropout = if layer + 1 == shape.layers { 0.0 } else { shape.dropout };
-        let activation = Activation { dropout, seed: layer_seed(pass, layer) };
+        let activation = Activation::new(dropout, pass, layer);
         let [rows, width] = values.dims();
         let kept = matrix(rows, width, |row, column| {
             let is_kept =

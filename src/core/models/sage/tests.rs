@@ -5,9 +5,9 @@ use serde_json::json;
 
 use super::inputs::junction_rows;
 use super::lesson::mean_targets;
-use super::network::layer_seed;
 use super::*;
 use crate::core::dataset::{Cadence, Day, Segments, Target, fixtures};
+use crate::core::models::kernels::Activation;
 use crate::core::models::parity::{self, Pass};
 use crate::core::models::training::Lesson;
 use crate::core::models::{Arm, Device};
@@ -110,7 +110,7 @@ fn the_networks_match_pytorch_geometric() {
             "junctions": junction_rows(task.past),
             "ends": (0..links).map(|link| task.past.network().ends(link)).collect::<Vec<_>>(),
             "instances": task.split.instances.iter().map(month).collect::<Vec<_>>(),
-            "dropout_seeds": (0..5).map(|layer| layer_seed(PASS, layer)).collect::<Vec<_>>(),
+            "dropout_seeds": (0..5).map(|layer| Activation::new(0.0, PASS, layer).seed).collect::<Vec<_>>(),
         })
     };
     crate::peer::assert_agrees(

@@ -101,9 +101,7 @@ pub fn new_form() -> Form<ImportField> {
 /// The dataset's name, and what to import.
 pub fn read_form(form: &Form<ImportField>) -> Result<(String, ImportOptions)> {
     let name = form.parsed(Name)?.context("give the dataset a name")?;
-    for needed in [Roads, Crashes] {
-        ensure!(!form.text(needed).is_empty(), "give the file of {}", form.label(needed));
-    }
+    ensure!(!form.text(Roads).is_empty(), "give the file of roads");
     for (dependent, needed) in
         [(BoundaryName, Boundary), (AreaTables, Areas), (AreaColumns, Areas), (AreasYear, Areas)]
     {
