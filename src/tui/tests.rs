@@ -172,7 +172,7 @@ fn an_import_shows_its_reading_beside_the_rows_and_takes_a_correction() {
         &format!("1i\rborough\r\r{}\r\r{}\rr", roads.display(), crashes.display()),
         (160, 45),
     );
-    for shown in ["crashes.csv", "%Y-%m-%d", "longitude", "severity = slight", "2017-01-"] {
+    for shown in ["crashes.csv", "%Y-%m-%d", "longitude", "severity = slight", "2020-01-"] {
         assert!(review.contains(shown), "{shown}: {review}");
     }
     assert!((0..60).any(|_| screen(&mut app, "j", (160, 45)).contains("▸ severity = fatal")), "{review}");

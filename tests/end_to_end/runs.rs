@@ -88,8 +88,9 @@ fn a_diverged_fit_is_a_counted_result_and_a_lost_dataset_is_a_failure() {
     assert_eq!(scratch.json("compare wild --against count")[0]["failed"], 4);
 
     std::fs::remove_dir_all(scratch.path("home/data")).unwrap();
-    assert!(!scratch.output("run --arm count --name lost --wait").status.success());
-    assert_eq!(scratch.json("runs lost")["state"], "failed");
+    scratch.refuses("run --arm count", "import the same files");
+    assert!(!scratch.output("resume wild --seeds 3 --wait").status.success());
+    assert_eq!(scratch.json("runs wild")["state"], "failed");
 }
 
 #[test]

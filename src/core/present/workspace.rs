@@ -81,13 +81,13 @@ pub fn mixed_versions(scores: &Scores) -> Option<String> {
     })
 }
 
-/// How many crashes the fits on one dataset learn from and are validated on, from the first fold to the last.
+/// How many crashes the fits on one dataset learn from and are validated on, in the first fold and the last.
 fn training_lines(spec: &Spec, dataset: usize) -> Vec<(&'static str, String)> {
     let folds = &spec.datasets[dataset].crashes;
     let Some(first) = folds.first() else { return Vec::new() };
     let over_folds = |crashes: &dyn Fn(usize) -> usize| match [0, folds.len() - 1].map(crashes) {
         [first, last] if first == last => format!("{first} crashes"),
-        [first, last] => format!("{first} to {last} crashes"),
+        [first, last] => format!("{} to {} crashes", first.min(last), first.max(last)),
     };
     let place = shown_if(spec.datasets.len() > 1, format!("{}: ", spec.datasets[dataset].name));
     let mut amounts: Vec<(String, Vec<&str>)> = Vec::new();

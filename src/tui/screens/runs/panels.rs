@@ -79,7 +79,7 @@ pub fn draw_loss(
     let inner = panel(
         frame,
         area,
-        &format!("Training loss · {} · {}", spec.arm_of(first).name, spec.stage_of(first)),
+        &format!("Train loss · {} · {}", spec.arm_of(first).name, spec.stage_of(first)),
         theme,
     );
     let series: Vec<&[f32]> =
