@@ -112,8 +112,8 @@ fn every_layout_and_container_gives_the_same_crashes() {
     assert_eq!(crashes(&scratch, "clean.csv --severity fatal,slight --from 2020-01-03"), "2020-02-03 a 2");
     scratch.refuses("import area --roads roads.csv --crashes arcgis.geojson", "--time-zone");
     scratch.refuses("import area --roads roads.csv --crashes cut.geojson", "cut this download short");
-    scratch.write("two.csv", "reported,happened,lon,lat\n2020-01-03,2020-01-02,21.005,52.25");
-    scratch.refuses("import area --roads roads.csv --crashes two.csv", "reported, happened all hold dates");
+    scratch.write("two.csv", "began,happened,lon,lat\n2020-01-03,2020-01-02,21.005,52.25");
+    scratch.refuses("import area --roads roads.csv --crashes two.csv", "began, happened all hold dates");
 }
 
 #[test]

@@ -18,7 +18,7 @@ fn imports_that_cannot_work_are_refused() {
     refuses("date,lon,lat\n2020-01-01,-30,45\n", "--from 2021-01-01", "between --from and --to");
     refuses("when,lon,lat\nsoon,-30,45\n", "", "--column date=HEADER");
     refuses("date,lon,lat\n2020-01-01,-30,45\n", "--column date=when", "no column `when`");
-    refuses("date,east,north\n2020-01-01,3,4\n", "", "--column longitude=HEADER");
+    refuses("date,a,b\n2020-01-01,3,4\n", "", "--column longitude=HEADER");
     refuses("date,lon,lat\n", "", "no rows");
     refuses("", "", "empty");
     refuses("PK\u{3}\u{4}\0\0", "", "not a text file");

@@ -185,8 +185,7 @@ fn a_search_that_is_killed_resumes_to_the_same_bits_and_gains_seeds() {
     scratch.text(&format!("{SEARCH} --workers 3 --name killed"));
     for cells in [4, 12] {
         assert!(eventually(|| scratch.results("killed").len() >= cells));
-        scratch.signal_workers("killed", Signal::KILL);
-        assert!(eventually(|| !scratch.has_workers("killed")));
+        assert!(scratch.signal_workers("killed", Signal::KILL) > 0);
         scratch.text("resume killed");
     }
     scratch.text("wait killed");
