@@ -14,7 +14,7 @@ use crate::core::doctor::CHECK_DEVICE_COMMAND;
 use crate::core::experiment::{DeviceChoice, PRESETS};
 use crate::core::jobs::{SLURM_TASK_COMMAND, WORKER_COMMAND};
 use crate::core::metrics::Direction;
-use crate::core::models::{Device, MODELS, OptionInfo, SHUFFLE};
+use crate::core::models::{Device, LABEL, MODELS, OptionInfo, PYTHON_OPTIONS, SHUFFLE};
 use crate::core::present::VIEWS;
 use crate::core::store::{Run, RunIdentity, Workspace};
 
@@ -347,6 +347,8 @@ fn presets_and_models() -> String {
         lines.push(format!("  {}: {}", model.name, model.summary));
         lines.extend(model.all_options().map(line));
     }
-    lines.extend(["  any model:".to_owned(), line(&SHUFFLE)]);
+    lines.push("  FILE.py: your own, with any options of its own".to_owned());
+    lines.extend(PYTHON_OPTIONS.iter().map(line));
+    lines.extend(["  any model:".to_owned(), line(&LABEL), line(&SHUFFLE)]);
     lines.join("\n")
 }

@@ -141,6 +141,11 @@ pub fn show(run: &Run, format: Format) -> Result<()> {
     lines.extend(problems.iter().map(|problem| ("problem".to_owned(), problem.clone())));
     lines.extend(plan_lines(&run.spec));
     let mut record = record(run, status);
+    let packages = Vec::from_iter(run.python_packages());
+    if !packages.is_empty() {
+        lines.push(("packages".to_owned(), packages.join(", ")));
+        record["packages"] = json!(packages);
+    }
     record["problems"] = json!(problems);
     let evidence = Evidence::of(vec![run.clone()])?;
     record["versions"] = json!(Vec::from_iter(evidence.scores.versions().keys()));

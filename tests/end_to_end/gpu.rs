@@ -9,6 +9,7 @@ use rustix::process::Signal;
 use serde_json::Value;
 
 use crate::harness::{Scratch, data, eventually, files_under, number};
+use crate::python_models;
 use crate::terminal::Terminal;
 
 const STAND_IN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stand-in-gpu/with-stand-in");
@@ -218,6 +219,23 @@ fn a_plain_network_and_mini_batches_are_tuned_as_on_the_cpu_and_their_fits_are_k
     for (ours, theirs) in on_gpu.as_array().unwrap().iter().zip(on_cpu.as_array().unwrap()) {
         assert!((number(&ours["forecast"]) / number(&theirs["forecast"]) - 1.0).abs() < 1e-3, "{ours}");
     }
+}
+
+#[test]
+#[ignore = "needs the stand-in GPU and ROADRISK_PEER_PYTHON"]
+fn a_python_model_has_a_card_to_itself() {
+    let scratch = Scratch::with_town_of(60);
+    let fit = "card = 'card-' + os.environ['CUDA_VISIBLE_DEVICES']
+assert task.device == 'cuda'
+os.mkdir(card)
+time.sleep(1)
+os.rmdir(card)
+print(card)";
+    scratch.write("mine.py", python_models::model(fit, "return past.counts()"));
+    let server = python_models::with_python(&server(&scratch, "CARDS=3"));
+    server.text(&format!("run --arm mine.py {FIT} --seeds 6 --device cuda:0,2 --name a --wait"));
+    let log = server.text("logs a");
+    assert!(log.contains("card-0") && log.contains("card-2") && !log.contains("card-1"), "{log}");
 }
 
 #[test]

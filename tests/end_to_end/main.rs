@@ -15,6 +15,7 @@ mod outputs;
 mod outside_models;
 mod places;
 mod published_files;
+mod python_models;
 mod ranking;
 mod real_data;
 mod refusals;

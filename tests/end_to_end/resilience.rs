@@ -35,7 +35,11 @@ fn a_fit_resumed_from_its_checkpoint_gives_the_same_bits() {
     let scratch = Scratch::with_town();
     let arms = "--arm sage:epochs=20+stzitd:epochs=150,hidden=16,head-size=5 --seeds 1 --windows 1";
     scratch.text(&format!("run {arms} --name broken"));
-    assert!(eventually(|| scratch.read("home/runs/broken/attempts/0001.jsonl").matches(r#"{"loss":["#).count() > 25));
+    assert!(eventually(|| scratch
+        .read("home/runs/broken/attempts/0001.jsonl")
+        .matches(r#"{"loss":["#)
+        .count()
+        > 25));
     scratch.signal_workers("broken", Signal::TERM);
     assert!(eventually(|| scratch.json("runs broken")["state"] == "interrupted"));
     assert_eq!(

@@ -18,15 +18,14 @@ pub struct CurvePoint<'a> {
     fold: usize,
     epoch: usize,
     series: &'static str,
-    /// `None` where it was not finite.
-    value: Option<f64>,
+    value: f64,
 }
 
 impl<'a> CurvePoint<'a> {
     pub const COLUMNS: [&'static str; 7] = ["dataset", "arm", "seed", "fold", "epoch", "series", "value"];
 
     pub fn all_of(fit: &'a FitCurve) -> impl Iterator<Item = Self> {
-        let point = |epoch, series, value: Option<f32>| Self {
+        let point = |epoch, series, value: f32| Self {
             dataset: &fit.dataset,
             arm: &fit.arm,
             seed: fit.seed,
@@ -34,17 +33,16 @@ impl<'a> CurvePoint<'a> {
             epoch,
             series,
             // By way of its digits, so that it gains none.
-            value: value.and_then(|value| value.to_string().parse().ok()),
+            value: value.to_string().parse().unwrap_or(value.into()),
         };
         let validation = || fit.curve.validation.iter();
-        (fit.curve.losses.iter().zip(1..).map(move |(&loss, epoch)| point(epoch, "train-loss", loss)))
-            .chain(
-                validation().map(move |&(epoch, scores)| point(epoch, "validation-loss", Some(scores.loss))),
-            )
-            .chain(
-                validation()
-                    .map(move |&(epoch, scores)| point(epoch, "validation-acchr@20", Some(scores.hit_rate))),
-            )
+        (fit.curve
+            .losses
+            .iter()
+            .zip(1..)
+            .filter_map(move |(&loss, epoch)| Some(point(epoch, "train-loss", loss?))))
+        .chain(validation().map(move |&(epoch, scores)| point(epoch, "validation-loss", scores.loss)))
+        .chain(validation().map(move |&(epoch, scores)| point(epoch, "validation-acchr@20", scores.hit_rate)))
     }
 }
 
@@ -56,7 +54,7 @@ pub fn curves(run: &Run) -> Result<Vec<FitCurve>> {
     let mut fits: BTreeMap<_, FitCurve> = BTreeMap::new();
     for (index, &cell) in spec.cells.iter().enumerate().filter(|(_, cell)| cell.is_trained()) {
         // The workers' logs have the fits that are going, and those that 0.1.0 made.
-        let networks = watcher.run.kept_networks(index).unwrap_or_default();
+        let networks = watcher.run.kept_curves(index).unwrap_or_default();
         let mut curve = if networks.is_empty() { watcher.cells[index].curve() } else { Curve::default() };
         for network in &networks {
             curve.append(&network.curve);

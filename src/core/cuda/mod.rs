@@ -14,7 +14,7 @@ use std::fmt;
 pub use driver::{Context, cards};
 pub use nvrtc::{Nvrtc, Variables};
 pub use probe::{GpuProbe, Obstacle};
-pub use search::{NVRTC_VARIABLE, nvrtc_folders};
+pub use search::{NVRTC_VARIABLE, nvrtc_folders, python_interpreter};
 
 /// A GPU, or an instance of a partitioned one, as the driver describes it.
 #[derive(Clone, Debug, PartialEq)]

@@ -14,10 +14,11 @@ const NAMES: [&str; 2] = ["libnvrtc.so.13", "libnvrtc.so.12"];
 const IN_SITE_PACKAGES: [&str; 2] = ["nvidia/cu13/lib", "nvidia/cuda_nvrtc/lib"];
 
 /// Each gives folders that may hold NVRTC. What the user has chosen or activated comes first.
-const SOURCES: [fn() -> Vec<PathBuf>; 6] = [
+const SOURCES: [fn() -> Vec<PathBuf>; 7] = [
     named_folders,
     loader_folders,
     active_environments,
+    own_environment,
     python_packages,
     system_toolkits,
     conda_environments,
@@ -79,10 +80,20 @@ fn active_environments() -> Vec<PathBuf> {
     prefixes.iter().flat_map(|prefix| folders_under(prefix)).collect()
 }
 
+/// The user's: the one that runs their own models.
+pub fn python_interpreter() -> PathBuf {
+    env::var_os("ROADRISK_PYTHON").filter(|path| !path.is_empty()).unwrap_or_else(|| "python3".into()).into()
+}
+
+/// The environment that a wheel put this program in, though it may not be active.
+fn own_environment() -> Vec<PathBuf> {
+    let program = env::current_exe().unwrap_or_default();
+    program.ancestors().nth(2).map(folders_under).unwrap_or_default()
+}
+
 /// Only the interpreter knows its packages when it is behind a shim, or uses `PYTHONPATH` or `--user`.
 fn python_packages() -> Vec<PathBuf> {
-    let python = env::var_os("ROADRISK_PYTHON").unwrap_or_else(|| "python3".into());
-    let listing = Command::new(python)
+    let listing = Command::new(python_interpreter())
         .args(["-c", "import sys; print(*sys.path, sep='\\n')"])
         .stdin(Stdio::null())
         .output();

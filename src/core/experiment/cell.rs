@@ -38,8 +38,7 @@ fn run_model(
     let fitted = FittedCell::new(model, spec, cell, records, device, monitor)?;
     if cell.trial.is_some() {
         let result = CellResult::of_trial(fitted.score_validation()?);
-        let networks =
-            fitted.fit.networks.into_iter().map(|kept| KeptNetwork { weights: Vec::new(), ..kept });
+        let networks = fitted.fit.networks.iter().map(|kept| kept.borrow().without_numbers());
         return Ok(FinishedCell { result, networks: networks.collect() });
     }
     let FittedCell { segments, cadence, .. } = fitted;
@@ -58,7 +57,11 @@ fn run_model(
         Some(&last) if arm.is_outside() => ceilings(segments, cadence.window(last).last),
         _ => BTreeMap::new(),
     };
-    let networks = fitted.fit.networks;
+    if arm.has_python() && cell.fold + 1 == spec.datasets[cell.dataset].folds.len() {
+        // Its process will be gone when the next window is asked for.
+        fitted.forecast(segments.dataset.coverage.period.last + 1)?;
+    }
+    let networks: Vec<KeptNetwork> = fitted.fit.networks.iter().map(|kept| kept.take()).collect();
     let validation = match &networks[..] {
         [only] if arm.members.len() == 1 => only.validated().map(|scores| scores.hit_rate.into()),
         _ => None,

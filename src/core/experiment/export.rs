@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::Fold;
 use crate::core::dataset::{Cadence, Day, Segments, Target};
-use crate::core::features::{FeatureSet, Inputs};
+use crate::core::features::{FeatureSet, Inputs, segment_columns};
 use crate::core::writing::{column, write_folder, write_parquet, write_parquet_in_parts};
 
 const HISTORY_DAYS: i32 = 5 * 365;
@@ -104,27 +104,11 @@ fn write_windows(folder: &Path, folds: &[ExportedFold]) -> Result<()> {
 }
 
 fn write_graph(folder: &Path, segments: &Segments) -> Result<()> {
-    let network = &segments.dataset.network;
-    let all = 0..segments.all.len() as u32;
-    let link = |segment: u32| network.link(segment as usize / segments.copies);
-    let end = |side: usize| {
-        all.clone().map(move |segment| {
-            let link = segment as usize / segments.copies;
-            let twin = segment as usize % segments.copies;
-            network.ends(link)[side ^ twin]
-        })
-    };
     write_parquet(
         &folder.join(GRAPH_FILES[0]),
-        vec![
-            column("segment", all.clone()),
-            column("source_id", all.clone().map(|segment| link(segment).source_id.as_str())),
-            column("from", end(0)),
-            column("to", end(1)),
-            column("length", segments.all.iter().map(|segment| segment.length)),
-            column("class", all.clone().map(|segment| link(segment).class.as_str())),
-        ],
+        segment_columns(segments.before(segments.dataset.coverage.period.first)),
     )?;
+    let all = 0..segments.all.len() as u32;
     let edges = all.flat_map(|target| {
         segments.neighbours.of(target as usize).iter().map(move |&source| (source, target))
     });
@@ -171,12 +155,7 @@ fn write_features(folder: &Path, segments: &Segments, cadence: Cadence, start: D
             column("step", all.clone().map(|_| step as u32)),
             column("segment", all.clone().map(|segment| segment as u32)),
         ];
-        for (at, feature) in inputs.features.iter().enumerate() {
-            columns.push(column(
-                &feature.name(past),
-                all.clone().map(|segment| inputs.value(segment, step, at)),
-            ));
-        }
+        columns.extend(inputs.columns(past, step));
         columns
     };
     write_parquet_in_parts(&folder.join(format!("{start}.parquet")), (0..cadence.steps_in()).map(on_step))

@@ -34,7 +34,7 @@ fn arms_and_searches(request: &Request, preset: &Preset) -> Result<(Vec<Arm>, Ve
             continue;
         }
         ensure!(
-            !trials[0].is_outside(),
+            !trials[0].has_predictions(),
             "cannot tune `{text}`: a file has no forecasts for the validation block"
         );
         let (search, stand_in) = Search::new(arms.len(), text, trials)?;

@@ -144,7 +144,7 @@ impl Preset {
                 arm.name
             );
             ensure!(
-                !(arm.is_outside() && arm.is_shuffled()),
+                !(arm.has_predictions() && arm.is_shuffled()),
                 "cannot use arm `{}`: a file cannot be fitted again on permuted records, so shuffle=yes would pass it even with a leak; without it, a score that is too high is flagged",
                 arm.name
             );
@@ -152,7 +152,7 @@ impl Preset {
         let always = expand_all(self.always)?;
         let mut added = Vec::new();
         if self.shuffles {
-            let refitted = arms.iter().filter(|arm| !arm.is_outside() && !always.contains(arm));
+            let refitted = arms.iter().filter(|arm| !arm.has_predictions() && !always.contains(arm));
             added.extend(refitted.filter(|arm| !arm.is_shuffled()).map(Arm::shuffled));
         }
         for arm in added.into_iter().chain(always) {

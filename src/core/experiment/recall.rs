@@ -15,8 +15,8 @@ struct Kept<'a>(std::slice::Iter<'a, KeptNetwork>);
 impl Monitor for Kept<'_> {
     fn loss(&mut self, _: f32) {}
 
-    fn recall(&mut self) -> Result<Option<Vec<f32>>> {
-        Ok(Some(self.0.next().context("its weights were not kept")?.weights.clone()))
+    fn recall(&mut self) -> Result<Option<KeptNetwork>> {
+        Ok(Some(self.0.next().context("its weights were not kept")?.clone()))
     }
 }
 

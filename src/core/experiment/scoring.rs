@@ -17,14 +17,15 @@ impl FittedCell<'_> {
         extra: Option<&Metric>,
     ) -> Result<(Vec<WindowResult>, Health)> {
         let Self { segments, cadence, .. } = *self;
-        // An outside model may have no forecast for these, and then gets no threshold or interval.
         let is_covered = |start: &&Day| segments.dataset.coverage.gap_in(cadence.window(**start)).is_none();
-        let mut earlier: Vec<Sample> = fold
-            .validation
-            .iter()
-            .filter(is_covered)
-            .filter_map(|&start| self.outcome(start).ok()?.sample())
-            .collect();
+        let mut earlier: Vec<Sample> = Vec::new();
+        for &start in fold.validation.iter().filter(is_covered) {
+            match self.outcome(start) {
+                // A file may have no forecast for these, and then gets no threshold or interval.
+                Err(_) if arm.has_predictions() => {}
+                outcome => earlier.extend(outcome?.sample()),
+            }
+        }
         let threshold = Sample::joined(&earlier).best_threshold();
         let mut latest = earlier.pop();
         let mut health = if self.fit.diverged { Health::Diverged } else { Health::Sound };

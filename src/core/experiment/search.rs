@@ -24,7 +24,7 @@ pub struct Search {
     /// As the user typed it.
     pub text: String,
     pub trials: Vec<Arm>,
-    /// Models that are not trained need only the last.
+    /// Models with no epochs to divide need only the last.
     pub first_round: usize,
     pub winner: Option<usize>,
 }
@@ -69,8 +69,8 @@ impl Search {
     pub(super) fn new(arm: usize, text: &str, trials: Vec<Arm>) -> Result<(Self, Arm)> {
         let epochs = trials.iter().map(|trial| Ok(trial.build()?.epochs())).collect::<Result<Vec<_>>>()?;
         let longest = (0..trials.len()).max_by_key(|&trial| epochs[trial]).unwrap_or_default();
-        let stand_in = Arm { name: text.to_owned(), ..trials[longest].clone() };
-        let first_round = if epochs[longest] > 0 { 0 } else { ROUNDS.len() - 1 };
+        let stand_in = Arm { name: text.to_owned(), ..trials[longest].clone() }.with_label_of(text);
+        let first_round = if epochs[longest] > 1 { 0 } else { ROUNDS.len() - 1 };
         Ok((Self { arm, text: text.to_owned(), trials, first_round, winner: None }, stand_in))
     }
 
@@ -175,7 +175,7 @@ impl Spec {
             self.standings(&self.searches[at], results).into_iter().find(|standing| !standing.has_diverged);
         let winner = best.context("every trial diverged; search lower learning rates")?.trial;
         self.searches[at].winner = Some(winner);
-        self.arms[arm] = self.searches[at].trials[winner].clone();
+        self.arms[arm] = self.searches[at].trials[winner].clone().with_label_of(&self.searches[at].text);
         let model = self.arms[arm].build()?;
         for index in 0..self.cells.len() {
             let cell = self.cells[index];

@@ -131,7 +131,7 @@ impl Spec {
 
     /// An arm as the user gave it, which a search's winner does not change.
     pub fn typed_name(&self, arm: usize) -> &str {
-        self.search_of(arm).map_or(&self.arms[arm].name, |search| &search.text)
+        self.search_of(arm).map_or(self.arms[arm].as_typed(), |search| &search.text)
     }
 
     /// Those that a model learns from besides the cell's own.
@@ -150,10 +150,16 @@ impl Spec {
         Split::new(&coverage, self.cadence, &fold.instances, fold.windows[0])
     }
 
+    /// Those of its arms and its trials.
+    pub fn files_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let trials = self.searches.iter_mut().flat_map(|search| &mut search.trials);
+        self.arms.iter_mut().chain(trials).flat_map(Arm::files_mut)
+    }
+
     /// With each kept file, and the folder that holds it, taken to be in `data`.
     pub fn with_files_in(&self, data: &Path) -> Self {
         let mut spec = self.clone();
-        for file in spec.arms.iter_mut().flat_map(Arm::files_mut) {
+        for file in spec.files_mut() {
             let path = Path::new(file);
             let folder = path.parent().and_then(Path::file_name).unwrap_or_default();
             *file =
@@ -203,7 +209,7 @@ impl Spec {
     /// Its first window, or its round of a search.
     pub fn stage_of(&self, cell: Cell) -> String {
         match cell.trial {
-            Some(trial) if cell.is_trained() => {
+            Some(trial) if cell.epochs > 1 || !trial.is_last() => {
                 format!("trial to {}% of its epochs", 100.0 * trial.share_of_epochs())
             }
             Some(_) => "trial".to_owned(),

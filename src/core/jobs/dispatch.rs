@@ -119,11 +119,14 @@ impl<'a> Dispatcher<'a> {
         if self.run.has_fault(&gpu.identity()) {
             bail!("has already failed in this run");
         }
+        let arm = spec.arm_of(cell);
         // An arm that cannot be built has no size, and fails as a cell.
         let size = || cell_footprint(spec, cell, Some(segments)).unwrap_or_default().gpu;
         let bytes = *self.sizes.entry(Cell { seed: None, ..cell }).or_insert_with(size);
-        let admission = gpu.admit(bytes, should_stop)?;
-        if admission.is_some() && !self.has_started_gpu {
+        let admission =
+            if arm.has_python() { gpu.take_whole(should_stop) } else { gpu.admit(bytes, should_stop)? };
+        if admission.is_some() && arm.has_network() && !self.has_started_gpu {
+            gpu.open()?;
             self.has_started_gpu = true;
             gpu.device.start()?;
         }

@@ -1,6 +1,6 @@
 //! A worker's use of one GPU: opening it, and letting fits onto it as its free memory allows.
 
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -29,6 +29,8 @@ pub struct GpuShare {
 struct Admitted {
     fits: AtomicUsize,
     bytes: AtomicU64,
+    /// A Python model has the card.
+    is_taken: AtomicBool,
 }
 
 /// A fit's place on the card, which it leaves when this is dropped.
@@ -40,6 +42,7 @@ pub struct Admission {
 impl Drop for Admission {
     fn drop(&mut self) {
         self.admitted.bytes.fetch_sub(self.bytes, SeqCst);
+        self.admitted.is_taken.store(false, SeqCst);
         self.admitted.fits.fetch_sub(1, SeqCst);
     }
 }
@@ -76,6 +79,24 @@ impl GpuShare {
         self.admitted.fits.load(SeqCst)
     }
 
+    fn enter(&self, bytes: u64) -> Admission {
+        self.admitted.fits.fetch_add(1, SeqCst);
+        self.admitted.bytes.fetch_add(bytes, SeqCst);
+        Admission { admitted: self.admitted.clone(), bytes }
+    }
+
+    /// For a process of unknown size: waits until the card has no other fit, and lets none on beside it.
+    pub fn take_whole(&self, should_stop: impl Fn() -> bool) -> Option<Admission> {
+        while self.fits_admitted() > 0 {
+            if should_stop() {
+                return None;
+            }
+            std::thread::sleep(LOOK_AGAIN);
+        }
+        self.admitted.is_taken.store(true, SeqCst);
+        Some(self.enter(0))
+    }
+
     /// Waits until a fit of `bytes` has room, or returns `None` if told to stop. An error says why the
     /// card cannot take it even alone. Only one thread calls it at a time.
     pub fn admit(&self, bytes: u64, should_stop: impl Fn() -> bool) -> Result<Option<Admission>> {
@@ -83,11 +104,8 @@ impl GpuShare {
         while !should_stop() {
             let has_company = self.fits_admitted() > 0;
             match self.check_room(bytes) {
-                Ok(()) => {
-                    self.admitted.fits.fetch_add(1, SeqCst);
-                    self.admitted.bytes.fetch_add(bytes, SeqCst);
-                    return Ok(Some(Admission { admitted: self.admitted.clone(), bytes }));
-                }
+                _ if self.admitted.is_taken.load(SeqCst) => alone_since = Instant::now(),
+                Ok(()) => return Ok(Some(self.enter(bytes))),
                 Err(_) if has_company => alone_since = Instant::now(),
                 Err(error) if alone_since.elapsed() > PATIENCE => return Err(error),
                 Err(_) => {}

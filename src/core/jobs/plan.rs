@@ -56,7 +56,7 @@ pub fn plan(workspace: &Workspace, request: &Request) -> Result<Plan> {
             }
         }
     }
-    for (index, arm) in spec.arms.iter().enumerate().filter(|(_, arm)| arm.is_outside()) {
+    for (index, arm) in spec.arms.iter().enumerate().filter(|(_, arm)| arm.has_predictions()) {
         if spec.cells.iter().any(|cell| cell.arm == index && cell.seed.is_none()) {
             notes.push(format!(
                 "`{}` has no seed column, so its verdict takes it to have no randomness; if it has, give several seeds",
@@ -81,7 +81,7 @@ impl Plan {
     /// An unnamed run is called after its first dataset.
     pub fn start(mut self, workspace: &Workspace) -> Result<Run> {
         self.launch.check_with_scheduler()?;
-        for file in self.spec.arms.iter_mut().flat_map(|arm| arm.files_mut()) {
+        for file in self.spec.files_mut() {
             *file = workspace.keep_copy(file.as_ref())?.to_string_lossy().into_owned();
         }
         let run = match &self.name {

@@ -19,7 +19,7 @@ use super::monitor::CellMonitor;
 use super::{Assignment, estimate};
 use crate::core::dataset::Segments;
 use crate::core::experiment::{CellResult, Health, Records, run_cell};
-use crate::core::models::Device;
+use crate::core::models::{Device, stop_python_models};
 use crate::core::store::{Activity, Attempt, BEAT, EventLog, Run, Workspace, check_copies, this_host};
 
 struct Worker<'a> {
@@ -98,6 +98,9 @@ impl Worker<'_> {
             let mut is_over = false;
             while !is_over {
                 self.beat();
+                if self.should_stop() {
+                    stop_python_models();
+                }
                 is_over = all_have_ended.recv_timeout(BEAT) == Err(RecvTimeoutError::Disconnected);
                 if let (Some(gpu), Some(fault)) = (&self.gpu, device_fault::first()) {
                     self.survive(gpu, fault);
@@ -226,8 +229,13 @@ impl Worker<'_> {
         let should_stop = || self.should_stop();
         let mut monitor = CellMonitor::new(run, &self.log, index, segments, &should_stop);
         let finished = run_cell(spec, cell, Records { own: segments, others: &others }, device, &mut monitor);
-        device.release_memory()?;
+        if spec.arm_of(cell).has_network() {
+            device.release_memory()?;
+        }
         device_fault::halt_if_any();
+        if self.should_stop() {
+            monitor.save_checkpoints();
+        }
         let finished = finished?;
         let has_next_round = cell.trial.is_some_and(|trial| !trial.is_last());
         if has_next_round {

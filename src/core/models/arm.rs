@@ -8,10 +8,12 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::ensemble::Ensemble;
+use super::labels::{label_all, without_label};
 use super::options::SHUFFLE;
 use super::predictions::FILE_OPTION;
+use super::python::{self, PYTHON_OPTIONS, SOURCE_OPTION};
 use super::search_space::ranges_in;
-use super::{ArmOptions, MODELS, Model, ModelInfo, count};
+use super::{ArmOptions, MODELS, Model, ModelInfo, OptionInfo, count};
 use crate::core::dataset::Target;
 use crate::core::names::unknown;
 
@@ -20,8 +22,11 @@ const LARGEST_GRID: usize = 1000;
 /// One model with its options, or an ensemble of several.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Arm {
-    /// As the user typed it.
+    /// As the user typed it, or their short name for it.
     pub name: String,
+    /// Where it has a short name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub typed: Option<String>,
     pub members: Vec<Member>,
 }
 
@@ -40,8 +45,9 @@ fn model_info(name: &str) -> Result<&'static ModelInfo> {
         .ok_or_else(|| unknown("model", name, MODELS.iter().map(|info| info.name)))
 }
 
-fn defaults(info: &ModelInfo) -> BTreeMap<String, String> {
-    info.all_options()
+fn defaults<'a>(options: impl IntoIterator<Item = &'a OptionInfo>) -> BTreeMap<String, String> {
+    options
+        .into_iter()
         .chain([&SHUFFLE])
         .map(|option| (option.name.to_owned(), option.default.to_owned()))
         .collect()
@@ -62,16 +68,23 @@ fn combinations<T: Clone>(lists: Vec<Vec<T>>) -> Result<Vec<Vec<T>>> {
 impl Member {
     /// Each point of the grid, with its name.
     fn expand(text: &str) -> Result<Vec<(String, Self)>> {
-        let (model, settings) = text.split_once(':').unwrap_or((text, ""));
-        let info = model_info(model.trim())?;
+        let (typed, settings) = text.split_once(':').unwrap_or((text, ""));
+        let typed = typed.trim();
+        let is_python = typed.ends_with(python::EXTENSION);
+        let (model, defaults) = if is_python {
+            let mut options = defaults(&PYTHON_OPTIONS);
+            options.insert(SOURCE_OPTION.to_owned(), typed.to_owned());
+            (python::MODEL_NAME, options)
+        } else {
+            (typed, defaults(model_info(typed)?.all_options()))
+        };
         let mut lists = Vec::<Vec<(&str, &str)>>::new();
-        let defaults = defaults(info);
         for word in settings.split([',', '|']).map(str::trim).filter(|word| !word.is_empty()) {
             match word.split_once('=') {
                 Some((name, value)) => {
                     let name = name.trim();
                     ensure!(
-                        defaults.contains_key(name),
+                        defaults.contains_key(name) || is_python && !name.is_empty(),
                         unknown("option", name, defaults.keys().map(String::as_str))
                     );
                     ensure!(lists.iter().all(|list| list[0].0 != name), "option `{name}` is given twice");
@@ -86,21 +99,30 @@ impl Member {
         let point = |settings: Vec<(&str, &str)>| {
             let written: Vec<String> =
                 settings.iter().map(|(name, value)| format!("{name}={value}")).collect();
-            let name = format!("{}:{}", info.name, written.join(","));
+            let name = format!("{typed}:{}", written.join(","));
             let mut options = defaults.clone();
             options.extend(settings.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())));
-            (name.trim_end_matches(':').to_owned(), Self { model: info.name.to_owned(), options })
+            (name.trim_end_matches(':').to_owned(), Self { model: model.to_owned(), options })
         };
         Ok(combinations(lists)?.into_iter().map(point).collect())
     }
 
     fn build(&self) -> Result<Box<dyn Model>> {
-        let info = model_info(&self.model)?;
+        let info = (!self.is_python()).then(|| model_info(&self.model)).transpose()?;
         // A stored arm lacks the options that were added after it.
-        let mut options = defaults(info);
+        let mut options = info.map_or_else(|| defaults(&PYTHON_OPTIONS), |info| defaults(info.all_options()));
         options.extend(self.options.clone());
         ArmOptions(&options).is_shuffled()?;
-        (info.build)(&ArmOptions(&options))
+        info.map_or(python::build as fn(&ArmOptions) -> _, |info| info.build)(&ArmOptions(&options))
+    }
+
+    fn is_python(&self) -> bool {
+        self.model == python::MODEL_NAME
+    }
+
+    /// The option that holds the path of its file, if it has one.
+    fn file_option(&self) -> &'static str {
+        if self.is_python() { SOURCE_OPTION } else { FILE_OPTION }
     }
 }
 
@@ -125,14 +147,23 @@ impl Arm {
                 ranges_in(text).is_empty(),
                 "a range is searched by `roadrisk tune`; list the values to run them all"
             );
-            let points = combinations(written_members(text).map(Member::expand).collect::<Result<_>>()?)?;
+            let (bare, label) = without_label(text);
+            let points = combinations(written_members(&bare).map(Member::expand).collect::<Result<_>>()?)?;
             let is_grid = points.len() > 1;
             let arm = |point: Vec<(String, Member)>| {
                 let (names, members): (Vec<_>, _) = point.into_iter().unzip();
-                let arm = Self { name: if is_grid { names.join("+") } else { text.to_owned() }, members };
+                let arm = Self {
+                    name: if is_grid { names.join("+") } else { text.to_owned() },
+                    typed: None,
+                    members,
+                };
                 arm.build().map(|_| arm)
             };
-            points.into_iter().map(arm).collect::<Result<Vec<_>>>()
+            let mut arms = points.into_iter().map(arm).collect::<Result<Vec<_>>>()?;
+            if let Some(label) = label {
+                label_all(&mut arms, label)?;
+            }
+            anyhow::Ok(arms)
         };
         read().with_context(|| format!("cannot use arm `{text}`"))
     }
@@ -148,9 +179,30 @@ impl Arm {
         Ok(if models.len() == 1 { models.remove(0) } else { Box::new(Ensemble(models)) })
     }
 
-    /// Whether any of its forecasts were made elsewhere, from records that roadrisk did not hand over.
+    /// What would give it again.
+    pub fn as_typed(&self) -> &str {
+        self.typed.as_deref().unwrap_or(&self.name)
+    }
+
+    /// Whether any of its forecasts could come from records that roadrisk did not hand over.
     pub fn is_outside(&self) -> bool {
         self.files().next().is_some()
+    }
+
+    pub fn has_python(&self) -> bool {
+        self.members.iter().any(Member::is_python)
+    }
+
+    /// Whether it reads a file of forecasts, which cannot be fitted again.
+    pub fn has_predictions(&self) -> bool {
+        self.members.iter().any(|member| !member.is_python() && member.options.contains_key(FILE_OPTION))
+    }
+
+    /// Whether any member trains in this process, and so needs its device.
+    pub fn has_network(&self) -> bool {
+        self.members
+            .iter()
+            .any(|member| !member.is_python() && member.build().is_ok_and(|model| model.epochs() > 0))
     }
 
     /// Whether it is fitted and scored on permuted records.
@@ -165,9 +217,12 @@ impl Arm {
             last.options.insert(SHUFFLE.name.to_owned(), "yes".to_owned());
         }
         // Its name goes on from this one's, as the user would have typed it.
-        let has_options = written_members(&self.name).last().is_some_and(|last| last.contains(':'));
-        let separator = if has_options { ',' } else { ':' };
-        Self { name: format!("{}{separator}{}=yes", self.name, SHUFFLE.name), members }
+        let with_option = |text: &str| {
+            let has_options = written_members(text).last().is_some_and(|last| last.contains(':'));
+            format!("{text}{}{}=yes", if has_options { ',' } else { ':' }, SHUFFLE.name)
+        };
+        let typed = self.typed.as_deref().map(|typed| with_option(&without_label(typed).0));
+        Self { name: with_option(&self.name), typed, members }
     }
 
     /// The days that it counts over, if it is a plain count sort with a limit.
@@ -182,11 +237,14 @@ impl Arm {
 
     /// The paths of the files that it reads.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.members.iter().filter_map(|member| member.options.get(FILE_OPTION)).map(Path::new)
+        self.members.iter().filter_map(|member| member.options.get(member.file_option())).map(Path::new)
     }
 
     pub fn files_mut(&mut self) -> impl Iterator<Item = &mut String> {
-        self.members.iter_mut().filter_map(|member| member.options.get_mut(FILE_OPTION))
+        self.members.iter_mut().filter_map(|member| {
+            let option = member.file_option();
+            member.options.get_mut(option)
+        })
     }
 }
 

@@ -9,6 +9,7 @@ mod ensemble;
 mod footprint;
 mod graph_bayes;
 mod kernels;
+mod labels;
 mod layers;
 mod logits;
 mod options;
@@ -16,6 +17,7 @@ mod options;
 mod parity;
 pub mod plain;
 mod predictions;
+mod python;
 mod recurrent;
 mod road_gnn;
 mod sage;
@@ -26,6 +28,9 @@ mod task;
 mod training;
 mod validation;
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use anyhow::Result;
 
 pub use arm::Arm;
@@ -33,7 +38,8 @@ pub use device::Device;
 pub use empirical_bayes::Prior;
 pub use footprint::{Footprint, Workload};
 pub use kernels::cpu::{instruction_set, set_threads};
-pub use options::{ArmOptions, OptionInfo, SHUFFLE};
+pub use options::{ArmOptions, LABEL, OptionInfo, SHUFFLE};
+pub use python::{PYTHON_OPTIONS, stop_python_models};
 pub use search_space::{MOST_TRIALS, trials_of};
 pub use split::Split;
 pub use task::{LearnsFrom, Task};
@@ -138,8 +144,8 @@ pub type Forecaster = Box<dyn Fn(Past) -> Result<Forecast>>;
 pub struct Fit {
     pub diverged: bool,
     pub forecast: Forecaster,
-    /// Those that it trained, in order.
-    pub networks: Vec<KeptNetwork>,
+    /// Those that it trained, in order. A Python model's gains each forecast as it is made.
+    pub networks: Vec<Rc<RefCell<KeptNetwork>>>,
 }
 
 impl Fit {

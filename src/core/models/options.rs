@@ -28,6 +28,8 @@ pub const SEVERITY_TARGET: OptionInfo = OptionInfo { default: "severity", ..TARG
 pub const SHUFFLE: OptionInfo =
     option("shuffle", "no", "yes moves all crashes to links at random, so only a leak beats chance");
 
+pub const LABEL: OptionInfo = option("name", "", "a short name for the arm, in tables and for --against");
+
 /// Every option of one model, given or default.
 pub struct ArmOptions<'a>(pub(super) &'a BTreeMap<String, String>);
 

@@ -9,6 +9,7 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
 use super::Arm;
+use super::labels::without_label;
 use super::options::days;
 
 pub const MOST_TRIALS: usize = 200;
@@ -40,6 +41,11 @@ pub fn trials_of(text: &str, wanted: Option<usize>) -> Result<Vec<Arm>> {
         "--trials must be from 2 to {MOST_TRIALS}"
     );
     let mut random = ChaCha8Rng::seed_from_u64(0);
+    if ranges_in(text).is_empty() && Arm::expand(text)?.len() == 1 {
+        return Arm::expand(text);
+    }
+    // A short name is for the winner.
+    let text = &without_label(text).0;
     let mut ranges = ranges_in(text);
     if ranges.is_empty() {
         let grid = Arm::expand(text)?;
@@ -56,7 +62,8 @@ pub fn trials_of(text: &str, wanted: Option<usize>) -> Result<Vec<Arm>> {
         if ranges[index].unit == Unit::Whole {
             let mut values: Vec<String> = ranges.iter().map(|range| range.value(0.0)).collect();
             values[index] = (ranges[index].low + 0.5).to_string();
-            if Arm::expand(&written(text, &ranges, values)).is_ok() {
+            // A Python model takes anything, so its ranges are as they are written.
+            if Arm::expand(&written(text, &ranges, values)).is_ok_and(|arms| !arms[0].has_python()) {
                 ranges[index].unit = Unit::Real;
             }
         }

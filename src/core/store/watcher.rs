@@ -137,7 +137,8 @@ impl Watcher {
         for ((&cell, progress), result) in spec.cells.iter().zip(&self.cells).zip(self.results.iter()) {
             let work = spec.work(cell);
             let epochs = if progress.is_running { progress.losses.len() } else { 0 };
-            done += work * if result.is_some() { 1.0 } else { epochs as f64 / (cell.epochs + 1) as f64 };
+            done += work
+                * if result.is_some() { 1.0 } else { epochs as f64 / (cell.epochs.max(epochs) + 1) as f64 };
             total += work;
         }
         done / total

@@ -32,7 +32,16 @@ pub enum Relation {
 impl Relation {
     /// Those that [`RoadGraph::convolve`] reads.
     pub const CONVOLVED: [Self; 3] = [Self::Onward, Self::Cross, Self::Near];
-    const ALL: [Self; 4] = [Self::Onward, Self::Cross, Self::Near, Self::Touching];
+    pub const ALL: [Self; 4] = [Self::Onward, Self::Cross, Self::Near, Self::Touching];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Onward => "onward",
+            Self::Cross => "cross",
+            Self::Near => "near",
+            Self::Touching => "touching",
+        }
+    }
 }
 
 /// For each relation, each segment's neighbours.
@@ -40,7 +49,7 @@ pub struct Relations([Vec<Vec<u32>>; 4]);
 
 impl Relations {
     /// With `copies` segments for each link.
-    pub(super) fn new(around: &Surroundings, copies: usize) -> Self {
+    pub(in crate::core::models) fn new(around: &Surroundings, copies: usize) -> Self {
         let links_of = |relation: Relation, link: usize| -> Vec<u32> {
             let onward = || around.onward[2 * link..][..2].iter().flatten().map(|end| end / 2);
             let touching = around.steps[0][link].iter().copied();
@@ -61,7 +70,7 @@ impl Relations {
         }))
     }
 
-    pub(super) fn of(&self, relation: Relation) -> &[Vec<u32>] {
+    pub fn of(&self, relation: Relation) -> &[Vec<u32>] {
         &self.0[relation as usize]
     }
 }

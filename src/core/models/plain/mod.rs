@@ -23,8 +23,10 @@ use burn::record::{BinBytesRecorder, FullPrecisionSettings, Recorder};
 
 pub use self::backend::{GraphBackend, TrainingBackend, linear};
 pub use self::feed::{Feed, Sizes};
+pub(super) use self::graph::Relations;
 pub use self::graph::{Relation, RoadGraph};
 use self::lesson::PlainLesson;
+pub(super) use self::link_features::{LINK_FEATURES, Town};
 pub use self::link_shares::LinkShares;
 pub use self::steps::Steps;
 use super::device::OnDevice;

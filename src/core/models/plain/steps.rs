@@ -84,13 +84,7 @@ struct StepReader {
 }
 
 fn dense(inputs: &Inputs) -> Question {
-    let mut values = Vec::new();
-    for step in 0..inputs.rows.steps {
-        for segment in 0..inputs.rows.sequences() {
-            values.extend((0..inputs.features.len()).map(|column| inputs.value(segment, step, column)));
-        }
-    }
-    Question { inputs: values, baseline: Vec::new() }
+    Question { inputs: inputs.dense(), baseline: Vec::new() }
 }
 
 impl Reader for StepReader {

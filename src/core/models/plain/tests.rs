@@ -135,7 +135,7 @@ fn forecast(model: &dyn Model, segments: &Segments, seed: u64) -> (Forecast, Vec
     let past = segments.before(Day(1400));
     let task = Task { seed, ..Task::new(past, Cadence::Daily, &[Day(1220), Day(1310)]) };
     let mut fit = model.fit(&task, &mut |_| ()).unwrap();
-    ((fit.forecast)(past).unwrap(), fit.networks.remove(0).curve.losses)
+    ((fit.forecast)(past).unwrap(), fit.networks.remove(0).take().curve.losses)
 }
 
 #[test]

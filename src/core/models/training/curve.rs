@@ -1,9 +1,12 @@
 //! What is recorded of a network's training.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::Monitor;
-use crate::core::models::Validated;
+use crate::core::dataset::Day;
+use crate::core::models::{Forecast, Validated};
 
 /// A fit that ends with this many times its lowest loss has diverged.
 const DIVERGED_RATIO: f32 = 2.0;
@@ -11,7 +14,7 @@ const DIVERGED_RATIO: f32 = 2.0;
 /// Scores by epoch. Epochs count from one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Curve {
-    /// The training loss of each; `None` where it was not finite.
+    /// The training loss of each; `None` where it was not finite, or was not reported.
     pub losses: Vec<Option<f32>>,
     /// After some of them.
     pub validation: Vec<(usize, Validated)>,
@@ -23,12 +26,28 @@ pub struct KeptNetwork {
     pub curve: Curve,
     /// The one after which it had these weights.
     pub epoch: usize,
-    /// Stored apart, as bytes.
+    /// A Python model's, with their versions.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub packages: BTreeMap<String, String>,
+    /// These two are stored apart, as bytes.
     #[serde(skip)]
     pub weights: Vec<f32>,
+    /// What is kept of a Python model in place of weights, by cut-off.
+    #[serde(skip)]
+    pub forecasts: BTreeMap<Day, Forecast>,
 }
 
 impl KeptNetwork {
+    /// With no weights or forecasts.
+    pub fn without_numbers(&self) -> Self {
+        Self {
+            curve: self.curve.clone(),
+            epoch: self.epoch,
+            packages: self.packages.clone(),
+            ..Self::default()
+        }
+    }
+
     pub fn validated(&self) -> Option<Validated> {
         self.curve.validation.iter().find(|(epoch, _)| *epoch == self.epoch).map(|&(_, scores)| scores)
     }
@@ -56,7 +75,7 @@ impl Curve {
         last - lowest > (DIVERGED_RATIO - 1.0) * lowest.abs()
     }
 
-    pub(super) fn replay(&self, monitor: &mut dyn Monitor) {
+    pub(in crate::core::models) fn replay(&self, monitor: &mut dyn Monitor) {
         let mut validation = self.validation.iter().peekable();
         for (loss, epoch) in self.losses.iter().zip(1..) {
             monitor.loss(loss.unwrap_or(f32::NAN));

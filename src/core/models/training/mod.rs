@@ -10,6 +10,8 @@ mod tests;
 mod trainer;
 mod weights;
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::{Mutex, PoisonError};
 
 use burn::backend::Autodiff;
@@ -51,7 +53,7 @@ pub struct Training {
 
 impl Training {
     pub fn into_fit(self, forecast: Forecaster) -> Fit {
-        Fit { diverged: self.diverged, forecast, networks: vec![self.kept] }
+        Fit { diverged: self.diverged, forecast, networks: vec![Rc::new(RefCell::new(self.kept))] }
     }
 }
 

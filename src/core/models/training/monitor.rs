@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::KeptNetwork;
 use crate::core::models::Validated;
 
 /// Watches a fit, which may train several networks in turn, and keeps its checkpoints.
@@ -17,8 +18,8 @@ pub trait Monitor {
         Ok(())
     }
 
-    /// Called before each network's training. If it gives the weights that were kept of it, there is none.
-    fn recall(&mut self) -> Result<Option<Vec<f32>>> {
+    /// Called before each network's training. If it gives what was kept of it, there is none.
+    fn recall(&mut self) -> Result<Option<KeptNetwork>> {
         Ok(None)
     }
 

@@ -15,7 +15,7 @@ const ARMS: [&str; 4] = [
 #[derive(Default)]
 struct Memory {
     state: Option<Vec<u8>>,
-    weights: Option<Vec<f32>>,
+    kept: Option<KeptNetwork>,
     heard: Curve,
 }
 
@@ -28,8 +28,8 @@ impl Monitor for Memory {
         self.heard.validation.push((self.heard.epochs(), scores));
     }
 
-    fn recall(&mut self) -> anyhow::Result<Option<Vec<f32>>> {
-        Ok(self.weights.take())
+    fn recall(&mut self) -> anyhow::Result<Option<KeptNetwork>> {
+        Ok(self.kept.take())
     }
 
     fn restore(&mut self) -> Option<Vec<u8>> {
@@ -49,7 +49,7 @@ fn fit(arm: &str, segments: &Segments, share: f64, memory: &mut Memory) -> (Fore
     let past = segments.before(Day(1400));
     let task = Task { share_of_epochs: share, ..Task::new(past, Cadence::Daily, &INSTANCES) };
     let mut fit = Arm::parse(arm).unwrap().build().unwrap().fit(&task, memory).unwrap();
-    ((fit.forecast)(past).unwrap(), fit.networks.remove(0))
+    ((fit.forecast)(past).unwrap(), fit.networks.remove(0).take())
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn a_fit_that_pauses_or_is_recalled_gives_the_same_bits() {
         assert!(fit(arm, &town, 1.0, &mut resumed) == (forecast.clone(), kept.clone()), "{arm}");
         assert_eq!(resumed.heard, kept.curve, "{arm}");
 
-        let mut recalled = Memory { weights: Some(kept.weights), ..Memory::default() };
+        let mut recalled = Memory { kept: Some(kept), ..Memory::default() };
         assert!(fit(arm, &town, 1.0, &mut recalled).0 == forecast, "{arm}");
         assert_eq!(recalled.heard.epochs(), 0, "{arm}");
     }

@@ -29,7 +29,7 @@ pub fn train<B: Kernels, L: Lesson<B>>(
     task: &Task,
     monitor: &mut dyn Monitor,
 ) -> Result<(L::Network, Training)> {
-    if let Some(weights) = monitor.recall()? {
+    if let Some(KeptNetwork { weights, .. }) = monitor.recall()? {
         let training = Training { diverged: false, kept: KeptNetwork::default() };
         return Ok((with_weights(network, &weights)?, training));
     }
@@ -195,7 +195,12 @@ impl<B: Kernels, L: Lesson<B>> Trainer<'_, B, L> {
         let weights = if best.is_some() { self.best_weights } else { weights_of(&self.network) };
         let network = with_weights(self.network, &weights)?;
         let diverged = best.is_none() && self.curve.has_diverged();
-        let kept = KeptNetwork { epoch: best.unwrap_or(self.curve.epochs()), curve: self.curve, weights };
+        let kept = KeptNetwork {
+            epoch: best.unwrap_or(self.curve.epochs()),
+            curve: self.curve,
+            weights,
+            ..KeptNetwork::default()
+        };
         Ok((network, Training { diverged, kept }))
     }
 }

@@ -84,7 +84,9 @@ pub fn draw_loss(
     );
     let series: Vec<&[f32]> =
         cells.iter().map(|(_, progress)| &progress.losses[..]).filter(|losses| !losses.is_empty()).collect();
-    chart.draw(frame, inner, &series, first.epochs, theme);
+    // A Python model need not say how many epochs it will take.
+    let epochs = series.iter().map(|losses| losses.len()).fold(first.epochs, usize::max);
+    chart.draw(frame, inner, &series, epochs, theme);
 }
 
 pub fn draw_cells(frame: &mut Frame, area: Rect, viewed: &Viewed, theme: Theme) {
