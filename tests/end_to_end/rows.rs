@@ -90,3 +90,13 @@ fn a_time_in_utc_needs_its_zone_where_the_day_depends_on_it() {
     let (report, _) = import(&scratch, "a.csv --time-zone Europe/Warsaw");
     assert_eq!(report["coverage"]["period"], json!({ "first": "2020-01-14", "last": "2020-01-14" }));
 }
+
+#[test]
+fn a_file_with_a_header_alone_is_passed_over_beside_others() {
+    let scratch = scratch();
+    scratch.write("a.csv", "date,lon,lat\n2020-01-13,21.002,52.25\n");
+    scratch.write("b.csv", "date,lon,lat\n");
+    let (report, dataset) = import(&scratch, "a.csv b.csv");
+    assert_eq!(dataset.crashes.len(), 1);
+    assert!(report["notes"].to_string().contains("b.csv has no rows"), "{report}");
+}

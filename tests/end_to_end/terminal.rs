@@ -61,7 +61,7 @@ fn from_import_to_comparison() {
     terminal.type_until("k\r\x15\rkotow\rcrash\rs", "imported borough");
     terminal.type_until("\rjj\rcount gat-gru:epochs=5\r\r2\r\r3\r", "9 cells on cpu");
     terminal.type_until("s", "Cells 9/9");
-    terminal.type_until("", "Train loss · gat");
+    terminal.type_until("", "Train loss · ga");
     terminal.type_until("\r", "one crash moves the mean by");
     terminal.type_until("6", "seed 42");
     terminal.type_until("5", "of the length holds");

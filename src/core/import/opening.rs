@@ -160,6 +160,10 @@ impl Opened {
     ) -> Result<Vec<(Source, T)>> {
         let mut done = Vec::new();
         for mut source in self.sources {
+            if self.role == Role::Crashes && source.table.rows == 0 {
+                account.notes.push(format!("{} has no rows", source.name));
+                continue;
+            }
             let outcome = read(&mut source)
                 .with_context(|| format!("cannot read {} from {}", self.role.name(), source.name));
             match (outcome, source.bundle) {
