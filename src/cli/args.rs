@@ -4,19 +4,21 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
-use clap::{Args, Parser, Subcommand};
+use clap::{ArgGroup, Args, Parser, Subcommand};
 
+use super::fits::ForecastArgs;
 use super::import_args::ImportArgs;
+use super::many_runs::SomeRuns;
 use super::output::Format;
 use super::ranking::RankArgs;
-use crate::core::api::WindowChoice;
+use super::results::{OutArgs, QuestionArgs};
+use super::run_args::{ExecutionArgs, RunArgs, WindowArgs};
 use crate::core::doctor::CHECK_DEVICE_COMMAND;
-use crate::core::experiment::{DeviceChoice, PRESETS};
+use crate::core::experiment::PRESETS;
 use crate::core::jobs::{SLURM_TASK_COMMAND, WORKER_COMMAND};
-use crate::core::metrics::Direction;
 use crate::core::models::{Device, LABEL, MODELS, OptionInfo, PYTHON_OPTIONS, SHUFFLE};
 use crate::core::present::VIEWS;
-use crate::core::store::{Run, RunIdentity, Workspace};
+use crate::core::store::{Run, RunFilter, RunIdentity, RunOrder, Workspace};
 
 /// Predict which road segments will have crashes, and compare predictions honestly.
 ///
@@ -65,17 +67,81 @@ pub enum Command {
         trials: Option<usize>,
     },
     /// List the runs, or show one's state and its scores over seeds
-    Runs { run: Option<String> },
+    Runs {
+        run: Option<String>,
+        /// Words that must all hold, as 'lr<0.01 dataset=town #final !failed'
+        #[arg(long, conflicts_with = "run", allow_hyphen_values = true)]
+        filter: Option<RunFilter>,
+        /// Best is by AccHR@20 on validation
+        #[arg(long, value_enum, default_value = "newest", conflicts_with = "run")]
+        sort: RunOrder,
+    },
+    /// Rank every arm that has been scored on a run's data and windows
+    Leaderboard {
+        /// [default: the newest]
+        run: Option<String>,
+        /// The baseline, among that run's arms [default: its first]
+        #[arg(long, value_name = "ARM")]
+        against: Option<String>,
+        /// [default: acchr@20]
+        #[arg(long)]
+        metric: Option<String>,
+        #[command(flatten)]
+        out: OutArgs,
+    },
+    /// Add tags to runs, or take them off
+    #[command(group = ArgGroup::new("change").args(["add", "remove"]).multiple(true).required(true))]
+    Tag {
+        #[command(flatten)]
+        runs: SomeRuns,
+        #[arg(long, value_name = "TAG", value_delimiter = ',')]
+        add: Vec<String>,
+        #[arg(long, value_name = "TAG", value_delimiter = ',')]
+        remove: Vec<String>,
+    },
+    /// Replace a run's note
+    Note { run: String, text: String },
+    /// Give a run that has ended another name
+    Rename { run: String, name: String },
+    /// Write a run, its data and its models' files as one zip file
+    Pack {
+        run: String,
+        /// [default: RUN.zip]
+        #[arg(long, value_name = "FILE.zip")]
+        out: Option<PathBuf>,
+        /// Replace that file even if roadrisk did not write it
+        #[arg(long)]
+        force: bool,
+    },
+    /// Add a packed run and its data to this workspace
+    Unpack {
+        file: PathBuf,
+        /// [default: the one that it had]
+        #[arg(long, value_name = "RUN")]
+        name: Option<String>,
+    },
+    /// Fit a run again from its own data and files; fails unless every forecast has the same bits
+    Repeat {
+        run: String,
+        /// [default: the dataset's name and a number]
+        #[arg(long, value_name = "RUN")]
+        name: Option<String>,
+        #[command(flatten)]
+        execution: ExecutionArgs,
+    },
     /// Wait for a run to end; fails unless every cell has a result
     Wait { run: String },
-    /// Stop a run, keeping its finished cells
-    Cancel { run: String },
+    /// Stop runs, keeping their finished cells
+    Cancel(SomeRuns),
     /// Run the cells that have no result or a damaged one, from their checkpoints
     Resume {
         run: String,
         /// Add seeds, up to this many in all
         #[arg(long, value_name = "N")]
         seeds: Option<usize>,
+        /// Add this arm or grid. May be repeated
+        #[arg(long = "arm", value_name = "ARM")]
+        arms: Vec<String>,
         /// Leave Slurm, and go on here
         #[arg(long, conflicts_with = "slurm")]
         local: bool,
@@ -87,13 +153,17 @@ pub enum Command {
     /// Print every score of a run
     Scores { run: String },
     /// Print each fit's training loss, and its loss and AccHR@20 on validation, by epoch
-    Curves { run: String },
+    Curves {
+        run: String,
+        #[command(flatten)]
+        out: OutArgs,
+    },
     /// Print what a run's fits forecast for each segment and window, with no new training
     Forecasts(ForecastArgs),
     /// Compare each arm with a baseline, paired by window
     #[command(mut_arg("against", |arg| arg.required(true).help("The baseline")))]
     Compare(QuestionArgs),
-    /// Show seed stability, metrics, curves, errors, the lookback sweep, replication or controls
+    /// Show one view of a run, or write it as a figure or a table
     #[command(after_help = views(), alias = "analyze")]
     Analyse {
         #[command(flatten)]
@@ -137,16 +207,25 @@ pub enum Command {
         #[command(flatten)]
         windows: WindowArgs,
     },
-    /// Move a run or a dataset to the trash, after asking
+    /// Move runs or datasets to the trash, after asking
     Remove {
         #[command(flatten)]
-        subject: NameArgs,
+        subjects: SomeRuns,
+        /// The names are those of datasets
+        #[arg(long, conflicts_with = "filter")]
+        dataset: bool,
         /// Do not ask
         #[arg(long, short)]
         yes: bool,
     },
-    /// Bring a run or a dataset back from the trash
-    Restore(NameArgs),
+    /// Bring runs or datasets back from the trash
+    Restore {
+        #[arg(value_name = "NAME", required = true)]
+        names: Vec<String>,
+        /// The names are those of datasets
+        #[arg(long)]
+        dataset: bool,
+    },
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Find the devices, and check each against the CPU
@@ -193,141 +272,6 @@ impl RunToWorkOn {
             None => workspace.run(&self.run),
         }
     }
-}
-
-#[derive(Args)]
-pub struct NameArgs {
-    pub name: String,
-    /// The name is a dataset's, not a run's
-    #[arg(long)]
-    pub dataset: bool,
-}
-
-#[derive(Args)]
-pub struct WindowArgs {
-    /// The windows and default arms; `roadrisk run --help` lists them
-    #[arg(long)]
-    pub preset: Option<String>,
-    /// How many windows are held out [default: the preset's]
-    #[arg(long, value_name = "N")]
-    pub windows: Option<usize>,
-    /// Predict months rather than fortnights of days
-    #[arg(long)]
-    pub monthly: bool,
-    /// Rank two directed twins for each link, as the replication study did. It inflates hit rates
-    #[arg(long)]
-    pub twins: bool,
-}
-
-#[derive(Args)]
-pub struct RunArgs {
-    /// A TOML file of these options; those on the command line win
-    #[arg(value_name = "SPEC.toml")]
-    pub spec: Option<PathBuf>,
-    #[command(flatten)]
-    pub windows: WindowArgs,
-    /// May be repeated, and left out when there is only one
-    #[arg(long = "dataset", value_name = "DATASET")]
-    pub datasets: Vec<String>,
-    /// A model with its options, as gat-gru:layers=2,epochs=50. May be repeated. A list, as
-    /// layers=1,2, makes a grid; A+B averages two arms by rank
-    #[arg(long = "arm", value_name = "ARM")]
-    pub arms: Vec<String>,
-    /// How many seeds each learned arm is fitted with [default: 5]
-    #[arg(long, value_name = "N")]
-    pub seeds: Option<usize>,
-    /// [default: the dataset's name and a number]
-    #[arg(long, value_name = "RUN")]
-    pub name: Option<String>,
-    #[command(flatten)]
-    pub execution: ExecutionArgs,
-}
-
-#[derive(Args)]
-pub struct ExecutionArgs {
-    /// auto, cpu, cuda, or some cards, as cuda:0,2 [default: auto, or what the run had]
-    #[arg(long)]
-    pub device: Option<DeviceChoice>,
-    /// Cells at once, or Slurm tasks. Results do not depend on it [default: one for each core, four for each GPU; up to 8 tasks]
-    #[arg(long, value_name = "N")]
-    pub workers: Option<usize>,
-    /// Wait for the run to end. Interrupting the wait leaves the run going
-    #[arg(long)]
-    pub wait: bool,
-    /// Submit the workers as a Slurm job array, on a shared file system. A resume keeps the options that it is not given
-    #[arg(long, help_heading = "Slurm")]
-    slurm: bool,
-    #[arg(long, requires = "slurm", help_heading = "Slurm")]
-    partition: Option<String>,
-    /// Each task's time limit, as Slurm writes it. A task that reaches it checkpoints and requeues
-    #[arg(long, requires = "slurm", help_heading = "Slurm")]
-    time: Option<String>,
-    /// GPUs for each task
-    #[arg(long, value_name = "[TYPE:]N", requires = "slurm", help_heading = "Slurm")]
-    gpus: Option<String>,
-    /// Any other option, as --sbatch=--mem=8G. May be repeated
-    #[arg(
-        long,
-        value_name = "OPTION",
-        allow_hyphen_values = true,
-        requires = "slurm",
-        help_heading = "Slurm"
-    )]
-    sbatch: Vec<String>,
-}
-
-impl ExecutionArgs {
-    pub fn slurm_options(&self) -> Option<Vec<String>> {
-        let named = [("--partition=", &self.partition), ("--time=", &self.time), ("--gres=gpu:", &self.gpus)];
-        let named =
-            named.into_iter().filter_map(|(option, value)| Some(format!("{option}{}", value.as_ref()?)));
-        self.slurm.then(|| named.chain(self.sbatch.clone()).collect())
-    }
-}
-
-#[derive(Args)]
-pub struct ForecastArgs {
-    pub run: String,
-    /// May be left out when the run has one arm, or one that is tuned
-    #[arg(long)]
-    pub arm: Option<String>,
-    /// [default: all]
-    #[arg(long)]
-    pub dataset: Option<String>,
-    /// [default: all]
-    #[arg(long)]
-    pub seed: Option<u64>,
-    /// A test window's first day, or next: the one after the records end [default: every test window]
-    #[arg(long, value_name = "DAY|next")]
-    pub window: Option<WindowChoice>,
-    /// Write them to a .csv or .parquet file instead
-    #[arg(long, value_name = "FILE")]
-    pub out: Option<PathBuf>,
-    /// Replace that file even if roadrisk did not write it
-    #[arg(long, requires = "out")]
-    pub force: bool,
-}
-
-#[derive(Args)]
-pub struct QuestionArgs {
-    /// One run or several, or a file in the layout of `roadrisk scores --format csv`
-    #[arg(value_name = "RUN|SCORES.csv", required = true)]
-    pub sources: Vec<String>,
-    /// The baseline [default: the first arm]
-    #[arg(long, value_name = "ARM")]
-    pub against: Option<String>,
-    /// Compare only this arm or grid with it. May be repeated [default: every arm]
-    #[arg(long = "arm", value_name = "ARM")]
-    pub arms: Vec<String>,
-    /// Any that `scores` prints, or a hit rate at any cut-off, as acchr@2.5 or acchr@10km [default: acchr@20]
-    #[arg(long)]
-    pub metric: Option<String>,
-    /// Which values are better, for a metric of your own in a file of scores
-    #[arg(long, requires = "metric")]
-    pub better: Option<Direction>,
-    /// Differences within this count as equivalent; 0.01 is one point of a hit rate [default: the metric's own]
-    #[arg(long)]
-    pub margin: Option<f64>,
 }
 
 fn views() -> String {

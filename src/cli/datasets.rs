@@ -8,8 +8,8 @@ use std::time::Duration;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::args::WindowArgs;
 use super::output::{Format, print, print_list, say, say_left_out};
+use super::run_args::WindowArgs;
 use crate::core::api::{self, ExportOptions};
 use crate::core::import::{DryRun, ImportOptions, Layout, Progress};
 use crate::core::present::{DisplayTable, dataset_table, outcome_lines, report_lines, tally_tables};

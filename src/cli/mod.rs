@@ -5,10 +5,12 @@ mod datasets;
 mod doctor;
 mod fits;
 mod import_args;
+mod many_runs;
 mod output;
 mod ranking;
 mod removal;
 mod results;
+mod run_args;
 mod runs;
 mod values;
 
@@ -20,6 +22,8 @@ use clap::{CommandFactory, Parser};
 
 use self::args::{Cli, Command};
 use self::output::{Format, say};
+use self::removal::kind_of;
+use self::results::QuestionArgs;
 use crate::core::experiment::Request;
 use crate::core::present::View;
 use crate::core::store::{Destination, Workspace};
@@ -68,16 +72,32 @@ fn execute(Cli { command, format, theme }: Cli) -> Result<()> {
         Command::Tune { run, trials } => {
             runs::start(&workspace, run, Request { tune: true, trials, ..Request::default() }, format)
         }
-        Command::Runs { run: None } => runs::list(&workspace, format),
-        Command::Runs { run: Some(run) } => runs::show(&workspace.run(&run)?, format),
+        Command::Runs { run: None, filter, sort } => {
+            runs::list(&workspace, &filter.unwrap_or_default(), sort, format)
+        }
+        Command::Runs { run: Some(run), .. } => runs::show(&workspace.run(&run)?, format),
+        Command::Leaderboard { run, against, metric, out } => {
+            let sources = vec![results::run_or_newest(&workspace, run)?];
+            let args =
+                QuestionArgs { sources, against, arms: Vec::new(), metric, better: None, margin: None, out };
+            results::analyse(&workspace, args, Some(View::LEADERBOARD), format)
+        }
+        Command::Tag { runs, add, remove } => many_runs::tag(&runs.open(&workspace)?, &add, &remove),
+        Command::Note { run, text } => workspace.run(&run)?.set_note(text),
+        Command::Rename { run, name } => workspace.rename_run(&workspace.run(&run)?, &name),
+        Command::Pack { run, out, force } => many_runs::pack(&workspace, &workspace.run(&run)?, out, force),
+        Command::Unpack { file, name } => many_runs::unpack(&workspace, &file, name.as_deref(), format),
+        Command::Repeat { run, name, execution } => {
+            runs::repeat(&workspace, &workspace.run(&run)?, name, &execution, format)
+        }
         Command::Wait { run } => runs::finish(workspace.run(&run)?, true, format),
-        Command::Cancel { run } => runs::cancel(&workspace.run(&run)?, format),
-        Command::Resume { run, seeds, local, execution } => {
-            runs::resume(&workspace, &run, seeds, local, execution, format)
+        Command::Cancel(runs) => runs::cancel(runs.open(&workspace)?, format),
+        Command::Resume { run, seeds, arms, local, execution } => {
+            runs::resume(&workspace, &run, seeds, arms, local, execution, format)
         }
         Command::Logs { run } => runs::logs(workspace.run(&run)?, format),
         Command::Scores { run } => results::scores(&workspace.run(&run)?, format),
-        Command::Curves { run } => fits::curves(&workspace.run(&run)?, format),
+        Command::Curves { run, out } => fits::curves(&workspace, workspace.run(&run)?, &out, format),
         Command::Forecasts(args) => fits::forecasts(&workspace, args, format),
         Command::Compare(args) => results::analyse(&workspace, args, Some(View::PAIRED), format),
         Command::Analyse { question, view } => {
@@ -93,8 +113,10 @@ fn execute(Cli { command, format, theme }: Cli) -> Result<()> {
         Command::Export { dataset, out, windows } => {
             datasets::export(&workspace, &dataset, &out, windows, format)
         }
-        Command::Remove { subject, yes } => removal::remove(&workspace, &subject, yes),
-        Command::Restore(subject) => removal::restore(&workspace, &subject),
+        Command::Remove { subjects, dataset, yes } => {
+            removal::remove(&workspace, kind_of(dataset), &subjects.names(&workspace)?, yes)
+        }
+        Command::Restore { names, dataset } => removal::restore(&workspace, kind_of(dataset), &names),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "roadrisk", &mut script);

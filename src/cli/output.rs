@@ -20,18 +20,19 @@ pub enum Format {
 }
 
 pub fn print_output(output: &Output, format: Format) -> Result<()> {
-    let text = match format {
+    let bytes = match format {
         Format::Table => {
-            let mut parts: Vec<String> = output.tables.iter().map(aligned).collect();
-            parts.extend(output.charts.iter().map(chart_as_text));
-            parts.join("\n")
+            let mut parts: Vec<String> = output.tables.iter().cloned().map(aligned).collect();
+            // A chart with a row for each name would only repeat its table.
+            parts.extend(output.charts.iter().filter(|chart| chart.rows().is_none()).map(chart_as_text));
+            parts.join("\n").into_bytes()
         }
-        Format::Csv => output.text(FileFormat::Csv)?,
-        Format::Json => output.text(FileFormat::Json)?,
-        Format::Markdown => output.text(FileFormat::Markdown)?,
-        Format::Latex => output.text(FileFormat::Latex)?,
+        Format::Csv => output.bytes(FileFormat::Csv)?,
+        Format::Json => output.bytes(FileFormat::Json)?,
+        Format::Markdown => output.bytes(FileFormat::Markdown)?,
+        Format::Latex => output.bytes(FileFormat::Latex)?,
     };
-    Ok(std::io::stdout().write_all(text.as_bytes())?)
+    Ok(std::io::stdout().write_all(&bytes)?)
 }
 
 /// `data` is one record or a list of them; `tables` says the same for people.
@@ -77,7 +78,8 @@ pub fn say_left_out(problems: &[String]) {
     }
 }
 
-fn aligned(table: &DisplayTable) -> String {
+fn aligned(table: DisplayTable) -> String {
+    let table = table.with_best_starred();
     let mut grid = Table::new();
     grid.load_preset(presets::NOTHING);
     if table.has_header() {

@@ -6,6 +6,7 @@ use clap::builder::PossibleValue;
 use crate::core::dataset::{RoadUser, Severity};
 use crate::core::metrics::Direction;
 use crate::core::ranking::{RankBy, Unit};
+use crate::core::store::RunOrder;
 
 impl ValueEnum for Severity {
     fn value_variants<'a>() -> &'a [Self] {
@@ -55,6 +56,16 @@ impl ValueEnum for RankBy {
             Self::Expected => PossibleValue::new("expected"),
             Self::Excess => PossibleValue::new("excess").help("Expected less predicted"),
         })
+    }
+}
+
+impl ValueEnum for RunOrder {
+    fn value_variants<'a>() -> &'a [Self] {
+        &Self::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(self.name()))
     }
 }
 

@@ -8,6 +8,9 @@ use crate::core::import::{self, ImportOptions, Imported};
 use crate::core::store::Workspace;
 
 const NAME: &str = "simulated";
+/// The baseline, the two best models, and a grid of the study's network that overfits.
+const ARMS: [&str; 4] =
+    ["count", "graph-bayes", "road-gnn", "gat-gru:bias=base-rate,epochs=30,lr=0.003,0.03"];
 const ROADS: &str = include_str!("../../sample-data/roads.geojson");
 const CRASHES: &str = include_str!("../../sample-data/crashes.csv");
 
@@ -25,8 +28,10 @@ pub fn plan_demo(workspace: &Workspace) -> Result<Plan> {
     workspace.save_dataset(NAME, &import_sample()?)?;
     let request = Request {
         datasets: vec![NAME.to_owned()],
-        arms: ["count", "eb", "gat-gru:epochs=50"].map(str::to_owned).to_vec(),
-        seeds: Some(3),
+        preset: Some("thorough".to_owned()),
+        arms: ARMS.map(str::to_owned).to_vec(),
+        tags: vec!["demo".to_owned()],
+        note: Some("The town is simulated.".to_owned()),
         ..Request::default()
     };
     plan(workspace, &request)

@@ -15,6 +15,7 @@ pub mod metrics;
 pub mod models;
 pub mod names;
 pub mod present;
+pub mod progress;
 pub mod ranking;
 pub mod reading;
 pub mod simulate;

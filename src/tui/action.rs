@@ -1,19 +1,32 @@
 //! What a screen asks of the workbench. Each action names all that it acts on.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use tui_input::Input;
 
 use super::operation::Operation;
 use super::tab::Tab;
+use super::typed::new_file;
+use crate::core::api::MapQuery;
 use crate::core::experiment::Request;
+use crate::core::present::View;
+use crate::core::store::{RunFilter, RunOrder};
 
 pub enum Action {
     Nothing,
     Show(Tab),
     SelectRun(String),
     SelectDataset(String),
-    /// Marks the run for comparing with others, or unmarks it.
+    /// Marks the run, to compare it with others or act on them together, or unmarks it.
     ToggleMark(String),
+    SetMarks(Vec<String>),
+    FilterRuns(RunFilter),
+    SortRuns(RunOrder),
+    /// Opens the results on this view.
+    ShowView(&'static View),
+    /// Opens the map on a run's forecast.
+    ShowForecast(Box<MapQuery>),
     /// Opens the launch form on this dataset.
     LaunchOn(String),
     /// Opens the launch form on a copy of a run's request.
@@ -32,6 +45,7 @@ pub enum Action {
     Do(Operation),
     /// Restores what was last removed.
     Undo,
+    Tell(String),
     Fail(anyhow::Error),
 }
 
@@ -46,8 +60,18 @@ pub enum Reply {
     YesOrNo(Action),
     Text {
         input: Input,
+        completion: Completion,
         then: OnAnswer,
     },
+}
+
+/// What Tab does in an answer.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Completion {
+    Nothing,
+    Path,
+    /// Its last word is one.
+    PathAmongWords,
 }
 
 type OnAnswer = Box<dyn FnOnce(&str) -> Result<Action>>;
@@ -65,8 +89,31 @@ impl Action {
         suggestion: impl Into<String>,
         then: impl FnOnce(&str) -> Result<Self> + 'static,
     ) -> Self {
-        let reply = Reply::Text { input: Input::new(suggestion.into()), then: Box::new(then) };
+        let reply = Reply::Text {
+            input: Input::new(suggestion.into()),
+            completion: Completion::Nothing,
+            then: Box::new(then),
+        };
         Self::Ask(Box::new(Prompt { question: format!("{label}:"), reply }))
+    }
+
+    /// For a question that takes text.
+    pub fn completing(mut self, kind: Completion) -> Self {
+        if let Self::Ask(prompt) = &mut self
+            && let Reply::Text { completion, .. } = &mut prompt.reply
+        {
+            *completion = kind;
+        }
+        self
+    }
+
+    /// Asks for a file that is not there yet.
+    pub fn ask_for_file(
+        label: &str,
+        suggestion: String,
+        then: impl FnOnce(PathBuf) -> Operation + 'static,
+    ) -> Self {
+        Self::ask(label, suggestion, |text| Ok(Self::Do(then(new_file(text)?)))).completing(Completion::Path)
     }
 }
 

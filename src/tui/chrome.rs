@@ -161,20 +161,23 @@ impl Footer<'_> {
     }
 }
 
-/// The keys in two columns, and then the screen's terms.
+/// The keys in columns, and then the screen's terms.
 pub fn draw_help(frame: &mut Frame, area: Rect, hints: &[Hint], explanation: &[(&str, &str)], theme: Theme) {
     let hints: Vec<(String, String)> =
         hints.iter().map(|hint| (hint.keys.clone(), hint.text.to_owned())).collect();
     let terms: Vec<(String, String)> =
         explanation.iter().map(|&(term, text)| (term.to_owned(), text.to_owned())).collect();
-    let rows = hints.len().div_ceil(2);
-    let area = area.centered(Constraint::Length(78), Constraint::Length((rows + terms.len()) as u16 + 3));
+    let height = |columns: usize| (hints.len().div_ceil(columns) + terms.len()) as u16 + 3;
+    let count = if height(2) <= area.height { 2 } else { 3 };
+    let rows = hints.len().div_ceil(count);
+    let area = area.centered(Constraint::Length(80), Constraint::Length(height(count)));
     frame.render_widget(Clear, area);
-    let inner = panel(frame, area, "Help · any key closes it · the mouse clicks and scrolls", theme);
+    let inner = panel(frame, area, "Help · any key closes it · quitting stops no run", theme);
     let [keys, below] =
         Layout::vertical([Constraint::Length(rows as u16), Constraint::Fill(1)]).spacing(1).areas(inner);
-    let [left, right] = Layout::horizontal([Constraint::Fill(1); 2]).areas(keys);
-    draw_lines(frame, left, &hints[..rows], theme);
-    draw_lines(frame, right, &hints[rows..], theme);
+    let columns = Layout::horizontal(vec![Constraint::Fill(1); count]).split(keys);
+    for (&column, hints) in columns.iter().zip(hints.chunks(rows)) {
+        draw_lines(frame, column, hints, theme);
+    }
     draw_lines(frame, below, &terms, theme);
 }

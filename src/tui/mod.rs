@@ -22,6 +22,6 @@ mod theme;
 mod typed;
 mod widgets;
 
-pub use terminal::open;
+pub use terminal::{open, ring};
 pub use theme::Theme;
 pub use widgets::chart_as_text;

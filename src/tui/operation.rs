@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use crate::core::api::{self, Changes};
 use crate::core::experiment::Request;
 use crate::core::import::{ImportOptions, Progress};
-use crate::core::present::{FileFormat, Output};
+use crate::core::present::Output;
 use crate::core::ranking::Ranking;
 use crate::core::store::{Destination, Kind, RunIdentity, Workspace};
 
@@ -28,11 +28,29 @@ pub enum Operation {
     },
     StartDemo,
     Start(Box<Request>),
-    /// With this many seeds in all, if that is given.
     Resume {
         run: RunIdentity,
-        seeds: Option<usize>,
+        changes: Changes,
     },
+    Retag {
+        run: RunIdentity,
+        added: Vec<String>,
+        removed: Vec<String>,
+    },
+    SetNote {
+        run: RunIdentity,
+        note: String,
+    },
+    Rename {
+        run: RunIdentity,
+        name: String,
+    },
+    Pack {
+        run: RunIdentity,
+        path: PathBuf,
+    },
+    /// One that fails does not stop the others. There is at least one.
+    Several(Vec<Operation>),
     Cancel(RunIdentity),
     RemoveRun(RunIdentity),
     RemoveDataset {
@@ -59,22 +77,35 @@ pub enum Done {
         notes: Vec<String>,
     },
     Removed(Removed),
+    Renamed {
+        from: String,
+        to: String,
+    },
+    Several(Vec<Result<Done>>),
     /// With what to tell the user.
     Other(String),
 }
 
 impl Operation {
+    /// There is at least one.
+    pub fn all_of(mut operations: Vec<Self>) -> Self {
+        if operations.len() == 1 { operations.remove(0) } else { Self::Several(operations) }
+    }
+
     /// Shown while it runs. Two that read the same do not run at once.
     pub fn doing(&self) -> String {
         match self {
             Self::Import { .. } => "importing".to_owned(),
             Self::StartDemo | Self::Start(_) => "starting".to_owned(),
             Self::Resume { run, .. } => format!("resuming {}", run.name),
+            Self::Retag { run, .. } | Self::SetNote { run, .. } => format!("changing {}", run.name),
+            Self::Rename { run, .. } => format!("renaming {}", run.name),
+            Self::Several(all) => format!("{} and {} more", all[0].doing(), all.len() - 1),
             Self::Cancel(run) => format!("cancelling {}", run.name),
             Self::RemoveRun(run) => format!("removing run {}", run.name),
             Self::RemoveDataset { name, .. } => format!("removing dataset {name}"),
             Self::Restore(removed) => format!("restoring {} {}", removed.kind.word(), removed.name),
-            Self::SaveOutput { path, .. } | Self::SaveRanking { path, .. } => {
+            Self::SaveOutput { path, .. } | Self::SaveRanking { path, .. } | Self::Pack { path, .. } => {
                 format!("saving {}", path.display())
             }
         }
@@ -92,14 +123,36 @@ impl Operation {
                 start(workspace, plan)
             }
             Self::Start(request) => start(workspace, api::plan(workspace, &request)?),
-            Self::Resume { run, seeds } => {
+            Self::Resume { run, changes } => {
                 let mut said = vec![format!("resumed {}", run.name)];
-                said.extend(api::resume(
-                    workspace,
-                    &mut workspace.run_with(&run)?,
-                    Changes { seeds, ..Changes::default() },
-                )?);
+                said.extend(api::resume(workspace, &mut workspace.run_with(&run)?, changes)?);
                 Ok(Done::Other(said.join("; ")))
+            }
+            Self::Retag { run, added, removed } => {
+                workspace.run_with(&run)?.change_remarks(|remarks| {
+                    remarks.remove_tags(&removed)?;
+                    remarks.add_tags(&added)
+                })?;
+                Ok(Done::Other(format!("tagged {}", run.name)))
+            }
+            Self::SetNote { run, note } => {
+                workspace.run_with(&run)?.set_note(note)?;
+                Ok(Done::Other(format!("changed the note on {}", run.name)))
+            }
+            Self::Rename { run, name } => {
+                workspace.rename_run(&workspace.run_with(&run)?, &name)?;
+                Ok(Done::Renamed { from: run.name, to: name })
+            }
+            Self::Pack { run, path } => {
+                api::pack(
+                    workspace,
+                    &workspace.run_with(&run)?,
+                    &Destination { path: path.clone(), force: false },
+                )?;
+                Ok(Done::Other(format!("wrote {}; it holds the crash records too", path.display())))
+            }
+            Self::Several(all) => {
+                Ok(Done::Several(all.into_iter().map(|one| one.perform(workspace)).collect()))
             }
             Self::Cancel(run) => {
                 api::cancel(&workspace.run_with(&run)?)?;
@@ -118,8 +171,7 @@ impl Operation {
                 Ok(Done::Other(format!("restored {name}")))
             }
             Self::SaveOutput { output, path } => {
-                let text = output.text(FileFormat::of(&path)?)?;
-                workspace.write_output(&Destination { path: path.clone(), force: false }, text.as_bytes())?;
+                api::save_output(workspace, &output, &Destination { path: path.clone(), force: false })?;
                 Ok(Done::Other(format!("wrote {}", path.display())))
             }
             Self::SaveRanking { dataset, ranking, path } => {

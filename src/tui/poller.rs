@@ -1,5 +1,6 @@
 //! Keeping the state up with the workspace. All reading is done off the drawing thread.
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -30,6 +31,8 @@ pub struct Poller {
 pub struct News {
     pub has_changed: bool,
     pub problems: Vec<String>,
+    /// The runs that have stopped going, other than by being cancelled.
+    pub ended: Vec<(String, RunState)>,
 }
 
 impl Poller {
@@ -56,6 +59,9 @@ impl Poller {
             && !self.scan.is_busy()
         {
             self.take_catalogue(catalogue, state, &mut news);
+            if state.catalogue.is_partial() {
+                self.scanned = None;
+            }
         }
         self.take_poll(state, &mut news);
         news
@@ -66,7 +72,7 @@ impl Poller {
         let workspace = state.workspace.clone();
         let viewed = state.viewed.as_ref().map(|viewed| viewed.watcher.status);
         let in_doubt =
-            state.listed_run().filter(|listed| viewed.is_some_and(|status| status != listed.status));
+            state.listed_run().filter(|listed| viewed.is_some_and(|status| status != listed.status()));
         let in_doubt = in_doubt.map(|listed| listed.identity.name.clone());
         self.scan.run((), move || Ok(known.reread(&workspace, in_doubt.as_deref())));
         self.scanned = Some(Instant::now());
@@ -99,8 +105,21 @@ impl Poller {
         news.problems
             .extend(next.problems.iter().filter(|one| !state.catalogue.problems.contains(one)).cloned());
         self.unreadable = None;
-        state.marked.retain(|name| next.position(name).is_some());
+        for was_going in state.catalogue.active() {
+            let now = next.run(&was_going.identity.name).filter(|now| now.identity == was_going.identity);
+            if let Some(now) = now.map(|now| now.status().state)
+                && !now.is_active()
+                && now != RunState::Cancelled
+            {
+                news.ended.push((was_going.identity.name.clone(), now));
+            }
+        }
         state.catalogue = Arc::new(next);
+        state.marked = {
+            let listed: HashSet<&String> =
+                state.catalogue.runs.iter().map(|run| &run.identity.name).collect();
+            state.marked.iter().filter(|name| listed.contains(name)).cloned().collect()
+        };
 
         let catalogue = state.catalogue.clone();
         if state.tab.is_none() {
@@ -109,10 +128,7 @@ impl Poller {
         if state.dataset().is_none() {
             state.selected_dataset = catalogue.datasets.first().map(|entry| entry.name.clone());
         }
-        if state.listed_run().is_none() {
-            let first = catalogue.active().chain(&catalogue.runs).next();
-            state.select_run(first.map(|run| run.identity.name.clone()));
-        }
+        state.list_runs(state.filter.clone(), state.order);
     }
 
     fn take_poll(&mut self, state: &mut State, news: &mut News) {
@@ -126,6 +142,17 @@ impl Poller {
                 let is_running = viewed.watcher.status.state == RunState::Running;
                 news.has_changed |=
                     is_running || state.viewed.as_ref().map(summary) != Some(summary(&viewed));
+                // So that the list, and the bell, do not lag behind what is in view.
+                if state
+                    .listed_run()
+                    .is_some_and(|listed| listed.status().state != viewed.watcher.status.state)
+                    && state
+                        .viewed
+                        .as_ref()
+                        .is_some_and(|before| before.watcher.status != viewed.watcher.status)
+                {
+                    self.scanned = None;
+                }
                 state.viewed = Some(viewed);
             }
             Err(error) => {
@@ -144,7 +171,7 @@ impl Poller {
                 let status = viewed.watcher.status;
                 let may_have_moved = status.state.is_active()
                     || is_outdated(viewed, state)
-                    || state.listed_run().is_none_or(|listed| listed.status != status);
+                    || state.listed_run().is_none_or(|listed| listed.status() != status);
                 may_have_moved && self.polled.is_none_or(|at| at.elapsed() >= POLL)
             }
         };

@@ -1,6 +1,6 @@
 //! Owning the terminal: the event loop, suspending, and leaving cleanly however it ends.
 
-use std::io::stdout;
+use std::io::{Write, stdout};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
@@ -11,7 +11,10 @@ use crossterm::event::{
     self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
 };
 use crossterm::execute;
-use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
+use crossterm::style::Print;
+use crossterm::terminal::{
+    EnterAlternateScreen, LeaveAlternateScreen, SetTitle, disable_raw_mode, enable_raw_mode,
+};
 use ratatui::backend::CrosstermBackend;
 use ratatui::{DefaultTerminal, Terminal};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -21,7 +24,11 @@ use super::Theme;
 use super::app::App;
 use super::capabilities::Capabilities;
 use crate::core::store::Workspace;
+use crate::core::writing::printable;
 
+/// xterm's stack of titles, which most terminals have.
+const SAVE_TITLE: &str = "\x1b[22;0t";
+const RESTORE_TITLE: &str = "\x1b[23;0t";
 const TICK: Duration = Duration::from_millis(250);
 /// While a job is running.
 const QUICK_TICK: Duration = Duration::from_millis(10);
@@ -58,15 +65,27 @@ pub fn open(workspace: Workspace, theme: Theme, follow: Option<String>) -> Resul
     outcome.and(restored)
 }
 
+/// Rings the terminal, and puts the text in its title.
+pub fn ring(terminal: &mut impl Write, text: &str) -> std::io::Result<()> {
+    execute!(terminal, SetTitle(format!("roadrisk: {}", printable(text))), Print('\x07'))
+}
+
 fn take_terminal() -> Result<DefaultTerminal> {
     enable_raw_mode()?;
-    execute!(stdout(), EnterAlternateScreen, EnableMouseCapture, EnableBracketedPaste)?;
+    execute!(stdout(), Print(SAVE_TITLE), EnterAlternateScreen, EnableMouseCapture, EnableBracketedPaste)?;
     Ok(Terminal::new(CrosstermBackend::new(stdout()))?)
 }
 
 fn give_back_terminal() -> Result<()> {
     disable_raw_mode()?;
-    Ok(execute!(stdout(), DisableBracketedPaste, DisableMouseCapture, LeaveAlternateScreen, Show)?)
+    Ok(execute!(
+        stdout(),
+        DisableBracketedPaste,
+        DisableMouseCapture,
+        LeaveAlternateScreen,
+        Show,
+        Print(RESTORE_TITLE)
+    )?)
 }
 
 fn flag_for(signals: &[i32]) -> Result<Arc<AtomicBool>> {
@@ -92,6 +111,9 @@ fn interact(terminal: &mut DefaultTerminal, app: &mut App) -> Result<()> {
             suspend();
             *terminal = take_terminal()?;
             is_stale = true;
+        }
+        if let Some(text) = app.announcement.take() {
+            ring(&mut stdout(), &text)?;
         }
         if std::mem::take(&mut is_stale) {
             terminal.draw(|frame| app.draw(frame))?;

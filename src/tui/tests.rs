@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use super::Theme;
 use super::app::App;
 use super::capabilities::{Capabilities, Colours};
-use crate::core::experiment::{DeviceChoice, Request, run_cell};
+use crate::core::experiment::{DeviceChoice, Request, Spec, run_cell};
 use crate::core::models::Device;
 use crate::core::store::{Event, Workspace};
 use crate::core::{dataset, import, jobs, simulate};
@@ -67,6 +67,7 @@ pub(super) fn screen(app: &mut App, keys: &str, (width, height): (u16, u16)) -> 
         app.handle(Input::Key(match key {
             '\r' => KeyCode::Enter.into(),
             '\x1b' => KeyCode::Esc.into(),
+            '\t' => KeyCode::Tab.into(),
             '\x15' => KeyEvent::new(KeyCode::Char('u'), KeyModifiers::CONTROL),
             key => KeyCode::Char(key).into(),
         }));
@@ -94,16 +95,20 @@ fn click(app: &mut App, text: &str) {
 }
 
 /// The device is pinned, so that the launch form reads the same on a machine with a GPU.
-const TOUR: [(&str, &str); 11] = [
+const TOUR: [(&str, &str); 15] = [
     ("datasets", "1"),
     ("import", "i"),
-    ("launch", "\x1b2kkkkl"),
-    ("runs", "3"),
-    ("cursor", "hhb"),
+    ("launch", "\x1b2kkkkkkkkkl"),
+    ("arm", "aj"),
+    ("runs", "\x1b3"),
+    ("cursor", "vvhhb"),
     ("results", "4j"),
-    ("metrics", "ll"),
-    ("curve", "l"),
-    ("map", "5"),
+    ("errors", "\r"),
+    ("forecast", "G\r"),
+    ("curve", "4l"),
+    ("leaderboard", "3L"),
+    ("metrics", "lll"),
+    ("map", "50"),
     ("close_up", "u\rc"),
     ("help", "3?"),
 ];
@@ -139,9 +144,9 @@ fn removal_asks_first_and_can_be_undone() {
     let workspace = Workspace::at(&folder).unwrap();
     for (keys, expected, is_there) in [
         ("3x", "Remove run first?", true),
-        ("n", "Cells", true),
+        ("n", "cells", true),
         ("xy", "No runs yet", false),
-        ("u", "Cells", true),
+        ("u", "cells", true),
     ] {
         assert!(screen(&mut app, keys, (80, 24)).contains(expected), "{keys}");
         assert_eq!(workspace.has_run("first"), is_there, "{keys}");
@@ -189,7 +194,7 @@ fn the_mouse_search_copying_and_export() {
     let folder = workspace_with_a_run();
     let mut app = app(&folder);
     click(&mut app, "Results");
-    click(&mut app, "ochs=8");
+    click(&mut app, "gat-gru");
     assert!(screen(&mut app, "", (80, 24)).contains("gat-gru:epochs=8 by window"));
     assert!(screen(&mut app, "/EB\r", (80, 24)).contains("eb by window"));
     let save = format!("e\x15{}\r", folder.path().join("table.tex").display());
@@ -197,6 +202,68 @@ fn the_mouse_search_copying_and_export() {
     assert!(std::fs::read_to_string(folder.path().join("table.tex")).unwrap().contains("\\begin{tabular}"));
     assert!(screen(&mut app, &save, (200, 24)).contains("already exists"));
     assert!(screen(&mut app, "3e", (200, 24)).contains("20 cells on cpu, 3 seeds"));
+}
+
+#[test]
+fn runs_are_tagged_filtered_renamed_and_removed_together() {
+    let folder = workspace_with_a_run();
+    let workspace = Workspace::at(&folder).unwrap();
+    for name in ["second", "third"] {
+        let spec = Spec { created: chrono::Utc::now(), ..Spec::clone(&workspace.run("first").unwrap().spec) };
+        workspace.create_run(name, &spec).unwrap().unwrap().mark_cancelled().unwrap();
+    }
+    let mut app = app(&folder);
+    for (keys, expected, names) in [
+        ("3 j Told\r*/#old\r", "Runs · #old", "first second third"),
+        ("R\x15renamed\r", "renamed second to renamed", "first renamed third"),
+        ("*X", "Remove 2 marked runs (third, renamed)?", "first renamed third"),
+        ("y", "No run matches", "first"),
+        ("u", "▸ third", "first renamed third"),
+        ("\x1bo", "│   first", "first renamed third"),
+        ("/\x15hiden=1\r", "did you mean `hidden`?", "first renamed third"),
+    ] {
+        let shown = screen(&mut app, keys, (100, 24));
+        assert!(shown.contains(expected), "{keys}\n{shown}");
+        assert_eq!(workspace.run_names().join(" "), names, "{keys}");
+    }
+    assert_eq!(app_order(&mut app), ["first", "third", "renamed"]);
+}
+
+fn app_order(app: &mut App) -> Vec<String> {
+    let shown = screen(app, "", (100, 24));
+    shown
+        .lines()
+        .skip(2)
+        .take(3)
+        .map(|line| line.trim_start_matches(['│', '▸', ' ']).split(' ').next().unwrap().to_owned())
+        .collect()
+}
+
+#[test]
+fn an_arm_is_made_from_fields_and_a_path_completes() {
+    let folder = workspace_with_a_run();
+    let mut app = app(&folder);
+    let shown = screen(&mut app, "2ahhj\r1y,2y\rs", (160, 45));
+    assert!(shown.contains("count eb:lookback=1y,2y") && shown.contains("eb:lookback=2y"), "{shown}");
+    let shown = screen(&mut app, &format!("1ij\r{}/ro\t", folder.path().display()), (160, 45));
+    assert!(shown.contains("/roads.geojson"), "{shown}");
+}
+
+#[test]
+fn an_arm_has_one_colour_on_every_screen() {
+    let folder = workspace_with_a_run();
+    let mut app = app(&folder);
+    let mut colours = Vec::new();
+    for keys in ["3", "4", "lll"] {
+        let shown = screen(&mut app, keys, (120, 40));
+        let (row, line) =
+            shown.lines().enumerate().filter(|(_, line)| line.contains(" eb  ")).last().unwrap();
+        let column = line[..line.rfind(" eb  ").unwrap()].chars().count() + 1;
+        let mut terminal = Terminal::new(TestBackend::new(120, 40)).unwrap();
+        terminal.draw(|frame| app.draw(frame)).unwrap();
+        colours.push(terminal.backend().buffer()[(column as u16, row as u16)].fg);
+    }
+    assert_eq!(colours, [ratatui::style::Color::Indexed(33); 3]);
 }
 
 #[test]

@@ -7,6 +7,7 @@ use ratatui::style::{Color, Style};
 use serde::{Deserialize, Deserializer};
 
 use crate::core::names::unknown;
+use crate::core::present::chart::COLOURS;
 use crate::core::reading::read_text;
 
 const BUILT_IN: [(&str, &str); 4] = [
@@ -48,6 +49,13 @@ pub struct Theme {
     pub good: Colour,
     pub bad: Colour,
     pub warning: Colour,
+    /// For the arms, in order.
+    #[serde(default = "usual_series")]
+    series: [Colour; COLOURS],
+}
+
+fn usual_series() -> [Colour; COLOURS] {
+    Theme::choose(Some("dark")).unwrap_or_default().series
 }
 
 impl Theme {
@@ -65,9 +73,9 @@ impl Theme {
         read().with_context(|| format!("cannot use theme `{name}`"))
     }
 
-    /// For lines that need telling apart.
-    pub fn series(self) -> [Colour; 5] {
-        [self.accent, self.good, self.warning, self.text, self.bad]
+    /// That of the arm in this place.
+    pub fn series(self, place: usize) -> Colour {
+        self.series[place % COLOURS]
     }
 
     /// The built-in theme after this one, with its name.

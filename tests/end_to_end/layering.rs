@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::harness::files_under;
 
 /// Each module of `core` may use only those before it.
-const ORDER: [&str; 23] = [
+const ORDER: [&str; 24] = [
     "names",
     "writing",
     "cuda",
@@ -23,6 +23,7 @@ const ORDER: [&str; 23] = [
     "analysis",
     "ranking",
     "store",
+    "progress",
     "present",
     "jobs",
     "demo",

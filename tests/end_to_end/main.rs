@@ -2,6 +2,7 @@
 
 mod clocks;
 mod damage;
+mod figures;
 mod formats;
 #[cfg(feature = "cuda")]
 mod gpu;
@@ -11,8 +12,10 @@ mod injuries;
 mod layering;
 mod layout_files;
 mod layouts;
+mod many_runs;
 mod outputs;
 mod outside_models;
+mod packs;
 mod places;
 mod published_files;
 mod python_models;

@@ -11,6 +11,7 @@ pub struct Terminal {
     child: Box<dyn Child + Send + Sync>,
     keys: Box<dyn Write + Send>,
     screen: Arc<Mutex<vt100::Parser>>,
+    bytes: Arc<Mutex<Vec<u8>>>,
 }
 
 fn command(scratch: &Scratch, words: &[&str]) -> CommandBuilder {
@@ -34,13 +35,16 @@ impl Terminal {
             pair.master.try_clone_reader().unwrap(),
         );
         let parser = screen.clone();
+        let all = Arc::<Mutex<Vec<u8>>>::default();
+        let kept = all.clone();
         std::thread::spawn(move || {
             let mut bytes = [0; 4096];
             while let Ok(count @ 1..) = output.read(&mut bytes) {
                 parser.lock().unwrap().process(&bytes[..count]);
+                kept.lock().unwrap().extend(&bytes[..count]);
             }
         });
-        Self { child, keys: pair.master.take_writer().unwrap(), screen }
+        Self { child, keys: pair.master.take_writer().unwrap(), screen, bytes: all }
     }
 
     #[track_caller]
@@ -60,8 +64,8 @@ fn from_import_to_comparison() {
     terminal.type_until("i\rborough\r\rtown/roads.geojson\r\rtown/absent.csv\rs", "No such file");
     terminal.type_until("k\r\x15\rkotow\rcrash\rs", "imported borough");
     terminal.type_until("\rjj\rcount gat-gru:epochs=5\r\r2\r\r3\r", "9 cells on cpu");
-    terminal.type_until("s", "Cells 9/9");
-    terminal.type_until("", "Train loss · ga");
+    terminal.type_until("s", "cells 9/9");
+    terminal.type_until("vv", "Train loss · gat-gru");
     terminal.type_until("\r", "one crash moves the mean by");
     terminal.type_until("6", "seed 42");
     terminal.type_until("5", "of the length holds");
@@ -107,4 +111,24 @@ fn a_paste_is_text_and_ctrl_z_gives_the_shell_back() {
     terminal.type_until("exit\r", "");
     assert!(terminal.child.wait().unwrap().success());
     assert_eq!(scratch.json("runs kept")["state"], "done");
+}
+
+#[test]
+fn the_end_of_any_run_rings_the_terminal_and_sets_its_title() {
+    let scratch = Scratch::with_town();
+    scratch.text("run --arm gat-gru:epochs=100000 --seeds 1 --windows 1 --name long");
+    scratch.text("run --arm count --name other --wait");
+    let waiting = Terminal::running(&scratch, &[PROGRAM, "wait", "long"], 80);
+    let mut terminal = Terminal::open(&scratch, 80);
+    terminal.type_until("", "Validation AccHR@20");
+    terminal.type_until("k", "▸ other");
+    scratch.signal_workers("long", rustix::process::Signal::KILL);
+    for terminal in [terminal, waiting] {
+        let written = || String::from_utf8_lossy(&terminal.bytes.lock().unwrap()).into_owned();
+        assert!(
+            eventually(|| written().contains("\x1b]0;roadrisk: long interrupted\x07\x07")),
+            "{}",
+            written()
+        );
+    }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::ArmId;
 use crate::core::dataset::{Day, Segments, Target};
 use crate::core::metrics::Credit;
 
@@ -37,9 +38,17 @@ impl Grouping {
     pub const ALL: [Self; 4] = [Self::Class, Self::Length, Self::PastCrashes, Self::Link];
 }
 
+impl Gain {
+    pub fn link(&self) -> Option<usize> {
+        self.group.parse().ok().filter(|_| self.by == Grouping::Link)
+    }
+}
+
 /// One group's part in the difference between two arms.
 #[derive(Clone, Debug, Serialize)]
 pub struct Gain {
+    #[serde(skip)]
+    pub arm_id: ArmId,
     pub dataset: String,
     pub arm: String,
     pub against: String,
@@ -69,6 +78,7 @@ struct Sums {
 /// Over the windows that both have, and the mean of each arm's seeds. `names` are those of the dataset, the
 /// arm and the baseline. Links are in order of their gain.
 pub fn gains(
+    arm_id: ArmId,
     names: [&str; 3],
     segments: &Segments,
     arm: &CreditsByWindow,
@@ -108,6 +118,7 @@ pub fn gains(
         let link = (by == Grouping::Link).then(|| segments.dataset.network.link(group));
         let [dataset, arm, against] = names.map(str::to_owned);
         Gain {
+            arm_id,
             dataset,
             arm,
             against,

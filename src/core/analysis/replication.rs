@@ -1,11 +1,14 @@
 //! Whether an effect that was found in the first area holds in the others.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use super::{ArmId, Comparison, Question, Scope, Scores, SeedSpread, Verdict, compare, seed_spreads};
+use super::{
+    ArmId, Comparison, DatasetId, Question, Scope, Scores, SeedSpread, Verdict, compare, seed_spreads,
+};
 use crate::core::stats::{Interval, mean};
 
 /// The normal quantile that makes the band hold 95% of single-seed differences.
@@ -52,12 +55,14 @@ pub fn replication(scores: &Scores, question: &Question) -> Result<Vec<Effect>> 
         scores.datasets().len() > 1,
         "replication needs a run on two datasets or more; the first is where effects are found"
     );
-    let rows = compare(scores, question)?;
-    let spreads = seed_spreads(scores, &question.metric);
+    let mut rows = compare(scores, question)?;
+    rows.retain(|row| row.scope != Scope::Pooled);
+    rows.sort_by_key(|row| row.arm_id);
+    let variances = seed_variances(&seed_spreads(scores, &question.metric));
     let mut effects = Vec::new();
-    for arm in scores.arms() {
-        let on_datasets = rows.iter().filter(|row| row.arm_id == arm && row.scope != Scope::Pooled);
-        let mut own: Vec<Effect> = on_datasets.map(|row| effect(row, question.against, &spreads)).collect();
+    for on_datasets in rows.chunk_by(|a, b| a.arm_id == b.arm_id) {
+        let mut own: Vec<Effect> =
+            on_datasets.iter().map(|row| effect(row, question.against, &variances)).collect();
         let Some((first, later)) = own.split_first_mut() else { continue };
         for effect in later.iter_mut() {
             effect.fate = Some(fate(first, effect).unwrap_or(Fate::Undecided));
@@ -68,17 +73,28 @@ pub fn replication(scores: &Scores, question: &Question) -> Result<Vec<Effect>> 
     Ok(effects)
 }
 
-fn effect(row: &Comparison, against: ArmId, spreads: &[SeedSpread]) -> Effect {
-    let here = || spreads.iter().filter(|spread| Scope::Dataset(spread.dataset) == row.scope);
-    // An arm with one seed is taken to be as noisy as those with several.
-    let known: Vec<f64> = here().filter_map(|spread| Some(spread.deviation?.powi(2))).collect();
-    let variance = |arm: ArmId| {
-        let spread = here().find(|spread| spread.arm == arm)?;
-        match spread.deviation {
-            Some(deviation) => Some(deviation.powi(2)),
-            None if spread.seed_count() == 0 => Some(0.0),
-            None => (!known.is_empty()).then(|| mean(&known)),
+/// An arm with one seed is taken to be as noisy as those with several, if there are any.
+fn seed_variances(spreads: &[SeedSpread]) -> BTreeMap<(DatasetId, ArmId), f64> {
+    let mut variances = BTreeMap::new();
+    for here in spreads.chunk_by(|a, b| a.dataset == b.dataset) {
+        let known: Vec<f64> = here.iter().filter_map(|spread| Some(spread.deviation?.powi(2))).collect();
+        let usual = (!known.is_empty()).then(|| mean(&known));
+        for spread in here {
+            let variance = match spread.deviation {
+                Some(deviation) => Some(deviation.powi(2)),
+                None if spread.seed_count() == 0 => Some(0.0),
+                None => usual,
+            };
+            variances.extend(variance.map(|variance| ((spread.dataset, spread.arm), variance)));
         }
+    }
+    variances
+}
+
+fn effect(row: &Comparison, against: ArmId, variances: &BTreeMap<(DatasetId, ArmId), f64>) -> Effect {
+    let variance = |arm: ArmId| match row.scope {
+        Scope::Dataset(dataset) => variances.get(&(dataset, arm)),
+        Scope::Pooled => None,
     };
     let is_honest = row.verdict != Verdict::LikelyLeak && !row.against_is_likely_leak;
     Effect {

@@ -25,9 +25,17 @@ pub struct DatasetId(usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ArmId(usize);
 
+impl ArmId {
+    /// Among the arms, from zero.
+    pub fn place(self) -> usize {
+        self.0
+    }
+}
+
 #[derive(Clone, Debug)]
 struct ScoredArm {
     label: String,
+    is_left_out: bool,
     /// `None` for a model that only a file of scores knows of.
     arm: Option<Arm>,
 }
@@ -97,6 +105,17 @@ impl Series {
         grid
     }
 
+    /// With this metric's scores alone, in far less memory.
+    pub fn only(&self, metric: &Metric) -> Self {
+        let grid = self.grids.get(metric.name()).cloned().unwrap_or_else(|| self.derived(metric));
+        let bare = |trial: &Trial| Trial { has_failed: trial.has_failed, ranks: None };
+        Self {
+            grids: BTreeMap::from([(metric.name().to_owned(), grid)]),
+            trials: self.trials.iter().map(|(&key, trial)| (key, bare(trial))).collect(),
+            ..Self::default()
+        }
+    }
+
     pub fn add_result(&mut self, seed: Seed, result: &CellResult, segments: usize) {
         for window in result.windows.iter() {
             let ranks = Some((window.ranks.clone(), segments));
@@ -125,7 +144,7 @@ impl Scores {
     }
 
     pub(super) fn add_arm(&mut self, label: String, arm: Option<Arm>) -> ArmId {
-        self.arms.push(ScoredArm { label, arm });
+        self.arms.push(ScoredArm { label, is_left_out: false, arm });
         ArmId(self.arms.len() - 1)
     }
 
@@ -146,6 +165,9 @@ impl Scores {
             self.series_mut(dataset, arm).is_marked_as_leak = true;
         }
         self.series.retain(|(_, arm), _| arms.contains(arm));
+        for arm in self.arms() {
+            self.arms[arm.0].is_left_out |= !arms.contains(&arm);
+        }
     }
 
     /// Makes a metric such as `acchr@2.5` available, if these scores are a run's.
@@ -178,6 +200,11 @@ impl Scores {
 
     pub fn arms(&self) -> impl ExactSizeIterator<Item = ArmId> + Clone + use<> {
         (0..self.arms.len()).map(ArmId)
+    }
+
+    /// Those that have not been left out.
+    pub fn chosen_arms(&self) -> impl Iterator<Item = ArmId> + Clone {
+        self.arms().filter(|arm| !self.arms[arm.0].is_left_out)
     }
 
     pub fn dataset_name(&self, dataset: DatasetId) -> &str {

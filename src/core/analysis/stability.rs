@@ -5,12 +5,16 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::scores::Seed;
-use super::{Question, Scope, Scores, SeedSpread, seed_spreads};
+use super::{ArmId, Question, Scope, Scores, SeedSpread, seed_spreads};
 use crate::core::stats::{Estimate, mean, range, variance};
 
 /// How far one arm's score, and its lead over the baseline, depend on the seed.
 #[derive(Clone, Debug, Serialize)]
 pub struct Stability {
+    #[serde(skip)]
+    pub scope: Scope,
+    #[serde(skip)]
+    pub arm_id: ArmId,
     pub dataset: String,
     pub arm: String,
     /// Pooled, a seed's score is its mean over the datasets.
@@ -43,11 +47,10 @@ pub fn stability(scores: &Scores, question: &Question) -> Vec<Stability> {
     for spread in &spreads {
         rows.push(describe(scores, question, Scope::Dataset(spread.dataset), &[spread], &baselines));
     }
-    for arm in scores.arms() {
-        let on_datasets: Vec<&SeedSpread> = spreads.iter().filter(|spread| spread.arm == arm).collect();
-        if on_datasets.len() > 1 {
-            rows.push(describe(scores, question, Scope::Pooled, &on_datasets, &baselines));
-        }
+    let mut by_arm: Vec<&SeedSpread> = spreads.iter().collect();
+    by_arm.sort_by_key(|spread| spread.arm);
+    for on_datasets in by_arm.chunk_by(|a, b| a.arm == b.arm).filter(|spreads| spreads.len() > 1) {
+        rows.push(describe(scores, question, Scope::Pooled, on_datasets, &baselines));
     }
     rows
 }
@@ -98,6 +101,8 @@ fn describe(
     let steps: Option<Vec<f64>> =
         spreads.iter().map(|spread| Some(spread.step?.min / spreads.len() as f64)).collect();
     Stability {
+        scope,
+        arm_id: spreads[0].arm,
         dataset: scope.label(scores).to_owned(),
         arm: scores.label(spreads[0].arm).to_owned(),
         seeds,

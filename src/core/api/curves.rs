@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::core::models::Curve;
 use crate::core::present::FitCurve;
 use crate::core::store::{Run, Watcher};
 
@@ -53,12 +52,8 @@ pub fn curves(run: &Run) -> Result<Vec<FitCurve>> {
     let spec = &watcher.run.spec;
     let mut fits: BTreeMap<_, FitCurve> = BTreeMap::new();
     for (index, &cell) in spec.cells.iter().enumerate().filter(|(_, cell)| cell.is_trained()) {
-        // The workers' logs have the fits that are going, and those that 0.1.0 made.
         let networks = watcher.run.kept_curves(index).unwrap_or_default();
-        let mut curve = if networks.is_empty() { watcher.cells[index].curve() } else { Curve::default() };
-        for network in &networks {
-            curve.append(&network.curve);
-        }
+        let curve = watcher.cells[index].curve();
         let arm = &spec.arm_of(cell).name;
         let key = (
             cell.dataset,

@@ -7,16 +7,18 @@ mod kept_fits;
 mod rankings;
 mod results;
 mod runs;
+mod window_map;
 
 pub use curves::{CurvePoint, curves};
 pub use datasets::{ExportOptions, Exported, export, import};
 pub use forecasts::{ForecastOptions, ForecastRow, Forecasts, WindowChoice};
 pub use rankings::{rank, rank_stored, save_ranking, write_report};
-pub use results::{AnalysisOptions, Evidence};
-pub use runs::{remove, wait};
+pub use results::{AnalysisOptions, Evidence, save_output};
+pub use runs::{Repeated, compare_bits, list_runs, pack, remove, wait};
+pub use window_map::{LinkOutcome, MapQuery, WindowMap, window_map};
 
 pub use super::demo::plan_demo;
 pub use super::doctor::examine;
 pub use super::import::dry_run;
-pub use super::jobs::{Changes, Place, Plan, cancel, estimate, plan, resume};
+pub use super::jobs::{Changes, Place, Plan, cancel, estimate, plan, plan_repeat, resume};
 pub use super::simulate::simulate;

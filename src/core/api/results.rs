@@ -12,8 +12,8 @@ use crate::core::experiment::Preset;
 use crate::core::metrics::{Direction, Metric};
 use crate::core::models::Arm;
 use crate::core::names::unknown;
-use crate::core::present::{Output, View, gains_output, mixed_versions, settings_table};
-use crate::core::store::{Run, Workspace, scores_of};
+use crate::core::present::{FileFormat, Output, View, gains_output, mixed_versions, settings_table};
+use crate::core::store::{Destination, Run, Workspace, scores_of};
 
 /// A question in a user's words. What is left unset takes its default.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -96,7 +96,7 @@ impl Evidence {
     }
 
     /// Each arm of the scores, with its run and its place there.
-    fn origins(&self) -> impl Iterator<Item = (ArmId, (&Run, usize))> {
+    pub fn origins(&self) -> impl Iterator<Item = (ArmId, (&Run, usize))> {
         self.scores
             .arms()
             .zip(self.runs.iter().flat_map(|run| (0..run.spec.arms.len()).map(move |arm| (run, arm))))
@@ -110,11 +110,10 @@ impl Evidence {
         }
         let mut results = Vec::new();
         for run in &self.runs {
-            let is_wanted = |arm: usize| {
-                self.origins()
-                    .any(|(id, origin)| arms.contains(&id) && (&origin.0.name, origin.1) == (&run.name, arm))
-            };
-            results.push(results_with(run, metric, is_wanted)?);
+            let wanted =
+                self.origins().filter(|(id, (origin, _))| arms.contains(id) && origin.name == run.name);
+            let wanted: BTreeSet<usize> = wanted.map(|(_, (_, arm))| arm).collect();
+            results.push(results_with(run, metric, |arm| wanted.contains(&arm))?);
         }
         let runs: Vec<RunResults> =
             self.runs.iter().zip(&results).map(|(run, results)| run.with(results)).collect();
@@ -123,7 +122,7 @@ impl Evidence {
     }
 
     /// Of each arm against the baseline, from the kept fits.
-    fn gains(&self, Question { against, metric, .. }: &Question) -> Result<Vec<Gain>> {
+    pub fn gains(&self, Question { against, metric, .. }: &Question) -> Result<Vec<Gain>> {
         ensure!(metric.has_credits(), "this view takes a hit rate, such as acchr@20 or acchr@10km");
         let scores = &self.scores;
         let mut rows = Vec::new();
@@ -148,6 +147,7 @@ impl Evidence {
             };
             for (id, credits, _) in arms.iter().filter(|(id, ..)| id != against) {
                 rows.extend(gains(
+                    *id,
                     [name, scores.label(*id), scores.label(*against)],
                     fits.segments(),
                     credits,
@@ -191,7 +191,7 @@ impl Evidence {
         let mut output = if view == View::ERRORS && !self.runs.is_empty() {
             gains_output(&self.gains(question)?, &self.scores, question)?
         } else {
-            view.output(&self.scores, question)?
+            view.output(&self.runs, &self.scores, question)?
         };
         if let (Some(table), Some(note)) = (output.tables.last_mut(), mixed_versions(&self.scores)) {
             table.notes.push(note);
@@ -206,4 +206,9 @@ impl Evidence {
         let mut views = self.presets_view().into_iter().chain([View::SEEDS]);
         views.find_map(|view| self.analyse(view, &question).ok()).unwrap_or_default()
     }
+}
+
+/// Its charts, its tables or its records, by the path's extension.
+pub fn save_output(workspace: &Workspace, output: &Output, destination: &Destination) -> Result<()> {
+    workspace.write_output(destination, &output.bytes(FileFormat::of(&destination.path)?)?)
 }

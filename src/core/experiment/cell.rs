@@ -64,7 +64,8 @@ fn run_model(
     let networks: Vec<KeptNetwork> = fitted.fit.networks.iter().map(|kept| kept.take()).collect();
     let validation = match &networks[..] {
         [only] if arm.members.len() == 1 => only.validated().map(|scores| scores.hit_rate.into()),
-        _ => None,
+        _ if arm.is_outside() => None,
+        _ => fitted.hit_rate_on_block(&spec.instances_of_networks(cell)?, fold.windows[0])?,
     };
     let result =
         CellResult { version: VERSION.to_owned(), health, ceilings, validation, windows: windows.into() };

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{Fold, MOST_WINDOWS, Protocol};
-use crate::core::dataset::{Cadence, Coverage, Day, Period};
+use crate::core::dataset::{Cadence, Coverage, Dataset, Day, Period};
 use crate::core::models::{LearnsFrom, Split};
 
 /// What planning needs to know of a dataset.
@@ -21,6 +21,9 @@ pub struct DatasetFacts {
 /// Where a run finds its datasets.
 pub trait Catalogue {
     fn facts(&self, name: &str) -> Result<DatasetFacts>;
+
+    /// Of the data with this hash, whatever has the name now.
+    fn stored_facts(&self, name: &str, hash: &str) -> Result<DatasetFacts>;
 }
 
 /// The crashes in each part of the records before a fold's first window.
@@ -46,6 +49,17 @@ impl FoldCrashes {
 }
 
 impl DatasetFacts {
+    pub fn of(dataset: &Dataset, name: &str, hash: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            hash: hash.to_owned(),
+            links: dataset.network.link_count(),
+            coverage: dataset.coverage.clone(),
+            months_only: dataset.recorded.months_only,
+            crash_days: dataset.crashes.iter().map(|crash| crash.day).collect(),
+        }
+    }
+
     /// Without `learned` arms, folds have no instances.
     pub fn folds(&self, protocol: Protocol, windows: Option<usize>, learned: bool) -> Result<Vec<Fold>> {
         let windows = windows.unwrap_or(protocol.windows);
@@ -80,15 +94,12 @@ impl DatasetFacts {
 }
 
 #[cfg(test)]
-impl Catalogue for crate::core::dataset::Dataset {
+impl Catalogue for Dataset {
     fn facts(&self, name: &str) -> Result<DatasetFacts> {
-        Ok(DatasetFacts {
-            name: name.to_owned(),
-            hash: String::new(),
-            links: self.network.link_count(),
-            coverage: self.coverage.clone(),
-            months_only: false,
-            crash_days: self.crashes.iter().map(|crash| crash.day).collect(),
-        })
+        self.stored_facts(name, "")
+    }
+
+    fn stored_facts(&self, name: &str, hash: &str) -> Result<DatasetFacts> {
+        Ok(DatasetFacts::of(self, name, hash))
     }
 }

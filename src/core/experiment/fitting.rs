@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::{Cell, Fold, Preset, Records, Spec};
-use crate::core::dataset::{Cadence, Day, Segments};
+use crate::core::dataset::{Cadence, Day, Segments, Target};
 use crate::core::metrics::Outcome;
-use crate::core::models::{Device, Fit, Forecast, Model, Monitor, Task};
+use crate::core::models::{Device, Fit, Forecast, Model, Monitor, Task, Validation};
 
 /// A fit, with the records that it forecasts from.
 pub struct FittedCell<'a> {
@@ -46,6 +46,14 @@ impl<'a> FittedCell<'a> {
     /// For the window that begins on `start`, from what was known before it.
     pub fn forecast(&self, start: Day) -> Result<Forecast> {
         (self.fit.forecast)(self.segments.before(start))
+    }
+
+    /// As a network is validated while it trains: one forecast, scored on the whole block.
+    pub(super) fn hit_rate_on_block(&self, instances: &[Day], test_from: Day) -> Result<Option<f64>> {
+        let task = Task::new(self.segments.before(test_from), self.cadence, instances);
+        let Some(block) = Validation::of(&task, Target::Count) else { return Ok(None) };
+        let forecast = self.forecast(task.split.held_out_from)?;
+        Ok(forecast.is_finite().then(|| block.hit_rate(&forecast).into()))
     }
 
     pub fn outcome(&self, start: Day) -> Result<Outcome> {

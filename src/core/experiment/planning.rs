@@ -72,48 +72,92 @@ impl Spec {
             other_datasets: Vec::new(),
             cells: Vec::new(),
         };
-        let arms: Vec<Arm> = spec.every_arm().cloned().collect();
-        let models = arms.iter().map(Arm::build).collect::<Result<Vec<_>>>()?;
-        let learned = models.iter().any(|model| model.epochs() > 0);
-        for facts in &datasets {
+        for (place, facts) in datasets.iter().enumerate() {
             let name = &facts.name;
             ensure!(
-                spec.datasets.iter().all(|earlier| earlier.name != *name),
+                datasets[..place].iter().all(|earlier| earlier.name != *name),
                 "dataset `{name}` is given twice"
             );
-            let folds = facts.folds(protocol, request.windows, learned)?;
+        }
+        spec.lay_out(&datasets, request.windows, catalogue)?;
+        spec.with_seeds(request.seeds.unwrap_or(FIRST_SEEDS.len()))
+    }
+
+    /// Adds those of these arms and grids that it lacks, and their cells. The others keep their positions.
+    pub fn with_arms(mut self, texts: &[String], catalogue: &dyn Catalogue) -> Result<Self> {
+        let mut added = Vec::new();
+        for text in texts {
+            added.extend(Arm::expand(text)?);
+        }
+        for arm in Preset::named(Some(&self.preset))?.arms_with(added)? {
+            match self.arms.iter().find(|known| known.name == arm.name) {
+                // Its file may have changed, and its cells would not show that.
+                Some(known) => ensure!(
+                    known.as_typed() == arm.as_typed() && !arm.is_outside(),
+                    "the run already has an arm named `{}`; give this one another, with name=",
+                    arm.name
+                ),
+                None => self.arms.push(arm),
+            }
+        }
+        let earlier = std::mem::take(&mut self.datasets);
+        let datasets = earlier.iter().map(|dataset| catalogue.stored_facts(&dataset.name, &dataset.hash));
+        self.lay_out(&datasets.collect::<Result<Vec<_>>>()?, Some(earlier[0].windows().count()), catalogue)?;
+        ensure!(
+            self.datasets.iter().zip(&earlier).all(|(now, then)| now.windows().eq(then.windows())),
+            "this version lays out its windows differently; start a new run"
+        );
+        let seeds = self.seeds.len();
+        self.with_seeds(seeds)
+    }
+
+    /// Gives it its datasets and their folds, and refuses any arm that could not be fitted on them.
+    fn lay_out(
+        &mut self,
+        datasets: &[DatasetFacts],
+        windows: Option<usize>,
+        catalogue: &dyn Catalogue,
+    ) -> Result<()> {
+        let arms: Vec<Arm> = self.every_arm().cloned().collect();
+        let models = arms.iter().map(Arm::build).collect::<Result<Vec<_>>>()?;
+        let learned = models.iter().any(|model| model.epochs() > 0);
+        for facts in datasets {
+            let name = &facts.name;
+            let folds = facts.folds(self.protocol()?, windows, learned)?;
             let dataset = RunDataset {
                 name: name.clone(),
                 hash: facts.hash.clone(),
-                segments: if request.twins { 2 * facts.links } else { facts.links },
+                segments: if self.twins { 2 * facts.links } else { facts.links },
                 records_from: Some(facts.coverage.period.first),
-                crashes: folds.iter().map(|fold| facts.crashes_of(fold, spec.cadence)).collect(),
+                crashes: folds.iter().map(|fold| facts.crashes_of(fold, self.cadence)).collect(),
                 folds,
             };
             ensure!(
-                spec.searches.is_empty() || dataset.crashes[0].in_validation > 0,
+                self.searches.is_empty() || dataset.crashes[0].in_validation > 0,
                 "dataset `{name}` has no crashes in its validation block to tune on"
             );
             let size = FitSize {
                 dataset: name,
                 segments: dataset.segments,
-                cadence: spec.cadence,
+                cadence: self.cadence,
                 windows: dataset.windows().collect(),
             };
             for (arm, model) in arms.iter().zip(&models) {
                 model.check(&size).with_context(|| format!("cannot use arm `{}`", arm.name))?;
             }
-            spec.datasets.push(dataset);
+            self.datasets.push(dataset);
         }
-        for name in models.iter().flat_map(|model| model.other_datasets()).collect::<BTreeSet<String>>() {
+        let mut others: BTreeSet<String> = models.iter().flat_map(|model| model.other_datasets()).collect();
+        others.retain(|name| self.other_datasets.iter().all(|known| known.name != *name));
+        for name in others {
             let facts = catalogue.facts(&name).context("cannot use train-on")?;
             let learned_from = |dataset: &RunDataset| {
                 dataset.crashes.iter().map(|fold| facts.crashes_before(fold.validation_from)).collect()
             };
-            let crashes = spec.datasets.iter().map(learned_from).collect();
-            spec.other_datasets.push(OtherDataset { name, hash: facts.hash, links: facts.links, crashes });
+            let crashes = self.datasets.iter().map(learned_from).collect();
+            self.other_datasets.push(OtherDataset { name, hash: facts.hash, links: facts.links, crashes });
         }
-        spec.with_seeds(request.seeds.unwrap_or(FIRST_SEEDS.len()))
+        Ok(())
     }
 
     /// Adds the cells that this many seeds need. Those that it has keep their positions.
@@ -122,7 +166,8 @@ impl Spec {
         ensure!((fewest..=MOST_SEEDS).contains(&seeds), "--seeds must be from {fewest} to {MOST_SEEDS}");
         self.seeds = FIRST_SEEDS.into_iter().chain(FIRST_SEEDS[4] + 1..).take(seeds).collect();
         let mut added = if self.cells.is_empty() { self.trial_cells()? } else { Vec::new() };
-        let known: HashSet<Cell> = self.cells.iter().copied().collect();
+        let fit_of = |cell: &Cell| (cell.seed_group(), cell.seed);
+        let known: HashSet<_> = self.cells.iter().map(fit_of).collect();
         for (arm, model) in self.arms.iter().map(Arm::build).enumerate() {
             let model = model?;
             let mut seeds: Vec<Option<u64>> = model.seeds(&self.seeds)?.into_iter().map(Some).collect();
@@ -131,7 +176,10 @@ impl Spec {
                 for fold in 0..folds {
                     let first = self.sized(Cell { dataset, arm, fold, ..Cell::default() }, &*model);
                     added.extend(
-                        seeds.iter().map(|&seed| Cell { seed, ..first }).filter(|cell| !known.contains(cell)),
+                        seeds
+                            .iter()
+                            .map(|&seed| Cell { seed, ..first })
+                            .filter(|cell| !known.contains(&fit_of(cell))),
                     );
                 }
                 ensure!(

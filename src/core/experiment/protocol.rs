@@ -90,7 +90,7 @@ impl Protocol {
         self.cadence.step(day, steps).first
     }
 
-    fn lay_out(&self, last_day: Day, windows: usize, learned: bool) -> Vec<Fold> {
+    pub(super) fn lay_out(&self, last_day: Day, windows: usize, learned: bool) -> Vec<Fold> {
         let latest = self.cadence.window_start(last_day + 1, -1);
         let starts: Vec<Day> =
             (0..windows as i32).rev().map(|back| self.moved(latest, -back * self.window_spacing)).collect();

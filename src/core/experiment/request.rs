@@ -24,6 +24,10 @@ pub struct Request {
     pub workers: Option<usize>,
     /// The options for `sbatch`, if it goes to Slurm.
     pub slurm: Option<Vec<String>>,
+    pub tags: Vec<String>,
+    pub note: Option<String>,
+    /// A shell command for when it is done, or has failed.
+    pub on_end: Option<String>,
 }
 
 impl Request {
@@ -48,6 +52,43 @@ impl Request {
             device: self.device.or(base.device),
             workers: self.workers.or(base.workers),
             slurm: self.slurm.or(base.slurm),
+            tags: either(self.tags, base.tags),
+            note: self.note.or(base.note),
+            on_end: self.on_end.or(base.on_end),
         }
+    }
+
+    /// The same, for a shell.
+    pub fn command(&self) -> String {
+        let mut words = vec!["roadrisk".to_owned(), if self.is_search() { "tune" } else { "run" }.to_owned()];
+        let mut option = |name: &str, values: &[String]| {
+            for value in values {
+                words.extend([format!("--{name}"), value.clone()]);
+            }
+        };
+        let number = |value: Option<usize>| Vec::from_iter(value.map(|value| value.to_string()));
+        option("preset", self.preset.as_slice());
+        option("dataset", &self.datasets);
+        option("arm", &self.arms);
+        option("trials", &number(self.trials));
+        option("seeds", &number(self.seeds));
+        option("windows", &number(self.windows));
+        option("workers", &number(self.workers));
+        option("device", self.device.as_ref().map(ToString::to_string).as_slice());
+        option("name", self.name.as_slice());
+        option("tag", &self.tags);
+        option("note", self.note.as_slice());
+        option("on-end", self.on_end.as_slice());
+        if self.twins {
+            words.push("--twins".to_owned());
+        }
+        if self.monthly {
+            words.push("--monthly".to_owned());
+        }
+        if let Some(options) = &self.slurm {
+            words.push("--slurm".to_owned());
+            words.extend(options.iter().map(|option| format!("--sbatch={option}")));
+        }
+        shell_words::join(words)
     }
 }

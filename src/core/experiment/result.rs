@@ -34,7 +34,7 @@ pub struct CellResult {
     /// For an outside model, the most that an honest one could expect of each hit rate.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub ceilings: BTreeMap<String, f64>,
-    /// AccHR@20 on validation, of the weights that were kept or of a trial.
+    /// AccHR@20 on validation, of the fit that was scored or of a trial.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub validation: Option<f64>,
     /// A trial has none.

@@ -1,12 +1,13 @@
-//! A request with every default resolved. Once a run exists, only its seeds, device, workers and the
-//! winners of its searches change.
+//! A request with every default resolved. Once a run exists, it only gains seeds, arms and the
+//! winners of its searches, or moves to other devices and workers.
 
 use std::path::Path;
 
+use anyhow::Result;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{DeviceChoice, Fold, FoldCrashes, Request, Search, TrialRound};
+use super::{DeviceChoice, Fold, FoldCrashes, Preset, Protocol, Request, Search, TrialRound};
 use crate::core::dataset::{Cadence, Coverage, Day, Period};
 use crate::core::models::{Arm, Model, Split};
 
@@ -140,6 +141,18 @@ impl Spec {
         let is_wanted =
             |other: &&OtherDataset| names.contains(&other.name) && other.name != self.datasets[dataset].name;
         self.other_datasets.iter().filter(is_wanted).collect()
+    }
+
+    pub(super) fn protocol(&self) -> Result<Protocol> {
+        Ok(Preset::named(Some(&self.preset))?.protocol(self.cadence == Cadence::Monthly))
+    }
+
+    /// Those that the cell's fold has, or would gain with a network. They decide its validation block.
+    pub(super) fn instances_of_networks(&self, cell: Cell) -> Result<Vec<Day>> {
+        let windows: Vec<Day> = self.datasets[cell.dataset].windows().collect();
+        let last_day = self.cadence.window(windows[windows.len() - 1]).last;
+        let mut folds = self.protocol()?.lay_out(last_day, windows.len(), true).into_iter();
+        Ok(folds.nth(cell.fold).map(|fold| fold.instances).unwrap_or_default())
     }
 
     /// For sizing a fit. It takes the records to have no gaps.

@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::launch::{Execution, Launch, check_workers};
 use crate::core::experiment::{DeviceChoice, Spec, VERSION};
+use crate::core::models::Arm;
 use crate::core::present::counted;
 use crate::core::slurm::{SbatchOptions, Topic};
 use crate::core::store::{BEAT, JobState, Run, Workspace, check_copies};
@@ -17,6 +18,9 @@ const LONGEST_WAIT_TO_STOP: Duration = Duration::from_secs(60);
 pub struct Changes {
     /// The number of seeds in all.
     pub seeds: Option<usize>,
+    /// Arms or grids to add.
+    pub arms: Vec<String>,
+    pub on_end: Option<String>,
     pub device: Option<DeviceChoice>,
     pub workers: Option<usize>,
     pub place: Option<Place>,
@@ -36,6 +40,9 @@ pub fn resume(workspace: &Workspace, run: &mut Run, changes: Changes) -> Result<
     check_workers(changes.workers)?;
     run.refresh()?;
     run.spec.arms.iter().try_for_each(check_copies)?;
+    if let Some(command) = &changes.on_end {
+        run.set_on_end(command)?;
+    }
     let damaged = run.set_damaged_cells_aside()?;
     loop {
         if let Some(mut notes) = try_resume(workspace, run, changes.clone(), damaged > 0)? {
@@ -58,6 +65,9 @@ fn try_resume(
     let mut spec = Spec::clone(&run.spec);
     if let Some(seeds) = changes.seeds {
         spec = spec.with_seeds(seeds)?;
+    }
+    if !changes.arms.is_empty() {
+        spec = spec.with_arms(&changes.arms, workspace)?;
     }
     let has_new_work = has_lost_results || spec != *run.spec;
     let mut cells = run.cells_left();
@@ -106,6 +116,7 @@ fn try_resume(
         wait_for_workers_to_stop(run);
     }
     let _launching = run.mark_launching()?;
+    workspace.keep_copies(spec.arms[run.spec.arms.len()..].iter_mut().flat_map(Arm::files_mut))?;
     if spec != *run.spec && !run.revise(spec)? {
         return Ok(None);
     }

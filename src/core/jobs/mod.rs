@@ -5,6 +5,7 @@ mod backlog;
 mod control;
 pub(super) mod device_fault;
 mod dispatch;
+mod ending;
 mod estimate;
 mod gpu_share;
 mod hardware;
@@ -25,7 +26,7 @@ pub use assignment::{Assignment, WORKER_COMMAND};
 pub use control::{Changes, Place, cancel, resume};
 pub use estimate::estimate;
 pub(super) use gpu_share::GpuShare;
-pub use plan::{Plan, plan};
+pub use plan::{Plan, plan, plan_repeat};
 pub use slurm_task::{SLURM_TASK_COMMAND, run_slurm_task};
 pub use worker::work;
 

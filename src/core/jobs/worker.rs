@@ -13,6 +13,7 @@ use signal_hook::consts::{SIGTERM, SIGUSR1};
 
 use super::device_fault::{self, DeviceFault};
 use super::dispatch::{Dispatched, Dispatcher, Work};
+use super::ending::announce_if_over;
 use super::gpu_share::GpuShare;
 use super::host_queue::{HostQueue, Resource};
 use super::monitor::CellMonitor;
@@ -110,7 +111,7 @@ impl Worker<'_> {
         if let (Some(gpu), Some(refusal)) = (&self.gpu, self.refusal.get()) {
             self.give_up(gpu, refusal);
         }
-        // Seeds that were added meanwhile have their own workers, but those may have died.
+        // Cells that were added meanwhile have their own workers, but those may have died.
         if !self.should_stop() && self.has_gained_cells() {
             self.start_afresh(Some(self.assignment.clone()));
         }
@@ -119,7 +120,14 @@ impl Worker<'_> {
             0 => {}
             number => self.log.say(true, format!("stopped by signal {number}")),
         }
+        self.end();
+    }
+
+    fn end(&self) {
         self.attempt.end();
+        if self.signal.load(Relaxed) == 0 {
+            announce_if_over(self.workspace, self.run, &self.log);
+        }
     }
 
     fn has_gained_cells(&self) -> bool {
@@ -173,7 +181,7 @@ impl Worker<'_> {
             };
             self.log.say(true, format!("cannot start again: {error}"));
         }
-        self.attempt.end();
+        self.end();
         // The other threads are halted inside the GPU's libraries, whose exit handlers could wait for them.
         signal_hook::low_level::exit(1)
     }

@@ -13,6 +13,7 @@ use super::options::SHUFFLE;
 use super::predictions::FILE_OPTION;
 use super::python::{self, PYTHON_OPTIONS, SOURCE_OPTION};
 use super::search_space::ranges_in;
+use super::written::written_members;
 use super::{ArmOptions, MODELS, Model, ModelInfo, OptionInfo, count};
 use crate::core::dataset::Target;
 use crate::core::names::unknown;
@@ -120,6 +121,10 @@ impl Member {
         self.model == python::MODEL_NAME
     }
 
+    pub fn has_file(&self) -> bool {
+        self.options.contains_key(self.file_option())
+    }
+
     /// The option that holds the path of its file, if it has one.
     fn file_option(&self) -> &'static str {
         if self.is_python() { SOURCE_OPTION } else { FILE_OPTION }
@@ -128,15 +133,6 @@ impl Member {
 
 fn unbracketed(value: &str) -> &str {
     value.trim_matches(['[', ']', '{', '}', ' '])
-}
-
-/// Splits at each `+` that is not a number's sign.
-fn written_members(text: &str) -> impl Iterator<Item = &str> {
-    let joins = text
-        .match_indices('+')
-        .map(|(at, _)| at)
-        .filter(|&at| !text[at + 1..].starts_with(|c: char| c.is_ascii_digit()));
-    joins.chain([text.len()]).scan(0, |start, end| Some(&text[std::mem::replace(start, end + 1)..end]))
 }
 
 impl Arm {

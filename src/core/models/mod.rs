@@ -27,6 +27,7 @@ mod split;
 mod task;
 mod training;
 mod validation;
+mod written;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -44,7 +45,8 @@ pub use search_space::{MOST_TRIALS, trials_of};
 pub use split::Split;
 pub use task::{LearnsFrom, Task};
 pub use training::{Curve, KeptNetwork, Monitor};
-pub use validation::Validated;
+pub use validation::{Validated, Validation};
+pub use written::{Setting, WrittenArm};
 
 use super::dataset::{Cadence, Day, Past};
 

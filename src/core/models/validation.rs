@@ -71,7 +71,8 @@ impl Validation {
             .then(|| Validated { loss, hit_rate: self.hit_rate(forecast) })
     }
 
-    fn hit_rate(&self, forecast: &Forecast) -> f32 {
+    /// AccHR@20, of a forecast that is finite.
+    pub fn hit_rate(&self, forecast: &Forecast) -> f32 {
         let top = |scores: &Vec<f64>| TopK::of_scores(scores, top_count(SHARE_CHOSEN, scores.len()));
         let tops: Vec<TopK> = forecast.0.iter().map(top).collect();
         let mut sum = 0.0;

@@ -169,22 +169,22 @@ pub fn window_table(scores: &Scores, question: &Question, row: &Comparison) -> D
         vec![
             shown_if(row.scope == Scope::Pooled, scores.dataset_name(pair.dataset)),
             pair.window.to_string(),
-            facts.crashes.map_or(String::new(), |crashes| crashes.to_string()),
-            step.map_or(String::new(), step_range),
+            precision.signed(Some(pair.difference())),
             precision.plain(Some(pair.arm.mean)),
             precision.plain(Some(pair.baseline.mean)),
-            precision.signed(Some(pair.difference())),
+            facts.crashes.map_or(String::new(), |crashes| crashes.to_string()),
+            step.map_or(String::new(), step_range),
             seeds.join(" "),
         ]
     };
     let columns = [
         Column::text("dataset"),
         Column::text("window"),
-        Column::number("crashes"),
-        Column::number("step"),
+        Column::number("diff"),
         Column::number("arm"),
         Column::number("baseline"),
-        Column::number("difference"),
+        Column::number("crashes"),
+        Column::number("step"),
         Column::text("each seed"),
     ];
     let pairs = pairs(scores, question, row.scope, row.arm_id);

@@ -3,6 +3,18 @@
 use super::DisplayTable;
 use crate::core::writing::printable;
 
+struct Style {
+    text: fn(&str) -> String,
+    number: fn(&str) -> String,
+    bold: [&'static str; 2],
+    between: &'static str,
+}
+
+const MARKDOWN: Style =
+    Style { text: escape_markdown, number: escape_markdown, bold: ["**", "**"], between: " | " };
+const LATEX: Style =
+    Style { text: escape_latex, number: latex_numbers, bold: ["\\textbf{", "}"], between: " & " };
+
 pub fn markdown(table: &DisplayTable) -> String {
     let mut text = String::new();
     if !table.title.is_empty() {
@@ -10,7 +22,7 @@ pub fn markdown(table: &DisplayTable) -> String {
     }
     let rules: Vec<&str> =
         table.columns.iter().map(|column| if column.is_numeric { "--:" } else { "---" }).collect();
-    let mut rows = joined_rows(table, escape_markdown, " | ");
+    let mut rows = joined_rows(table, &MARKDOWN);
     rows.insert(1, rules.join(" | "));
     for row in rows {
         text += &format!("| {row} |\n");
@@ -24,6 +36,7 @@ pub fn markdown(table: &DisplayTable) -> String {
     text
 }
 
+/// For the booktabs package.
 pub fn latex(table: &DisplayTable) -> String {
     let mut text = String::new();
     for comment in [&table.title].into_iter().chain(&table.notes).filter(|comment| !comment.is_empty()) {
@@ -31,21 +44,42 @@ pub fn latex(table: &DisplayTable) -> String {
     }
     let alignments: String =
         table.columns.iter().map(|column| if column.is_numeric { 'r' } else { 'l' }).collect();
-    text += &format!("\\begin{{tabular}}{{{alignments}}}\n");
-    for (index, row) in joined_rows(table, escape_latex, " & ").into_iter().enumerate() {
-        text += &format!("{row} \\\\\n");
-        if index == 0 {
-            text += "\\hline\n";
+    text += &format!("\\begin{{tabular}}{{{alignments}}}\n\\toprule\n");
+    for (index, row) in joined_rows(table, &LATEX).into_iter().enumerate() {
+        if index > 0 {
+            text += &format!("{row} \\\\\n");
+        } else if table.has_header() {
+            text += &format!("{row} \\\\\n\\midrule\n");
         }
     }
-    text + "\\end{tabular}\n"
+    text + "\\bottomrule\n\\end{tabular}\n"
 }
 
-/// The header and then each row, with every entry escaped.
-fn joined_rows(table: &DisplayTable, escape: fn(&str) -> String, between: &str) -> Vec<String> {
-    let header: Vec<String> = table.columns.iter().map(|column| column.header.clone()).collect();
-    let joined = |row: &Vec<String>| row.iter().map(|entry| escape(entry)).collect::<Vec<_>>().join(between);
-    [&header].into_iter().chain(&table.rows).map(joined).collect()
+/// The header and then each row.
+fn joined_rows(table: &DisplayTable, style: &Style) -> Vec<String> {
+    let header: Vec<String> = table.columns.iter().map(|column| (style.text)(&column.header)).collect();
+    let mut lines = vec![header.join(style.between)];
+    for (row, entries) in table.rows.iter().enumerate() {
+        let mut written = Vec::new();
+        for (column, entry) in entries.iter().enumerate() {
+            let text = if table.columns[column].is_numeric { style.number } else { style.text }(entry);
+            let [before, after] = if table.best.contains(&(row, column)) { style.bold } else { ["", ""] };
+            written.push(format!("{before}{text}{after}"));
+        }
+        lines.push(written.join(style.between));
+    }
+    lines
+}
+
+/// With true minus signs, and powers of ten.
+fn latex_numbers(text: &str) -> String {
+    let spelt = |word: &str| match (word.parse::<f64>(), word.split_once("e-"), word.strip_prefix('-')) {
+        (Ok(_), Some((digits, power)), _) => format!("${digits}\\times10^{{-{power}}}$"),
+        (Ok(_), _, Some(size)) => format!("$-${size}"),
+        (.., Some("")) => "--".to_owned(),
+        _ => escape_latex(word),
+    };
+    text.split(' ').map(spelt).collect::<Vec<_>>().join(" ")
 }
 
 fn escape_markdown(text: &str) -> String {
@@ -66,6 +100,7 @@ fn escape_latex(text: &str) -> String {
         '~' => "\\textasciitilde{}".to_owned(),
         '^' => "\\textasciicircum{}".to_owned(),
         '<' | '>' | '|' => format!("${c}$"),
+        '±' => "$\\pm$".to_owned(),
         '[' | '*' => format!("{{{c}}}"),
         _ => c.to_string(),
     };
@@ -82,7 +117,19 @@ mod tests {
         let columns = [Column::text("arm"), Column::number("95%")];
         let table = DisplayTable::new("T", columns, [vec!["a_b|\\c".to_owned(), "1".to_owned()]]);
         assert_eq!(markdown(&table), "T\n\n| arm | 95% |\n| --- | --: |\n| a\\_b\\|\\\\c | 1 |\n");
-        let rows = "arm & 95\\% \\\\\n\\hline\na\\_b$|$\\textbackslash{}c & 1 \\\\\n";
+        let rows =
+            "\\toprule\narm & 95\\% \\\\\n\\midrule\na\\_b$|$\\textbackslash{}c & 1 \\\\\n\\bottomrule\n";
         assert_eq!(latex(&table), format!("% T\n\\begin{{tabular}}{{lr}}\n{rows}\\end{{tabular}}\n"));
+    }
+
+    #[test]
+    fn numbers_are_set_as_numbers_and_the_best_is_bold() {
+        let rows = ["-1.5 to +2", "3e-6", "-", "72.1 ± 0.3"].map(|entry| vec![entry.to_owned()]);
+        let table =
+            DisplayTable { best: [(3, 0)].into(), ..DisplayTable::new("", [Column::number("")], rows) };
+        for expected in ["$-$1.5 to +2 ", "$3\\times10^{-6}$ ", "\n-- ", "\\textbf{72.1 $\\pm$ 0.3} "] {
+            assert!(latex(&table).contains(expected), "{}", latex(&table));
+        }
+        assert!(markdown(&table).contains("| **72.1 ± 0.3** |"));
     }
 }

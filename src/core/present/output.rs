@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{DisplayTable, markup};
+use super::{Chart, DisplayTable, chart, markup};
 use crate::core::reading::extension;
 use crate::core::writing::to_csv;
 
@@ -17,6 +17,9 @@ pub enum FileFormat {
     Json,
     Markdown,
     Latex,
+    Svg,
+    Pdf,
+    Png,
 }
 
 impl FileFormat {
@@ -26,7 +29,10 @@ impl FileFormat {
             "json" => Ok(Self::Json),
             "md" => Ok(Self::Markdown),
             "tex" => Ok(Self::Latex),
-            _ => bail!("the name must end in .csv, .md, .tex or .json"),
+            "svg" => Ok(Self::Svg),
+            "pdf" => Ok(Self::Pdf),
+            "png" => Ok(Self::Png),
+            _ => bail!("the name must end in .pdf, .svg or .png for charts, or in .tex, .md, .csv or .json"),
         }
     }
 }
@@ -42,29 +48,25 @@ pub struct Output {
     pub charts: Vec<Chart>,
 }
 
-/// Lines of percentages over labelled ticks, which lie evenly along a log axis.
-#[derive(Clone, Debug)]
-pub struct Chart {
-    pub title: String,
-    pub ticks: Vec<(f64, String)>,
-    pub lines: Vec<(String, Vec<(f64, f64)>)>,
-}
-
 impl Output {
     pub fn new(data: impl Serialize, tables: Vec<DisplayTable>) -> Result<Self> {
         Ok(Self { data: serde_json::to_value(data)?, tables, ..Self::default() })
     }
 
-    /// Without its charts.
-    pub fn text(&self, format: FileFormat) -> Result<String> {
+    /// Its charts, its tables or its records, by the format.
+    pub fn bytes(&self, format: FileFormat) -> Result<Vec<u8>> {
         let each =
             |write: fn(&DisplayTable) -> String| self.tables.iter().map(write).collect::<Vec<_>>().join("\n");
-        match (format, &self.data) {
-            (FileFormat::Markdown, _) => Ok(each(markup::markdown)),
-            (FileFormat::Latex, _) => Ok(each(markup::latex)),
-            (FileFormat::Json, data) => Ok(serde_json::to_string_pretty(data)? + "\n"),
-            (FileFormat::Csv, Value::Array(records)) => to_csv(self.columns, records),
-            (FileFormat::Csv, record) => to_csv(self.columns, [record]),
-        }
+        let text = match (format, &self.data) {
+            (FileFormat::Pdf, _) => return chart::pdf(&chart::svg(&self.charts)?),
+            (FileFormat::Png, _) => return chart::png(&chart::svg(&self.charts)?),
+            (FileFormat::Svg, _) => chart::svg(&self.charts)?,
+            (FileFormat::Markdown, _) => each(markup::markdown),
+            (FileFormat::Latex, _) => each(markup::latex),
+            (FileFormat::Json, data) => serde_json::to_string_pretty(data)? + "\n",
+            (FileFormat::Csv, Value::Array(records)) => to_csv(self.columns, records)?,
+            (FileFormat::Csv, record) => to_csv(self.columns, [record])?,
+        };
+        Ok(text.into_bytes())
     }
 }

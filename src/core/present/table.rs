@@ -1,5 +1,7 @@
 //! A table of text, for people.
 
+use std::collections::BTreeSet;
+
 /// Rows of text under a title, with notes below them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct DisplayTable {
@@ -7,6 +9,8 @@ pub struct DisplayTable {
     pub columns: Vec<Column>,
     pub rows: Vec<Vec<String>>,
     pub notes: Vec<String>,
+    /// The row and column of each entry that is marked as the best.
+    pub best: BTreeSet<(usize, usize)>,
 }
 
 /// A column's header and alignment.
@@ -37,7 +41,7 @@ impl DisplayTable {
             title: title.into(),
             columns: Vec::from_iter(columns),
             rows: Vec::from_iter(rows),
-            notes: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -45,6 +49,14 @@ impl DisplayTable {
     pub fn of_lines(title: impl Into<String>, lines: Vec<(String, String)>) -> Self {
         let rows = lines.into_iter().map(|(label, value)| vec![label, value]);
         Self::new(title, [Column::text(""), Column::text("")], rows)
+    }
+
+    /// For where there is no bold.
+    pub fn with_best_starred(mut self) -> Self {
+        for (row, column) in std::mem::take(&mut self.best) {
+            self.rows[row][column].insert_str(0, "* ");
+        }
+        self
     }
 
     pub fn has_header(&self) -> bool {

@@ -6,6 +6,7 @@ use super::{Column, DisplayTable, counted, shown_if};
 use crate::core::dataset::Segments;
 use crate::core::experiment::{CellResult, Search, Spec, Standing};
 use crate::core::models::{Curve, Validated};
+use crate::core::progress::OptionEffect;
 
 const FORECASTS_SHOWN: usize = 20;
 
@@ -20,7 +21,7 @@ pub struct FitCurve {
     pub curve: Curve,
 }
 
-fn percent(share: f64) -> String {
+pub(super) fn percent(share: f64) -> String {
     format!("{:.1}", 100.0 * share)
 }
 
@@ -73,7 +74,7 @@ pub fn curve_table(fits: &[FitCurve]) -> DisplayTable {
     table
 }
 
-fn outcome(search: &Search, standing: &Standing) -> &'static str {
+pub fn trial_outcome(search: &Search, standing: &Standing) -> &'static str {
     match standing {
         _ if search.winner == Some(standing.trial) => "winner",
         Standing { has_diverged: true, .. } => "diverged",
@@ -91,7 +92,7 @@ pub fn search_tables(spec: &Spec, results: &[Option<CellResult>]) -> (Vec<Value>
         let mut rows = Vec::new();
         for standing in spec.standings(search, results) {
             let arm = &search.trials[standing.trial].name;
-            let outcome = outcome(search, &standing);
+            let outcome = trial_outcome(search, &standing);
             records.push(json!({ "search": search.text, "arm": arm, "validation": standing.scores, "outcome": outcome }));
             let scores = (0..search.rounds().len())
                 .map(|round| standing.scores.get(round).copied().map_or(String::new(), percent));
@@ -109,6 +110,17 @@ pub fn search_tables(spec: &Spec, results: &[Option<CellResult>]) -> (Vec<Value>
         ));
     }
     (records, tables)
+}
+
+pub fn effects_table(effects: &[OptionEffect]) -> DisplayTable {
+    let line = |OptionEffect { model, option, share, best, .. }: &OptionEffect| {
+        vec![model.clone(), option.clone(), format!("{:.0}%", 100.0 * share), best.clone()]
+    };
+    let columns =
+        [Column::text("model"), Column::text("option"), Column::number("explains"), Column::text("best")];
+    let mut table = DisplayTable::new("Which options matter", columns, effects.iter().map(line));
+    table.notes.push("the share of the variance in validation AccHR@20 that each explains alone".to_owned());
+    table
 }
 
 /// The segments with the most expected crashes. `forecasts` are a mean over this many `seeds`.

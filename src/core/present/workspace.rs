@@ -1,11 +1,18 @@
 //! Lists of datasets and runs, and what a run consists of.
 
+use std::collections::BTreeSet;
+
+use super::training::percent;
 use super::{Column, DisplayTable, counted, shown_if};
 use crate::core::analysis::{Scores, differing_settings};
 use crate::core::dataset::{Cadence, Coverage};
 use crate::core::experiment::Spec;
-use crate::core::models::LearnsFrom;
-use crate::core::store::{DatasetEntry, Run, Status};
+use crate::core::models::{LearnsFrom, WrittenArm};
+use crate::core::store::{DatasetEntry, Overview, Run};
+
+/// In a list of runs.
+const MODELS_NAMED: usize = 4;
+const NOTE_SHOWN: usize = 60;
 
 pub fn dataset_table(datasets: &[DatasetEntry]) -> DisplayTable {
     let line = |DatasetEntry { name, report, .. }: &DatasetEntry| {
@@ -38,29 +45,34 @@ fn joined<'a>(names: impl Iterator<Item = &'a String>) -> String {
     names.map(String::as_str).collect::<Vec<_>>().join("  ")
 }
 
-pub fn run_table(runs: &[(Run, Status)]) -> DisplayTable {
-    let line = |(Run { name, spec, .. }, status): &(Run, Status)| {
+pub fn run_table(runs: &[Overview]) -> DisplayTable {
+    let line = |Overview { run: Run { name, spec, .. }, status, remarks, best }: &Overview| {
+        let models: BTreeSet<String> = spec.arms.iter().map(|arm| WrittenArm::of(&arm.name).models).collect();
+        let mut arms =
+            joined(models.iter().take(MODELS_NAMED)) + &shown_if(models.len() > MODELS_NAMED, "  …");
+        if spec.arms.len() > models.len() {
+            arms += &format!("  ({})", counted(spec.arms.len(), "arm"));
+        }
         vec![
             name.clone(),
             status.state.to_string(),
             format!("{}/{}", status.cells_done, status.cells),
+            best.map_or(String::new(), percent),
             spec.created.with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M").to_string(),
             joined(spec.datasets.iter().map(|dataset| &dataset.name)),
-            counted(spec.arms.len(), "arm"),
+            arms,
+            remarks.written_tags(),
+            remarks.note.chars().take(NOTE_SHOWN).collect(),
         ]
     };
-    DisplayTable::new(
-        "",
-        [
-            Column::text("run"),
-            Column::text("state"),
-            Column::number("cells"),
-            Column::text("started"),
-            Column::text("datasets"),
-            Column::text("arms"),
-        ],
-        runs.iter().map(line),
-    )
+    let mut columns = vec![
+        Column::text("run"),
+        Column::text("state"),
+        Column::number("cells"),
+        Column::number("validation"),
+    ];
+    columns.extend(["started", "datasets", "arms", "tags", "note"].map(Column::text));
+    DisplayTable::new("", columns, runs.iter().map(line)).without_empty_columns()
 }
 
 /// For several runs, the settings in which they differ.

@@ -22,7 +22,7 @@ fn hash_of_copy(path: &Path, bytes: &[u8]) -> String {
     blake3::Hasher::new().update(name).update(bytes).finalize().to_hex()[..HASH_LENGTH].to_owned()
 }
 
-fn is_hash(name: &str) -> bool {
+pub(super) fn is_hash(name: &str) -> bool {
     name.len() == HASH_LENGTH && name.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
@@ -30,8 +30,8 @@ fn folder_name(copy: &Path) -> Option<String> {
     Some(copy.parent()?.file_name()?.to_string_lossy().into_owned())
 }
 
-fn hashes_used_by(spec: &Spec) -> Vec<String> {
-    let copies = spec.arms.iter().flat_map(Arm::files).filter_map(folder_name);
+pub(super) fn hashes_used_by(spec: &Spec) -> Vec<String> {
+    let copies = spec.every_arm().flat_map(Arm::files).filter_map(folder_name);
     let others = spec.other_datasets.iter().map(|other| other.hash.clone());
     spec.datasets.iter().map(|dataset| dataset.hash.clone()).chain(others).chain(copies).collect()
 }
@@ -50,7 +50,7 @@ pub fn check_copies(arm: &Arm) -> Result<()> {
 }
 
 impl Workspace {
-    fn data_folder(&self, hash: &str) -> PathBuf {
+    pub(super) fn data_folder(&self, hash: &str) -> PathBuf {
         self.root.join("data").join(hash)
     }
 
@@ -84,8 +84,16 @@ impl Workspace {
         Ok(hash)
     }
 
-    /// Copies a user's file to where it will never change. It writes over a copy that is damaged.
-    pub fn keep_copy(&self, path: &Path) -> Result<PathBuf> {
+    /// Copies users' files to where they will never change, and puts the copies' paths in place of theirs.
+    pub fn keep_copies<'a>(&self, paths: impl Iterator<Item = &'a mut String>) -> Result<()> {
+        for path in paths {
+            *path = self.keep_copy(path.as_ref())?.to_string_lossy().into_owned();
+        }
+        Ok(())
+    }
+
+    /// It writes over a copy that is damaged.
+    fn keep_copy(&self, path: &Path) -> Result<PathBuf> {
         let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
         let name = path.file_name().unwrap_or_default();
         let folder = self.data_folder(&hash_of_copy(path, &bytes));

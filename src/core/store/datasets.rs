@@ -33,6 +33,10 @@ impl Catalogue for Workspace {
             months_only: report.recorded.months_only,
         })
     }
+
+    fn stored_facts(&self, name: &str, hash: &str) -> Result<DatasetFacts> {
+        Ok(DatasetFacts::of(&self.load_dataset(hash)?, name, hash))
+    }
 }
 
 impl Workspace {

@@ -1,4 +1,4 @@
-//! A run's spec, as it gains seeds or moves. Each revision is a file that only one writer can make, so of
+//! A run's spec, as it gains seeds or arms, or moves. Each revision is a file that only one writer can make, so of
 //! two changes at once neither is lost. `spec.json` is a copy of the latest, and each repairs the other.
 
 use std::path::{Path, PathBuf};
@@ -85,6 +85,7 @@ impl Run {
         }
         self.check_in_place()?;
         write_file(&self.folder.join("spec.json"), text)?;
+        self.workspace.bring_back_data_of(&spec)?;
         self.spec = Arc::new(spec);
         Ok(true)
     }

@@ -11,8 +11,10 @@ use anyhow::{Context, Result, ensure};
 use chrono::{DateTime, Utc};
 use serde::Deserialize;
 
+use super::ending::ENDED_MARKER;
 use super::heartbeat::Life;
-use super::{Listing, Workspace, json, names_in};
+use super::trash::move_to;
+use super::{Listing, RunState, Workspace, json, names_in};
 use crate::core::experiment::Spec;
 use crate::core::names::{check_name, unknown};
 use crate::core::writing::write_folder;
@@ -112,6 +114,20 @@ impl Workspace {
         Ok(run)
     }
 
+    /// Workers know their run by its name, so it must have none.
+    pub fn rename_run(&self, run: &Run, name: &str) -> Result<()> {
+        check_name("run", name)?;
+        ensure!(!self.has_run(name), "there is already a run named `{name}`");
+        let state = run.status().state;
+        ensure!(
+            !state.is_active() && state != RunState::Silent && !run.has_live_workers(),
+            "run `{}` may still have workers; rename it when it has ended, or cancel it",
+            run.name
+        );
+        run.check_in_place()?;
+        move_to(&run.folder, &self.run_folder(name))
+    }
+
     /// `None` if the name is taken.
     pub fn create_run(&self, name: &str, spec: &Spec) -> Result<Option<Run>> {
         check_name("run", name)?;
@@ -128,7 +144,7 @@ impl Workspace {
 }
 
 /// Some ways of copying a workspace drop its empty folders.
-fn make_subfolders(folder: &Path) -> Result<()> {
+pub(super) fn make_subfolders(folder: &Path) -> Result<()> {
     for path in SUBFOLDERS.map(|name| folder.join(name)) {
         match fs::create_dir(&path) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
@@ -139,6 +155,11 @@ fn make_subfolders(folder: &Path) -> Result<()> {
 }
 
 impl Run {
+    /// The other runs in its workspace that can be read, with the oldest first.
+    pub fn others(&self) -> Vec<Self> {
+        self.workspace.runs().readable.into_iter().rev().filter(|other| other.name != self.name).collect()
+    }
+
     pub fn identity(&self) -> RunIdentity {
         RunIdentity { name: self.name.clone(), created: self.spec.created }
     }
@@ -203,7 +224,7 @@ impl Run {
             }
             markers.push(attempt.heartbeat);
         }
-        markers.push(self.folder.join("cancelled"));
+        markers.extend(["cancelled", ENDED_MARKER].map(|name| self.folder.join(name)));
         for marker in markers {
             match fs::remove_file(&marker) {
                 Err(error) if error.kind() == ErrorKind::NotFound => {}

@@ -8,7 +8,7 @@ use super::heartbeat::{Heartbeat, Life, SILENCE};
 use super::{JobState, Run};
 
 /// What a run is doing, as its files and workers show.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RunState {
     Queued,
@@ -55,11 +55,6 @@ impl Run {
     /// Starts watching its workers on other hosts, so that the runs of a list share one wait for them.
     pub fn start_listening(&self) {
         self.heartbeats();
-    }
-
-    pub fn with_status(self) -> (Self, Status) {
-        let status = self.status();
-        (self, status)
     }
 
     /// It may wait two seconds, the first time that it meets a worker on another host.

@@ -33,6 +33,9 @@ impl Workspace {
 
     /// It opens no file, so a damaged one can be removed.
     pub fn check_exists(&self, kind: Kind, name: &str) -> Result<()> {
+        if kind == Kind::Run && self.has_run(name) {
+            return Ok(());
+        }
         let names = if kind == Kind::Run { self.run_names() } else { self.dataset_names() };
         ensure!(
             names.iter().any(|known| known == name),

@@ -1,6 +1,6 @@
 //! Following a run by polling, reading only what is new.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -25,6 +25,12 @@ pub struct CellProgress {
 }
 
 impl CellProgress {
+    /// Whether its last loss was not finite, though an earlier one was.
+    pub fn has_broken(&self) -> bool {
+        self.losses.last().is_some_and(|loss| loss.is_nan())
+            && self.losses.iter().any(|loss| loss.is_finite())
+    }
+
     pub fn curve(&self) -> Curve {
         let losses = self.losses.iter().map(|&loss| loss.is_finite().then_some(loss)).collect();
         Curve { losses, validation: self.validation.to_vec() }
@@ -87,7 +93,7 @@ impl Watcher {
                 &self.run.attempt(&attempt).log,
                 self.offsets.entry(attempt.clone()).or_default(),
                 |event| match event {
-                    Event::Begin(cell) if cell < self.cells.len() => {
+                    Event::Begin(cell) if self.results.get(cell).is_some_and(Option::is_none) => {
                         self.cells[cell] =
                             CellProgress { attempt: Some(attempt.clone()), ..CellProgress::default() };
                     }
@@ -114,19 +120,35 @@ impl Watcher {
                 && let Ok(result) = self.run.result(cell)
             {
                 Arc::make_mut(&mut self.results)[cell] = Some(result);
+                self.take_kept_curve(cell);
             }
         }
         let beats = self.run.heartbeats();
-        let errors = self.run.errors();
+        let errors: HashSet<usize> = self.run.errors().into_iter().map(|(cell, _)| cell).collect();
         for (cell, progress) in self.cells.iter_mut().enumerate() {
             let is_alive = beats
                 .iter()
                 .any(|(name, beat)| beat.life == Life::Alive && progress.attempt.as_ref() == Some(name));
-            progress.has_error = errors.iter().any(|(failed, _)| *failed == cell);
+            progress.has_error = errors.contains(&cell);
             progress.is_running = is_alive && !progress.has_error && self.results[cell].is_none();
         }
         lines.sort_by_key(|(time, _)| *time);
         Ok(lines.into_iter().map(|(_, line)| line).collect())
+    }
+
+    /// The log may lack some of it, and an unpacked run has none.
+    fn take_kept_curve(&mut self, cell: usize) {
+        let mut curve = Curve::default();
+        for network in self.run.kept_curves(cell).unwrap_or_default() {
+            curve.append(&network.curve);
+        }
+        if curve.epochs() > 0 {
+            self.cells[cell] = CellProgress {
+                losses: Arc::new(curve.losses.iter().map(|loss| loss.unwrap_or(f32::NAN)).collect()),
+                validation: Arc::new(curve.validation),
+                ..CellProgress::default()
+            };
+        }
     }
 
     /// The share of the work that is done, with each cell weighted by its training.

@@ -24,6 +24,15 @@ impl App {
                 self.state.marked.retain(|marked| *marked != name);
             }
             Action::ToggleMark(name) => self.state.marked.push(name),
+            Action::SetMarks(names) => self.state.marked = names,
+            Action::FilterRuns(filter) => match filter.check_settings(self.state.catalogue.overviews()) {
+                Ok(()) => self.state.list_runs(filter, self.state.order),
+                Err(error) => self.apply(Action::Fail(error)),
+            },
+            Action::SortRuns(order) => self.state.list_runs(self.state.filter.clone(), order),
+            Action::ShowView(_) => self.state.tab = Some(Tab::Results),
+            Action::ShowForecast(_) => self.state.tab = Some(Tab::Map),
+            Action::Tell(text) => self.message = Some(Message::News(text)),
             Action::LaunchOn(_) | Action::EditCopy(_) => self.state.tab = Some(Tab::Launch),
             Action::Search => {
                 let tab = self.tab();
@@ -36,7 +45,7 @@ impl App {
             Action::Do(operation) => self.start(operation),
             Action::Undo => {
                 if let Some(removed) = self.state.removed.pop() {
-                    self.start(Operation::Restore(removed));
+                    self.start(Operation::all_of(removed.into_iter().map(Operation::Restore).collect()));
                 }
             }
             Action::Fail(error) => self.say(Message::Problem(format!("{error:#}"))),
@@ -121,17 +130,45 @@ impl App {
                 if !self.screens.get_mut(self.tab()).is_typing() {
                     self.state.tab = Some(Tab::Runs);
                 }
-                self.state.select_run(Some(run));
+                self.state.reveal_run(run);
                 notes.join("; ")
             }
             Done::Removed(removed) => {
                 let text = format!("removed {}; u brings it back", removed.name);
-                self.state.removed.push(removed);
+                self.state.removed.push(vec![removed]);
                 text
             }
+            Done::Renamed { from, to } => {
+                self.state.reveal_run(to.clone());
+                format!("renamed {from} to {to}")
+            }
+            Done::Several(outcomes) => return self.finish_several(outcomes),
             Done::Other(text) => text,
         };
         self.say(Message::News(text));
+    }
+
+    /// What was removed together is brought back together.
+    fn finish_several(&mut self, outcomes: Vec<anyhow::Result<Done>>) {
+        let count = outcomes.len();
+        let mut removed = Vec::new();
+        let mut problems = Vec::new();
+        for outcome in outcomes {
+            match outcome {
+                Ok(Done::Removed(one)) => removed.push(one),
+                Ok(_) => {}
+                Err(error) => problems.push(format!("{error:#}")),
+            }
+        }
+        let mut text = format!("done for {} of {count} runs", count - problems.len());
+        if !removed.is_empty() {
+            text = format!("removed {} of {count} runs; u brings them back", removed.len());
+            self.state.removed.push(removed);
+        }
+        self.say(match problems.first() {
+            Some(first) => Message::Problem(format!("{text}; {first}")),
+            None => Message::News(text),
+        });
     }
 
     /// It also goes in the log.

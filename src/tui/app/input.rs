@@ -4,19 +4,20 @@ use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, Mous
 use ratatui::layout::Position;
 
 use super::App;
-use crate::tui::action::{Action, Prompt, Reply};
+use crate::tui::action::{Action, Completion, Prompt, Reply};
 use crate::tui::chrome::{self, Message};
 use crate::tui::cycle::{after, before};
 use crate::tui::keymap::{Keymap, Keys};
 use crate::tui::tab::Tab;
 use crate::tui::typed::Typed;
+use crate::tui::widgets::complete_path;
 
 impl App {
     /// They work even while text is being typed.
     pub(super) fn control_keys() -> Keymap<'static, Self> {
         let mut keys = Keymap::<Self>::new();
         keys.change(Keys::control('z'), "suspend", |app, _| app.should_suspend = true);
-        keys.change(Keys::control('c'), "quit; runs go on", |app, _| app.should_quit = true);
+        keys.change(Keys::control('c'), "quit", |app, _| app.should_quit = true);
         keys
     }
 
@@ -169,10 +170,14 @@ fn answer(Prompt { question, reply }: Prompt, key: KeyEvent) -> Action {
     match (reply, key.code) {
         (Reply::YesOrNo(action), KeyCode::Char('y' | 'Y')) if is_plain => action,
         (Reply::YesOrNo(_), _) | (Reply::Text { .. }, KeyCode::Esc) => Action::Nothing,
-        (Reply::Text { input, then }, KeyCode::Enter) => then(input.value().trim()).into(),
-        (Reply::Text { mut input, then }, _) => {
-            Typed::Key(key).edit(&mut input);
-            Action::Ask(Box::new(Prompt { question, reply: Reply::Text { input, then } }))
+        (Reply::Text { input, then, .. }, KeyCode::Enter) => then(input.value().trim()).into(),
+        (Reply::Text { mut input, completion, then }, code) => {
+            if code == KeyCode::Tab && completion != Completion::Nothing {
+                complete_path(&mut input, completion == Completion::PathAmongWords);
+            } else {
+                Typed::Key(key).edit(&mut input);
+            }
+            Action::Ask(Box::new(Prompt { question, reply: Reply::Text { input, completion, then } }))
         }
     }
 }

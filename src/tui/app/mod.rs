@@ -29,6 +29,8 @@ const SMALLEST: Size = Size::new(40, 10);
 pub struct App {
     pub should_quit: bool,
     pub should_suspend: bool,
+    /// What to ring the terminal for, and to put in its title.
+    pub announcement: Option<String>,
     state: State,
     poller: Poller,
     screens: Screens,
@@ -70,6 +72,7 @@ impl App {
         Self {
             should_quit: false,
             should_suspend: false,
+            announcement: None,
             state,
             poller: Poller::default(),
             screens: Screens::new(),
@@ -97,6 +100,15 @@ impl App {
         has_changed |= news.has_changed || !news.problems.is_empty();
         for problem in news.problems {
             self.say(Message::Problem(problem));
+        }
+        for (name, state) in news.ended {
+            let text = format!("{name} {state}");
+            self.say(if state == RunState::Done {
+                Message::News(text.clone())
+            } else {
+                Message::Problem(text.clone())
+            });
+            self.announcement = Some(text);
         }
         let has_ended =
             self.state.viewed.as_ref().is_some_and(|viewed| viewed.watcher.status.state == RunState::Done);

@@ -113,7 +113,7 @@ fn random_event(app: &App, random: &mut ChaCha8Rng) -> Event {
             Event::Key((*keys.choose(random).unwrap()).into())
         }
         _ => {
-            let keys: Vec<char> = "1334556abcdefgGhijklmMnorsuwxxxxxy0[]+-<>/ ?".chars().collect();
+            let keys: Vec<char> = "1334556aAbcdefgGhijklLmMnorsuvwxxxxxxy0[]+-<>/ ?*#".chars().collect();
             Event::Key(KeyCode::Char(*keys.choose(random).unwrap()).into())
         }
     }

@@ -11,7 +11,7 @@ use ratatui::text::Line;
 use ratatui::widgets::Paragraph;
 use tui_input::Input;
 
-use super::width_of;
+use super::{complete_path, width_of};
 use crate::tui::Theme;
 use crate::tui::action::Action;
 use crate::tui::keymap::{Keymap, Keys};
@@ -29,6 +29,7 @@ pub struct FormField<Id> {
     id: Id,
     label: String,
     content: Content,
+    takes_paths: bool,
 }
 
 enum Content {
@@ -62,17 +63,25 @@ impl<Id> FormField<Id> {
             id,
             label: label.to_owned(),
             content: Content::Text { input: Input::default(), placeholder: placeholder.to_owned() },
+            takes_paths: false,
         }
     }
 
+    /// Tab completes its words as paths.
+    pub fn with_paths(self, takes_paths: bool) -> Self {
+        Self { takes_paths, ..self }
+    }
+
     pub fn choice(id: Id, label: &str, choices: &[&str]) -> Self {
-        Self { id, label: label.to_owned(), content: Content::choice(choices) }
+        Self { id, label: label.to_owned(), content: Content::choice(choices), takes_paths: false }
     }
 }
 
 pub struct Form<Id> {
     fields: Vec<FormField<Id>>,
     button: &'static str,
+    /// What the hints call pressing it.
+    pub verb: &'static str,
     /// One past the last field is the button.
     selected: usize,
     is_typing: bool,
@@ -85,7 +94,7 @@ pub struct Form<Id> {
 /// Its values.
 impl<Id: Copy + PartialEq> Form<Id> {
     pub fn new(fields: Vec<FormField<Id>>, button: &'static str) -> Self {
-        Self { fields, button, selected: 0, is_typing: false, first: 0, drawn: Vec::new() }
+        Self { fields, button, verb: "start", selected: 0, is_typing: false, first: 0, drawn: Vec::new() }
     }
 
     fn field(&self, id: Id) -> Option<&FormField<Id>> {
@@ -167,6 +176,9 @@ impl<Id: Copy + PartialEq + 'static> Form<Id> {
         this: impl Fn(&mut S) -> &mut Self + Copy + 'a,
         submit: impl Fn(&mut S) -> Action + Copy + 'a,
     ) {
+        if self.is_typing && self.fields.get(self.selected).is_some_and(|field| field.takes_paths) {
+            keys.on(Keys::new("tab", [KeyCode::Tab]), "complete", move |screen, _| this(screen).complete());
+        }
         let between_fields = Keys::new("↑↓", [KeyCode::Up, KeyCode::Down, KeyCode::Tab, KeyCode::BackTab]);
         keys.change(between_fields, "field", move |screen, key| this(screen).move_selection(key));
         if self.is_typing {
@@ -185,9 +197,16 @@ impl<Id: Copy + PartialEq + 'static> Form<Id> {
                     this(screen).operate(key);
                 });
             }
-            None => return keys.on(Keys::enter().and('s'), "start", move |screen, _| submit(screen)),
+            None => return keys.on(Keys::enter().and('s'), self.verb, move |screen, _| submit(screen)),
         }
-        keys.on('s', "start", move |screen, _| submit(screen));
+        keys.on('s', self.verb, move |screen, _| submit(screen));
+    }
+
+    fn complete(&mut self) -> Action {
+        match &mut self.fields[self.selected].content {
+            Content::Text { input, .. } => complete_path(input, true).map_or(Action::Nothing, Action::Tell),
+            Content::Choice { .. } => Action::Nothing,
+        }
     }
 
     fn move_selection(&mut self, key: KeyCode) {

@@ -8,14 +8,14 @@ use super::axis::Axis;
 use super::table_text::{SPACING, column_widths};
 use super::text::{clipped, width_of};
 use crate::core::analysis::{Comparison, Verdict};
-use crate::core::present::{Column, DisplayTable, PairedColumn};
+use crate::core::present::{ArmLabel, Brevity, Column, DisplayTable, PairedColumn};
 use crate::core::stats::{Interval, range};
 use crate::tui::theme::{Colour, Theme};
 
 const NARROWEST_PLOT: isize = 11;
 const WIDEST_PLOT: isize = 51;
 const NARROWEST_ARM: usize = 12;
-/// In the order in which they go, so that the arm and its verdict can be read.
+/// In the order in which they go, so that the interval can be drawn.
 const DISPENSABLE: [PairedColumn; 3] = [PairedColumn::Wilcoxon, PairedColumn::Wins, PairedColumn::TTest];
 /// In the order in which they are used, as room runs short.
 const SHORT_HEADERS: [(PairedColumn, &str); 3] = [
@@ -30,16 +30,22 @@ enum Shown {
     Plot,
 }
 
-/// The table, and what each of its columns is.
-struct Fitted {
+/// The table at one width, and what each of its columns is.
+pub struct FittedPairs {
     table: DisplayTable,
     shown: Vec<Shown>,
 }
 
-impl Fitted {
-    fn new(rows: &[Comparison], columns: &[PairedColumn]) -> Self {
+impl FittedPairs {
+    fn new(rows: &[Comparison], columns: &[PairedColumn], names: &[&str]) -> Self {
         let headers = columns.iter().map(|column| column.column(&rows[0].metric));
-        let entries = rows.iter().map(|row| columns.iter().map(|column| column.entry(row)).collect());
+        let entry = |row, name: &str, column: PairedColumn| {
+            if column == PairedColumn::Arm { name.to_owned() } else { column.entry(row) }
+        };
+        let entries = rows
+            .iter()
+            .zip(names)
+            .map(|(row, name)| columns.iter().map(|&column| entry(row, name, column)).collect());
         Self {
             table: DisplayTable::new("", headers, entries),
             shown: columns.iter().copied().map(Shown::Figure).collect(),
@@ -71,21 +77,24 @@ impl Fitted {
         (room >= NARROWEST_PLOT).then_some(room as usize)
     }
 
-    fn within(rows: &[Comparison], width: u16) -> Self {
+    /// There is at least one row. `labels` are those of all the arms, in order.
+    pub fn within(rows: &[Comparison], labels: &[ArmLabel], width: u16) -> Self {
+        let brevity = Brevity::within(labels.iter(), usize::from(width) / 4);
+        let names: Vec<&str> = rows.iter().map(|row| labels[row.arm_id.place()].at(brevity)).collect();
         let mut columns = PairedColumn::for_rows(rows);
-        let mut fitted = Self::new(rows, &columns);
+        let mut fitted = Self::new(rows, &columns, &names);
         if fitted.plot_width(width).is_none() {
             columns.retain(|&column| column != PairedColumn::Baseline);
-            fitted = Self::new(rows, &columns);
+            fitted = Self::new(rows, &columns, &names);
         }
         for (column, short) in SHORT_HEADERS {
             if let (None, Some(place)) = (fitted.plot_width(width), fitted.place_of(column)) {
                 fitted.table.columns[place].header = short.to_owned();
             }
         }
-        let longest = rows.iter().map(|row| width_of(&row.arm)).max().unwrap_or(0);
+        let longest = names.iter().map(|name| width_of(name)).max().unwrap_or(0);
         for column in DISPENSABLE {
-            if longest.saturating_add_signed(fitted.room(width)) < longest.min(NARROWEST_ARM) {
+            if fitted.plot_width(width).is_none() {
                 fitted.leave_out(column);
             }
         }
@@ -96,7 +105,7 @@ impl Fitted {
             }
         }
         if let (Some(plot_width), Some(place)) =
-            (fitted.plot_width(width), fitted.place_of(PairedColumn::TTest))
+            (fitted.plot_width(width), fitted.place_of(PairedColumn::Interval).map(|place| place + 1))
         {
             let values = rows.iter().flat_map(|row| [row.ci_low, row.ci_high, row.difference, Some(0.0)]);
             let bounds = range(values.flatten()).unwrap_or_default();
@@ -108,23 +117,26 @@ impl Fitted {
         }
         fitted
     }
-}
 
-/// There is at least one row.
-pub fn draw_paired_table(
-    frame: &mut Frame,
-    area: Rect,
-    rows: &[Comparison],
-    list: &mut ListView,
-    selected: usize,
-    theme: Theme,
-) {
-    let Fitted { table, shown } = Fitted::within(rows, area.width);
-    list.draw_table(frame, area, &table, Some(selected), theme, |row, column| match shown[column] {
-        Shown::Plot | Shown::Figure(PairedColumn::Verdict) => colour_of(rows[row].verdict, theme),
-        Shown::Figure(PairedColumn::Failed) => theme.bad,
-        Shown::Figure(_) => theme.text,
-    });
+    /// `rows` are those that it was made from.
+    pub fn draw(
+        &self,
+        frame: &mut Frame,
+        area: Rect,
+        rows: &[Comparison],
+        list: &mut ListView,
+        selected: usize,
+        theme: Theme,
+    ) {
+        list.draw_table(frame, area, &self.table, Some(selected), theme, |row, column| {
+            match self.shown[column] {
+                Shown::Figure(PairedColumn::Arm) => theme.series(rows[row].arm_id.place()),
+                Shown::Plot | Shown::Figure(PairedColumn::Verdict) => colour_of(rows[row].verdict, theme),
+                Shown::Figure(PairedColumn::Failed) => theme.bad,
+                Shown::Figure(_) => theme.text,
+            }
+        });
+    }
 }
 
 fn colour_of(verdict: Verdict, theme: Theme) -> Colour {

@@ -27,12 +27,16 @@ impl Scroll {
     }
 
     /// `area` is inside a panel, whose lower border says what is out of view.
-    pub fn draw(&mut self, frame: &mut Frame, area: Rect, mut lines: Vec<Line>, theme: Theme) {
+    pub fn draw(&mut self, frame: &mut Frame, area: Rect, lines: &[Line], theme: Theme) {
         let below = lines.len().saturating_sub(area.height.into());
         let wider = lines.iter().map(Line::width).max().unwrap_or(0).saturating_sub(area.width.into());
         self.top = self.top.min(below);
         self.left = self.left.min(wider.min(10_000) as u16);
-        frame.render_widget(Paragraph::new(lines.split_off(self.top)).scroll((0, self.left)), area);
+        frame.render_widget(
+            Paragraph::new(Vec::from_iter(lines[self.top..].iter().take(area.height.into()).cloned()))
+                .scroll((0, self.left)),
+            area,
+        );
         let more = [
             (self.top < below).then(|| format!(" ↓ {} more ", below - self.top)),
             (usize::from(self.left) < wider).then(|| " > more ".to_owned()),

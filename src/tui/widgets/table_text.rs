@@ -1,9 +1,11 @@
 //! Tables as lines of text, so that several can scroll as one with their notes.
 
+use std::collections::HashMap;
+
 use ratatui::text::Line;
 
 use super::text::width_of;
-use crate::core::present::DisplayTable;
+use crate::core::present::{ArmLabel, Brevity, DisplayTable};
 use crate::tui::theme::{Colour, Theme};
 
 pub(super) const SPACING: usize = 2;
@@ -30,6 +32,20 @@ fn aligned<'a>(
         line += &" ".repeat(SPACING);
     }
     Line::styled(line.trim_end().to_owned(), colour)
+}
+
+/// With each entry that is an arm's name as its label, within `width` if it can be.
+pub fn relabelled(table: &DisplayTable, labels: &HashMap<String, ArmLabel>, width: usize) -> DisplayTable {
+    let brevity = Brevity::within(labels.values(), width);
+    let mut table = table.clone().with_best_starred();
+    for column in (0..table.columns.len()).filter(|&column| table.columns[column].header == "arm") {
+        for row in &mut table.rows {
+            if let Some(label) = labels.get(&row[column]) {
+                row[column] = label.at(brevity).to_owned();
+            }
+        }
+    }
+    table
 }
 
 /// Each table's title, rows and wrapped notes, with an empty line between tables.

@@ -1,7 +1,7 @@
 //! Panels, notices and labelled lines.
 
 use ratatui::Frame;
-use ratatui::layout::{Constraint, Rect};
+use ratatui::layout::{Constraint, Layout, Rect, Size};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Padding, Paragraph};
 use unicode_truncate::UnicodeTruncateStr;
@@ -20,6 +20,28 @@ pub fn panel(frame: &mut Frame, area: Rect, title: &str, theme: Theme) -> Rect {
     let inner = block.inner(area);
     frame.render_widget(block.style(theme.text), area);
     inner
+}
+
+/// Writes on the lower border of the panel that fills `area`, if there is room.
+pub fn draw_footnote(frame: &mut Frame, area: Rect, text: &str, colour: Colour) {
+    if !text.is_empty() && area.height > 1 && width_of(text) + 4 <= area.width.into() {
+        let border = Rect { x: area.x + 1, y: area.bottom() - 1, width: area.width - 2, height: 1 };
+        frame.render_widget(Line::from(Span::styled(format!(" {text} "), colour)).right_aligned(), border);
+    }
+}
+
+/// As many panels of at least this size as fit, up to `most`, by rows. There is always one.
+pub fn grid(area: Rect, least: Size, most: usize) -> Vec<Rect> {
+    let fitting = |room: u16, each: u16| usize::from(room / each).max(1);
+    let columns = fitting(area.width, least.width).min(most).max(1);
+    let rows = fitting(area.height, least.height).min(most.div_ceil(columns)).max(1);
+    let count = (columns * rows).min(most).max(1);
+    let mut panels = Vec::new();
+    for (index, &row) in Layout::vertical(vec![Constraint::Fill(1); rows]).split(area).iter().enumerate() {
+        let across = (count - panels.len()).div_ceil(rows - index);
+        panels.extend(Layout::horizontal(vec![Constraint::Fill(1); across]).split(row).iter());
+    }
+    panels
 }
 
 /// What an empty panel says.

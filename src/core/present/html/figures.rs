@@ -3,10 +3,10 @@
 use std::fmt::Write;
 
 use geo::{BoundingRect, Coord, LineString, Rect};
-use maud::{Markup, html};
+use maud::{Markup, PreEscaped, html};
 
-use super::super::{Chart, Precision, RISK_BANDS, risk_bands, site_name};
-use crate::core::analysis::Comparison;
+use super::super::chart::svg;
+use super::super::{Chart, RISK_BANDS, risk_bands, site_name};
 use crate::core::dataset::{Cadence, Dataset};
 use crate::core::ranking::Ranking;
 use crate::core::stats::range;
@@ -15,9 +15,7 @@ const WIDTH: f64 = 1000.0;
 /// Colour and stroke width, in the order of [`RISK_BANDS`].
 const BAND_STYLES: [(&str, f64); 4] =
     [("#8c0d25", 3.4), ("#e4572e", 2.2), ("#f2b134", 1.4), ("#b9c0cc", 0.7)];
-/// Okabe and Ito's, which people with any colour vision can tell apart.
-const SERIES: [&str; 7] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
-const GRID: &str = "#e3e6ec";
+const BAR_COLOUR: &str = "#0072b2";
 
 /// Maps a range of values onto a range of pixels.
 fn scale((low, high): (f64, f64), (from, to): (f64, f64)) -> impl Fn(f64) -> f64 {
@@ -83,50 +81,15 @@ pub fn months(dataset: &Dataset) -> Markup {
         svg viewBox={ "0 0 " (WIDTH) " 165" } role="img" aria-label="Crashes by month" {
             @for level in [0.0, most] { text x="42" y=(y(level) + 4.0) text-anchor="end" { (level) } }
             @for (index, (month, count)) in (0u32..).map(f64::from).zip(&counts) {
-                rect x=(x(index)) y=(y(*count)) width=(0.8 * (x(1.0) - x(0.0))) height=(y(0.0) - y(*count)) fill=(SERIES[0]) { title { (month) ": " (count) } }
+                rect x=(x(index)) y=(y(*count)) width=(0.8 * (x(1.0) - x(0.0))) height=(y(0.0) - y(*count)) fill=(BAR_COLOUR) { title { (month) ": " (count) } }
                 @if Cadence::Monthly.season(*month) == 0 && (month.first.year() as usize).is_multiple_of(counts.len().div_ceil(180)) { text x=(x(index)) y="158" { (month.first.year()) } }
             }
         }
     }
 }
 
-pub fn intervals(rows: &[Comparison]) -> Markup {
-    let values = rows.iter().flat_map(|row| [row.ci_low, row.ci_high, row.difference, Some(0.0)]).flatten();
-    let x = scale(range(values).unwrap_or_default(), (380.0, WIDTH - 50.0));
-    let height = 28.0 * rows.len() as f64 + 30.0;
-    html! {
-        svg viewBox={ "0 0 " (WIDTH) " " (height) } role="img" aria-label="Each difference and its interval" {
-            path d={ "M" (x(0.0)) " 4V" (height - 22.0) } stroke="#5b6475" {}
-            text x=(x(0.0)) y=(height - 6.0) text-anchor="middle" { "no difference" }
-            @for (y, row) in (0u32..).map(|index| 20.0 + 28.0 * f64::from(index)).zip(rows) {
-                @let precision = Precision::new(&row.metric, row.step);
-                text x="320" y=(y + 4.0) text-anchor="end" { (row.arm) }
-                @if let (Some(low), Some(high)) = (row.ci_low, row.ci_high) {
-                    path d={ "M" (x(low)) " " (y) "H" (x(high)) } stroke=(SERIES[0]) stroke-width="2" {}
-                    text x=(x(low) - 8.0) y=(y + 4.0) text-anchor="end" { (precision.signed(Some(low))) }
-                    text x=(x(high) + 8.0) y=(y + 4.0) { (precision.signed(Some(high))) }
-                }
-                @if let Some(difference) = row.difference { circle cx=(x(difference)) cy=(y) r="5" fill=(SERIES[0]) {} }
-            }
-        }
-    }
-}
-
-pub fn lines(chart: &Chart) -> Markup {
-    let x = scale(range(chart.ticks.iter().map(|(at, _)| at.ln())).unwrap_or_default(), (50.0, WIDTH - 30.0));
-    let y = scale((0.0, 1.0), (290.0, 10.0));
-    let coloured = || chart.lines.iter().zip(SERIES.into_iter().cycle());
-    html! {
-        svg viewBox={ "0 0 " (WIDTH) " 315" } role="img" aria-label=(chart.title) {
-            @for level in [0.0, 0.25, 0.5, 0.75, 1.0] {
-                path d={ "M50 " (y(level)) "H" (WIDTH - 30.0) } stroke=(GRID) {}
-                text x="42" y=(y(level) + 4.0) text-anchor="end" { (100.0 * level) "%" }
-            }
-            @for (at, label) in &chart.ticks { text x=(x(at.ln())) y="310" text-anchor="middle" { (label) } }
-            @for ((_, points), colour) in coloured() {
-                polyline stroke=(colour) stroke-width="2" points={ @for (across, up) in points { (x(across.ln())) "," (y(*up)) " " } } {}
-            }
-        }
-        (legend(coloured().map(|((name, _), colour)| (name.as_str(), colour))))
-    }
+/// The figure for print, whose texts are escaped already.
+pub fn chart(chart: &Chart) -> Markup {
+    let drawing = svg(std::slice::from_ref(chart)).unwrap_or_default();
+    html! { div.chart role="img" aria-label=(chart.title) { (PreEscaped(drawing)) } }
 }

@@ -4,8 +4,8 @@ mod figures;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::{DisplayTable, View, comparison_table, headline, plan_lines, ranking_table};
-use crate::core::analysis::{Question, Scores, compare};
+use super::{DisplayTable, View, headline, plan_lines, ranking_table};
+use crate::core::analysis::{Question, Scores};
 use crate::core::ranking::Ranking;
 use crate::core::store::Run;
 
@@ -36,7 +36,7 @@ const LIMITS: [&str; 4] = [
 fn html_table(table: &DisplayTable) -> Markup {
     html! {
         @if !table.title.is_empty() { h3 { (table.title) } }
-        div.scroll { html_table {
+        div.scroll { table {
             @if table.has_header() { thead { tr { @for column in &table.columns { th.number[column.is_numeric] { (column.header) } } } } }
             tbody { @for row in &table.rows { tr { @for (cell, column) in row.iter().zip(&table.columns) { td.number[column.is_numeric] { (cell) } } } } }
         } }
@@ -61,13 +61,10 @@ fn ranking_section(name: &str, ranking: &Ranking) -> Markup {
 
 fn evidence(run: &Run, scores: &Scores) -> Markup {
     let status = run.status();
-    let mut rows = Vec::new();
-    let mut curves = Vec::new();
     // A run with one arm, or with no scores yet, has less to show.
-    if let Ok(question) = Question::usual(scores) {
-        rows = compare(scores, &question).unwrap_or_default();
-        curves = View::CURVE.output(scores, &question).unwrap_or_default().charts;
-    }
+    let [paired, curves] = [View::PAIRED, View::CURVE].map(|view| {
+        Question::usual(scores).and_then(|question| view.output(&[], scores, &question)).unwrap_or_default()
+    });
     html! {
         h2 { "How well each model predicted" }
         p {
@@ -77,8 +74,8 @@ fn evidence(run: &Run, scores: &Scores) -> Markup {
         }
         @if status.cells_done < status.cells { p { strong { "Provisional: " (status.cells_done) " of " (status.cells) " fits have finished." } } }
         (html_table(&DisplayTable::of_lines("", plan_lines(&run.spec))))
-        @for rows in rows.chunk_by(|a, b| a.scope == b.scope) { (html_table(&comparison_table(rows))) (figures::intervals(rows)) }
-        @for chart in &curves { h3 { (chart.title) } (figures::lines(chart)) }
+        @for (table, chart) in paired.tables.iter().zip(&paired.charts) { (html_table(table)) (figures::chart(chart)) }
+        @for chart in &curves.charts { (figures::chart(chart)) }
     }
 }
 

@@ -2,12 +2,16 @@
 
 use anyhow::Result;
 
-use super::View;
+use super::{Source, View};
 use crate::core::analysis::{Control, LeakCheck, Question, Scores, controls};
 use crate::core::present::figures::p_value;
 use crate::core::present::{Column, DisplayTable, Output, Precision};
 
-pub const VIEW: View = View { name: "controls", summary: "chance levels, crash counts and holidays", output };
+pub const VIEW: View = View {
+    name: "controls",
+    summary: "chance levels, crash counts and holidays",
+    source: Source::Scores(output),
+};
 
 fn output(scores: &Scores, question: &Question) -> Result<Output> {
     let rows = controls(scores, &question.metric);

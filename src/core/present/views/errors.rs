@@ -1,27 +1,40 @@
 //! Where each arm gains and loses against the baseline.
 
+use std::collections::HashMap;
+
 use anyhow::{Result, bail};
 
-use super::View;
-use crate::core::analysis::{Gain, Grouping, Question, Scores};
-use crate::core::present::{Column, DisplayTable, Output, Precision};
+use super::{Source, View};
+use crate::core::analysis::{ArmId, Gain, Grouping, Question, Scores};
+use crate::core::present::chart::{Axis, Chart, Mark, Point, Rule, Scale, Series};
+use crate::core::present::score_charts::metric_title;
+use crate::core::present::{ArmLabel, Brevity, Column, DisplayTable, Output, Precision, ScoreCharts};
 
 pub const VIEW: View = View {
     name: "errors",
     summary: "gains and losses by road class, length, past crashes and link",
-    output: |_, _| bail!("this view needs the fits that a run keeps, and a file of scores has none"),
+    source: Source::Scores(|_, _| {
+        bail!("this view needs the fits that a run keeps, and a file of scores has none")
+    }),
 };
 
 /// At each end of the list.
 const LINKS_SHOWN: usize = 5;
 
-pub fn gains_output(gains: &[Gain], scores: &Scores, question: &Question) -> Result<Output> {
+/// One arm on one dataset.
+pub struct GainTable {
+    pub table: DisplayTable,
+    /// One for each of the table's rows. There is at least one.
+    pub gains: Vec<Gain>,
+}
+
+pub fn gain_tables(gains: &[Gain], scores: &Scores, question: &Question) -> Vec<GainTable> {
+    let steps: HashMap<_, _> =
+        scores.datasets().map(|id| (scores.dataset_name(id), scores.whole_step(id))).collect();
     let mut tables = Vec::new();
     for rows in gains.chunk_by(|a, b| (&a.dataset, &a.arm) == (&b.dataset, &b.arm)) {
         let Gain { dataset, arm, against, .. } = &rows[0];
-        let id = scores.datasets().find(|&id| scores.dataset_name(id) == dataset);
-        let precision =
-            Precision::new(&question.metric, id.and_then(|id| scores.whole_step(id)).map(|step| step.min));
+        let precision = Precision::new(&question.metric, steps[dataset.as_str()].map(|step| step.min));
         let (groups, links) = rows.split_at(rows.partition_point(|row| row.by != Grouping::Link));
         let best = links.iter().take(LINKS_SHOWN).filter(|link| link.gain > 0.0);
         let worst = links.iter().rev().take(LINKS_SHOWN).rev().filter(|link| link.gain < 0.0);
@@ -48,18 +61,55 @@ pub fn gains_output(gains: &[Gain], scores: &Scores, question: &Question) -> Res
             Column::text("by"),
             Column::text("group"),
             Column::number("crashes"),
-            Column::number("baseline caught"),
-            Column::number("arm caught"),
+            Column::number("baseline"),
+            Column::number("caught"),
             Column::number("gain"),
         ];
         let whole = precision.signed(Some(links.iter().map(|link| link.gain).sum()));
         let title =
             format!("{arm} against {against} on {dataset}: {whole} in {}, on test windows", question.metric);
-        tables.push(DisplayTable::new(title, columns, groups.iter().chain(best).chain(worst).map(line)));
+        let gains: Vec<Gain> = groups.iter().chain(best).chain(worst).cloned().collect();
+        tables.push(GainTable { table: DisplayTable::new(title, columns, gains.iter().map(line)), gains });
     }
-    if let Some(last) = tables.last_mut() {
-        last.notes
-            .push("each grouping's gains add up to the whole; a small group's may be chance".to_owned());
+    tables
+}
+
+/// Of the groups, and not of single links.
+fn chart(gains: &[Gain], arm: ArmId, charts: &ScoreCharts, question: &Question) -> Chart {
+    let mut names = Vec::new();
+    let mut points = Vec::new();
+    for gain in gains {
+        let name = match gain.by {
+            Grouping::Class if gain.group.is_empty() => "no class".to_owned(),
+            Grouping::Class | Grouping::Length => gain.group.clone(),
+            Grouping::PastCrashes => format!("past crashes: {}", gain.group),
+            Grouping::Link => continue,
+        };
+        points.push(Point::at(100.0 * gain.gain, names.len() as f64));
+        names.push(ArmLabel::plain(name));
     }
-    Output::new(gains, tables)
+    let [own, baseline] = [arm, question.against].map(|arm| charts.label(arm).at(Brevity::Differences));
+    Chart {
+        title: format!("{own} against {baseline} · {}", gains[0].dataset),
+        x: Axis::new(format!("gain in test {}, points", metric_title(&question.metric)), Scale::Linear),
+        y: Axis::new("", Scale::Names(names)),
+        series: vec![Series { place: arm.place(), mark: Mark::Bars, points, ..Series::default() }],
+        rule: Some(Rule { label: baseline.to_owned(), value: 0.0 }),
+        table: 0,
+    }
+}
+
+pub fn gains_output(gains: &[Gain], scores: &Scores, question: &Question) -> Result<Output> {
+    let charts = ScoreCharts::new(scores, question);
+    let mut output = Output::new(gains, Vec::new())?;
+    for GainTable { table, gains } in gain_tables(gains, scores, question) {
+        output
+            .charts
+            .push(Chart { table: output.tables.len(), ..chart(&gains, gains[0].arm_id, &charts, question) });
+        output.tables.push(table);
+    }
+    if let Some(last) = output.tables.last_mut() {
+        last.notes.push("the share that each caught; each grouping's gains add up to the whole; a small group's may be chance".to_owned());
+    }
+    Ok(output)
 }

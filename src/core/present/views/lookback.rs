@@ -4,12 +4,17 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::View;
+use super::{Source, View};
 use crate::core::analysis::{ArmId, LookbackPoint, Question, Scores, lookback_sweep};
-use crate::core::present::{Chart, Column, DisplayTable, Output, Precision};
+use crate::core::present::chart::{Axis, Chart, Point, Scale, Series};
+use crate::core::present::score_charts::metric_title;
+use crate::core::present::{ArmLabel, Column, DisplayTable, Output, Precision};
 
-pub const VIEW: View =
-    View { name: "lookback", summary: "the count by lookback, and which each arm is worth", output };
+pub const VIEW: View = View {
+    name: "lookback",
+    summary: "the count by lookback, and which each arm is worth",
+    source: Source::Scores(output),
+};
 
 fn span(days: f64) -> String {
     match days {
@@ -31,7 +36,7 @@ fn output(scores: &Scores, _: &Question) -> Result<Output> {
         };
         let ends = curve(cutoffs[0]);
         let title = format!("The count by lookback · {}", on_dataset[0].dataset);
-        let Some((&(shortest, _), &(longest, _))) = ends.first().zip(ends.last()) else { continue };
+        let Some(&(shortest, _)) = ends.first() else { continue };
         let cell = |point: &LookbackPoint| {
             let worth = match point.worth_days {
                 Some(days) if days <= shortest => format!(" (up to {})", span(days)),
@@ -57,12 +62,21 @@ fn output(scores: &Scores, _: &Question) -> Result<Output> {
                 .notes
                 .push(format!("the records are shorter than {days}, so the curve cannot rise from there on"));
         }
+        let line = |(place, points): (usize, &&[LookbackPoint])| Series {
+            label: Some(ArmLabel::plain(metric_title(&points[0].metric))),
+            place,
+            points: curve(points).into_iter().map(|(days, rate)| Point::at(days, 100.0 * rate)).collect(),
+            ..Series::default()
+        };
+        output.charts.push(Chart {
+            title,
+            x: Axis::new("days counted", Scale::Log),
+            y: Axis::new("test hit rate, %", Scale::Linear),
+            series: cutoffs.iter().enumerate().map(line).collect(),
+            rule: None,
+            table: output.tables.len(),
+        });
         output.tables.push(table);
-        let ticks = [0.0, 0.25, 0.5, 0.75, 1.0]
-            .map(|along| shortest * (longest / shortest).powf(along))
-            .map(|days| (days, span(days)));
-        let lines = cutoffs.iter().map(|points| (points[0].metric.to_string(), curve(points))).collect();
-        output.charts.push(Chart { title, ticks: ticks.to_vec(), lines });
     }
     Ok(output)
 }

@@ -3,13 +3,16 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::View;
+use super::{Source, View};
 use crate::core::analysis::{DatasetId, Question, Scores};
 use crate::core::metrics::{CONFORMAL_LEVEL, Metric, Section};
 use crate::core::present::{Column, DisplayTable, Output, Precision, shown_if};
 
-pub const VIEW: View =
-    View { name: "metrics", summary: "errors, classification and conformal intervals", output };
+pub const VIEW: View = View {
+    name: "metrics",
+    summary: "errors, classification and conformal intervals",
+    source: Source::Scores(output),
+};
 
 #[derive(Serialize)]
 struct Record<'a> {

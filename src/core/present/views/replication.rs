@@ -2,12 +2,15 @@
 
 use anyhow::Result;
 
-use super::View;
-use crate::core::analysis::{Effect, Question, Scores, replication};
-use crate::core::present::{Column, DisplayTable, Output, Precision};
+use super::{Source, View};
+use crate::core::analysis::{Effect, Question, Scope, Scores, compare, replication};
+use crate::core::present::{Column, DisplayTable, Output, Precision, ScoreCharts};
 
-pub const VIEW: View =
-    View { name: "replication", summary: "each effect by area, against the seed-noise band", output };
+pub const VIEW: View = View {
+    name: "replication",
+    summary: "each effect by area, against the seed-noise band",
+    source: Source::Scores(output),
+};
 
 fn output(scores: &Scores, question: &Question) -> Result<Output> {
     let effects = replication(scores, question)?;
@@ -30,5 +33,9 @@ fn output(scores: &Scores, question: &Question) -> Result<Output> {
     let title = format!("Effects on {} against {}", question.metric, scores.label(question.against));
     let mut table = DisplayTable::new(title, columns, effects.chunk_by(|a, b| a.arm_id == b.arm_id).map(row));
     table.notes.push("in brackets, how far the seed alone moves a single-seed difference".to_owned());
-    Output::new(&effects, vec![table])
+    let charts = ScoreCharts::new(scores, question);
+    let rows = compare(scores, question)?;
+    let by_dataset = rows.chunk_by(|a, b| a.scope == b.scope).filter(|rows| rows[0].scope != Scope::Pooled);
+    let charts = by_dataset.map(|rows| charts.intervals(rows)).collect();
+    Ok(Output { charts, ..Output::new(&effects, vec![table])? })
 }

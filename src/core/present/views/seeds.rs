@@ -2,12 +2,15 @@
 
 use anyhow::Result;
 
-use super::View;
-use crate::core::analysis::{Question, Scope, Scores, Stability, stability};
-use crate::core::present::{Column, DisplayTable, Output, Precision, shown_if};
+use super::{Source, View};
+use crate::core::analysis::{Question, Scope, Scores, Stability, seed_spreads, stability};
+use crate::core::present::{Column, DisplayTable, Output, Precision, ScoreCharts, shown_if};
 
-pub const VIEW: View =
-    View { name: "seeds", summary: "spread, failure rate and sign changes between seeds", output };
+pub const VIEW: View = View {
+    name: "seeds",
+    summary: "spread, failure rate and sign changes between seeds",
+    source: Source::Scores(output),
+};
 
 fn output(scores: &Scores, question: &Question) -> Result<Output> {
     let rows = stability(scores, question);
@@ -46,5 +49,9 @@ fn output(scores: &Scores, question: &Question) -> Result<Output> {
             scores.label(arm)
         ));
     }
-    Output::new(&rows, vec![table])
+    let charts = ScoreCharts::new(scores, question);
+    let spreads = seed_spreads(scores, &question.metric);
+    let charts =
+        spreads.chunk_by(|a, b| a.dataset == b.dataset).map(|spreads| charts.seeds(spreads)).collect();
+    Ok(Output { charts, ..Output::new(&rows, vec![table])? })
 }

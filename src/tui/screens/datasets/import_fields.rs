@@ -95,7 +95,10 @@ impl ImportField {
 }
 
 pub fn new_form() -> Form<ImportField> {
-    Form::new(FIELDS.map(|(id, label, placeholder)| FormField::text(id, label, placeholder)).into(), "Import")
+    let field = |(id, label, placeholder): (ImportField, &str, &str)| {
+        FormField::text(id, label, placeholder).with_paths(id.takes_files())
+    };
+    Form::new(FIELDS.map(field).into(), "Import")
 }
 
 /// The dataset's name, and what to import.

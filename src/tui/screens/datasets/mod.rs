@@ -48,12 +48,12 @@ impl Datasets {
         let mut lines = wrapped_lines(&report_lines(&entry.report), inner.width, theme.text, theme);
         if is_wide {
             let inner = panel(frame, side, "Used and rejected", theme);
-            self.scroll.clone().draw(frame, inner, table_lines(&tallies, inner.width, theme), theme);
+            self.scroll.clone().draw(frame, inner, &table_lines(&tallies, inner.width, theme), theme);
         } else {
             lines.push(Line::default());
             lines.extend(table_lines(&tallies, inner.width, theme));
         }
-        self.scroll.draw(frame, inner, lines, theme);
+        self.scroll.draw(frame, inner, &lines, theme);
     }
 }
 

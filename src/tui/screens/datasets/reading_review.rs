@@ -187,7 +187,7 @@ impl ReadingReview {
             Err(problem) => ("It would stop", vec![("error".to_owned(), problem.clone())], theme.bad),
         };
         let inner = panel(frame, bottom, title, theme);
-        self.scroll.draw(frame, inner, wrapped_lines(&lines, inner.width, style, theme), theme);
+        self.scroll.draw(frame, inner, &wrapped_lines(&lines, inner.width, style, theme), theme);
     }
 
     /// The selected setting's columns come first, and then the others that are used.

@@ -1,6 +1,6 @@
 //! The fields of the launch form, and the request that they stand for.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use crate::core::experiment::{DeviceChoice, PRESETS, Preset, Request};
 use crate::tui::widgets::{Form, FormField};
@@ -16,10 +16,16 @@ pub enum LaunchField {
     Predict,
     Rank,
     Device,
+    Cards,
+    Workers,
     Slurm,
     Name,
+    Tags,
+    Note,
+    OnEnd,
 }
 
+const BASELINE: &str = "count";
 const ALL_DATASETS: &str = "all of them";
 const AS_PRESET: &str = "as the preset does";
 const BY_MONTH: &str = "by month";
@@ -40,15 +46,20 @@ impl Default for LaunchForm {
         let fields = vec![
             FormField::choice(LaunchField::Dataset, "dataset", &[]),
             FormField::choice(LaunchField::Preset, "preset", &presets),
-            FormField::text(LaunchField::Arms, "arms", ""),
+            FormField::text(LaunchField::Arms, "arms", "").with_paths(true),
             FormField::text(LaunchField::Seeds, "seeds", "5"),
             FormField::text(LaunchField::Windows, "windows", ""),
             FormField::text(LaunchField::Tune, "tune", "no; or yes, or a number of trials"),
             FormField::choice(LaunchField::Predict, "predict", &[AS_PRESET, BY_MONTH]),
             FormField::choice(LaunchField::Rank, "rank", &[LINKS, TWINS]),
             FormField::choice(LaunchField::Device, "device", &["auto", "cpu", "cuda"]),
+            FormField::text(LaunchField::Cards, "cards", "every GPU; or some, as 0,2"),
+            FormField::text(LaunchField::Workers, "workers", "cells at once: one a core, four a GPU"),
             FormField::text(LaunchField::Slurm, "slurm", "no; or yes, or sbatch's options"),
             FormField::text(LaunchField::Name, "name", "the dataset's, and a number"),
+            FormField::text(LaunchField::Tags, "tags", "optional: words to find it by"),
+            FormField::text(LaunchField::Note, "note", "optional"),
+            FormField::text(LaunchField::OnEnd, "on end", "optional: a shell command"),
         ];
         Self { form: Form::new(fields, "Start"), dataset_choices: Vec::new(), copied: Vec::new() }
     }
@@ -93,6 +104,11 @@ impl LaunchForm {
             "yes" => (true, None),
             _ => (true, form.parsed(LaunchField::Tune)?),
         };
+        let device = match (form.parsed(LaunchField::Device)?, form.text(LaunchField::Cards)) {
+            (device, "") => device.filter(|device| *device != DeviceChoice::Auto),
+            (Some(DeviceChoice::Cpu), _) => bail!("cards: the device is the CPU"),
+            (_, cards) => Some(format!("cuda:{cards}").parse()?),
+        };
         Ok(Request {
             tune,
             trials,
@@ -104,9 +120,17 @@ impl LaunchForm {
             windows: form.parsed(LaunchField::Windows)?,
             twins: form.text(LaunchField::Rank) == TWINS,
             monthly: self.is_monthly(),
-            device: form.parsed(LaunchField::Device)?.filter(|device| *device != DeviceChoice::Auto),
-            workers: None,
+            device,
+            workers: form.parsed(LaunchField::Workers)?,
             slurm,
+            tags: form
+                .text(LaunchField::Tags)
+                .replace(',', " ")
+                .split_whitespace()
+                .map(str::to_owned)
+                .collect(),
+            note: form.parsed(LaunchField::Note)?,
+            on_end: form.parsed(LaunchField::OnEnd)?,
         })
     }
 
@@ -125,7 +149,20 @@ impl LaunchForm {
         form.set(LaunchField::Windows, &number(request.windows));
         form.set(LaunchField::Predict, if request.monthly { BY_MONTH } else { AS_PRESET });
         form.set(LaunchField::Rank, if request.twins { TWINS } else { LINKS });
+        form.set(LaunchField::Workers, &number(request.workers));
         form.set(LaunchField::Name, "");
+    }
+
+    /// The first that is added takes the place of the preset's arms, so a baseline comes with it.
+    pub fn add_arm(&mut self, arm: &str) {
+        let earlier = match self.form.text(LaunchField::Arms) {
+            "" if !arm.starts_with(BASELINE) => BASELINE,
+            earlier => earlier,
+        };
+        self.form.set(LaunchField::Arms, format!("{earlier} {}", quoted_if_needed(arm)).trim());
+        if arm.contains("..") && !arm.contains("../") && self.form.text(LaunchField::Tune).is_empty() {
+            self.form.set(LaunchField::Tune, "yes");
+        }
     }
 }
 

@@ -1,18 +1,18 @@
-//! The launch form, with what it would run and the options of each model.
+//! The launch form, with what it would run and a form for one arm.
 
+mod arm_form;
 mod fields;
 mod preview;
 
-use crossterm::event::KeyCode;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Position, Rect};
 use ratatui::widgets::Paragraph;
 
+use self::arm_form::ArmForm;
 use self::fields::{LaunchField, LaunchForm};
 use self::preview::{Lines, preview};
 use super::Screen;
 use crate::core::experiment::Request;
-use crate::core::models::MODELS;
 use crate::tui::Theme;
 use crate::tui::action::Action;
 use crate::tui::job::Job;
@@ -28,9 +28,15 @@ pub struct LaunchScreen {
     job: Job<Request, Lines>,
     /// What the form would run, or what is wrong with it.
     preview: Option<Result<Lines, String>>,
-    /// The place in [`MODELS`] of the one whose options are shown.
-    model: usize,
+    arm: ArmForm,
+    is_making_arm: bool,
+    /// Whether the form of an arm was in view, as last drawn.
+    shows_arm: bool,
 }
+
+/// With this many columns, the form of an arm is always in view.
+const WIDE: u16 = 120;
+const LEAST_PLAN_HEIGHT: u16 = 9;
 
 fn dataset_names(state: &State) -> Vec<String> {
     state.catalogue.datasets.iter().map(|entry| entry.name.clone()).collect()
@@ -41,8 +47,14 @@ impl LaunchScreen {
         self.fields.request().map(|request| Action::Do(Operation::Start(Box::new(request)))).into()
     }
 
-    fn is_on_arms(&self) -> bool {
-        self.fields.form.selected() == Some(LaunchField::Arms) && !self.fields.form.is_typing()
+    fn add_arm(&mut self) -> Action {
+        let arm = match self.arm.arm() {
+            Ok(arm) => arm,
+            Err(error) => return Action::Fail(error),
+        };
+        self.fields.add_arm(&arm);
+        self.is_making_arm = false;
+        Action::Tell(format!("added {arm}; a makes another, and s starts the run"))
     }
 
     fn draw_plan(&self, frame: &mut Frame, area: Rect, theme: Theme) {
@@ -57,16 +69,6 @@ impl LaunchScreen {
             None => {}
         }
     }
-
-    fn draw_model(&self, frame: &mut Frame, area: Rect, theme: Theme) {
-        let model = &MODELS[self.model];
-        let inner = panel(frame, area, &format!("Model {} of {}", self.model + 1, MODELS.len()), theme);
-        let mut lines = vec![(model.name.to_owned(), model.summary.to_owned())];
-        for option in model.all_options() {
-            lines.push((format!("{}={}", option.name, option.default), option.help.to_owned()));
-        }
-        draw_lines(frame, inner, &lines, theme);
-    }
 }
 
 impl Screen for LaunchScreen {
@@ -76,26 +78,22 @@ impl Screen for LaunchScreen {
             let text = "There is nothing to run on yet.\nPress 1, then i to import a dataset.";
             return draw_empty(frame, area, "Launch", text, theme);
         }
-        let is_wide = area.width >= 140;
+        let is_wide = area.width >= WIDE;
+        self.shows_arm = is_wide || self.is_making_arm;
+        if self.is_making_arm && !is_wide {
+            return self.arm.draw(frame, area, true, theme);
+        }
         let [left, right] =
-            Layout::horizontal([Constraint::Fill(1), Constraint::Percentage(if is_wide { 50 } else { 0 })])
+            Layout::horizontal([Constraint::Fill(1), Constraint::Percentage(if is_wide { 55 } else { 0 })])
                 .areas(area);
-        let [form, below] =
-            Layout::vertical([Constraint::Length(self.fields.form.height() + 2), Constraint::Fill(1)])
-                .areas(left);
+        let height =
+            (self.fields.form.height() + 2).min(left.height.saturating_sub(LEAST_PLAN_HEIGHT).max(6));
+        let [form, below] = Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(left);
         let inner = panel(frame, form, "Launch", theme);
         self.fields.form.draw(frame, inner, theme);
+        self.draw_plan(frame, below, theme);
         if is_wide {
-            self.draw_plan(frame, below, theme);
-            self.draw_model(frame, right, theme);
-        } else if area.height >= 34 {
-            let [plan, model] = Layout::vertical([Constraint::Length(10), Constraint::Fill(1)]).areas(below);
-            self.draw_plan(frame, plan, theme);
-            self.draw_model(frame, model, theme);
-        } else if self.is_on_arms() {
-            self.draw_model(frame, below, theme);
-        } else {
-            self.draw_plan(frame, below, theme);
+            self.arm.draw(frame, right, self.is_making_arm, theme);
         }
     }
 
@@ -104,25 +102,29 @@ impl Screen for LaunchScreen {
         if state.dataset().is_none() && !self.is_typing() {
             return keys;
         }
-        self.fields.form.add_keys(&mut keys, |screen| &mut screen.fields.form, Self::start);
-        if self.is_on_arms() {
-            keys.change(Keys::sideways(), "model", |screen, key| {
-                let step = if key == KeyCode::Left { MODELS.len() - 1 } else { 1 };
-                screen.model = (screen.model + step) % MODELS.len();
-            });
-            keys.change('a', "add it", |screen, _| {
-                let form = &mut screen.fields.form;
-                form.set(
-                    LaunchField::Arms,
-                    format!("{} {}", form.text(LaunchField::Arms), MODELS[screen.model].name).trim(),
-                );
-            });
+        if self.is_making_arm {
+            self.arm.form.add_keys(&mut keys, |screen| &mut screen.arm.form, Self::add_arm);
+        } else {
+            self.fields.form.add_keys(&mut keys, |screen| &mut screen.fields.form, Self::start);
+        }
+        match (self.is_typing(), self.is_making_arm) {
+            (true, _) => {}
+            (false, true) => keys.change(Keys::escape(), "back", |screen, _| screen.is_making_arm = false),
+            (false, false) => keys.change('a', "make an arm", |screen, _| screen.is_making_arm = true),
         }
         keys
     }
 
     fn click(&mut self, at: Position, state: &State) -> Action {
-        if state.dataset().is_some() && self.fields.form.click(at) { self.start() } else { Action::Nothing }
+        if state.dataset().is_none() {
+            return Action::Nothing;
+        }
+        self.is_making_arm = self.shows_arm && self.arm.area.contains(at);
+        match self.is_making_arm {
+            true if self.arm.form.click(at) => self.add_arm(),
+            false if self.fields.form.click(at) => self.start(),
+            _ => Action::Nothing,
+        }
     }
 
     fn explanation(&self) -> &'static [(&'static str, &'static str)] {
@@ -136,11 +138,13 @@ impl Screen for LaunchScreen {
     }
 
     fn is_typing(&self) -> bool {
-        self.fields.form.is_typing()
+        if self.is_making_arm { self.arm.form.is_typing() } else { self.fields.form.is_typing() }
     }
 
     fn take_text(&mut self, text: Typed, state: &State) {
-        if state.dataset().is_some() {
+        if self.is_making_arm {
+            self.arm.form.take_text(text);
+        } else if state.dataset().is_some() {
             self.fields.form.take_text(text);
         }
     }
@@ -167,6 +171,7 @@ impl Screen for LaunchScreen {
             self.job.forget();
             return false;
         }
+        self.arm.refresh();
         self.fields.refresh(dataset_names(state));
         match self.fields.request() {
             Ok(request) => self.job.want(request.clone(), || {

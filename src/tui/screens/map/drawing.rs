@@ -6,7 +6,8 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::Paragraph;
 
 use super::Map;
-use super::risk_map::{MapLayers, RiskMap, band_styles};
+use super::risk_map::{MapLayers, RiskMap};
+use super::streets::band_styles;
 use crate::core::present::{RISK_BANDS, cross_streets, duration, headline, interval, rate, site_name};
 use crate::core::ranking::Row;
 use crate::tui::Theme;
@@ -71,14 +72,13 @@ impl Map {
         let heights =
             [Constraint::Fill(1), Constraint::Length(1), Constraint::Length(sentences.len().min(4) as u16)];
         let [network, legend, below] = Layout::vertical(heights).areas(inner);
-        self.area = network;
-        let viewport = self.viewport(map);
+        self.camera.area = network;
         let layers = MapLayers {
             bands: RISK_BANDS.len() - self.hidden_bands,
             has_crashes: self.has_crashes,
             selected: map.row(self.selected),
         };
-        map.draw(frame.buffer_mut(), network, viewport, &layers, theme);
+        map.draw(frame.buffer_mut(), &self.camera, &layers, theme);
 
         let mut key = Line::default();
         for ((_, name), style) in RISK_BANDS.iter().zip(band_styles(theme)).take(layers.bands.min(3)) {
@@ -89,7 +89,7 @@ impl Map {
         }
         frame.render_widget(key, legend);
         if legend.width > 44 {
-            let width = format!("{:.1} km wide", 2.0 * f64::from(network.width) * viewport.scale / 1000.0);
+            let width = self.camera.width_text(map.streets.bounds);
             frame.render_widget(Line::from(Span::styled(width, theme.dim)).right_aligned(), legend);
         }
         frame.render_widget(Paragraph::new(sentences.join("\n")).style(theme.dim), below);

@@ -1,16 +1,20 @@
 //! The network coloured by risk, beside the ranking and the reasons for one site's place in it.
 
 mod drawing;
+mod forecast;
 mod risk_map;
+mod streets;
 
 use std::sync::Arc;
 
 use crossterm::event::KeyCode;
-use geo::{Coord, Distance, Euclidean};
+use geo::{Distance, Euclidean};
 use ratatui::Frame;
 use ratatui::layout::{Position, Rect};
 
-use self::risk_map::{RiskMap, Viewport};
+use self::forecast::ForecastView;
+use self::risk_map::RiskMap;
+use self::streets::{Camera, as_list_key, list_keys};
 use super::{Screen, WheelKeys, next_match};
 use crate::core::api;
 use crate::core::dataset::RoadUser;
@@ -22,13 +26,8 @@ use crate::tui::job::Job;
 use crate::tui::keymap::{Keymap, Keys};
 use crate::tui::operation::Operation;
 use crate::tui::state::State;
-use crate::tui::typed::new_file;
 use crate::tui::widgets::{ListView, moved};
 
-/// Metres for each dot when a site is shown close up.
-const STREET_SCALE: f64 = 8.0;
-const CLOSEST_SCALE: f64 = 0.5;
-const ZOOM_STEP: f64 = 1.5;
 const KILLED_OR_SERIOUS: [f64; 3] = [1.0, 1.0, 0.0];
 
 #[derive(Default)]
@@ -38,10 +37,9 @@ pub struct Map {
     job: Job<(String, RankOptions), RiskMap>,
     /// With the dataset's hash.
     shown: Option<(String, Result<Arc<RiskMap>, String>)>,
-    /// Unset, the whole network.
-    viewport: Option<Viewport>,
-    /// Where the network was last drawn.
-    area: Rect,
+    camera: Camera,
+    /// While it has a query, it is shown in place of the ranking.
+    forecast: ForecastView,
     /// A place in the ranking. Read it through [`RiskMap::row`].
     selected: usize,
     list: ListView,
@@ -52,9 +50,11 @@ pub struct Map {
 
 fn ask_where_to_save(dataset: String, map: &RiskMap) -> Action {
     let ranking = map.ranking.clone();
-    Action::ask("save as .csv, .gpkg, .geojson, .parquet or .html", format!("{dataset}.gpkg"), |text| {
-        Ok(Action::Do(Operation::SaveRanking { dataset, ranking, path: new_file(text)? }))
-    })
+    Action::ask_for_file(
+        "save as .csv, .gpkg, .geojson, .parquet or .html",
+        format!("{dataset}.gpkg"),
+        |path| Operation::SaveRanking { dataset, ranking, path },
+    )
 }
 
 impl Map {
@@ -62,57 +62,20 @@ impl Map {
         self.shown.as_ref()?.1.clone().ok()
     }
 
-    fn viewport(&self, map: &RiskMap) -> Viewport {
-        self.viewport.unwrap_or(map.whole(self.area))
-    }
-
     fn go_to(&mut self, index: usize, map: &RiskMap) {
         self.selected = index;
-        if let Some(viewport) = &mut self.viewport {
-            viewport.centre = map.row(index).site.centre;
-        }
+        self.camera.follow(map.row(index).site.centre);
     }
 
     fn step_through_sites(&mut self, key: KeyCode, map: &RiskMap) {
-        let key = match key {
-            KeyCode::Char('[') => KeyCode::Up,
-            KeyCode::Char(']') => KeyCode::Down,
-            other => other,
-        };
-        if let Some(index) = moved(self.selected, key, map.ranking.rows.len()) {
+        if let Some(index) = moved(self.selected, as_list_key(key), map.ranking.rows.len()) {
             self.go_to(index, map);
         }
     }
 
     fn close_up(&mut self, map: &RiskMap) {
         let site = &map.row(self.selected).site;
-        let scale = STREET_SCALE.max(site.length / (2.0 * f64::from(self.area.height.max(1))));
-        self.viewport = Some(Viewport { centre: site.centre, scale });
-    }
-
-    fn pan(&mut self, key: KeyCode, map: &RiskMap) {
-        let direction = match key {
-            KeyCode::Left => Coord { x: -1.0, y: 0.0 },
-            KeyCode::Right => Coord { x: 1.0, y: 0.0 },
-            KeyCode::Up => Coord { x: 0.0, y: 1.0 },
-            _ => Coord { x: 0.0, y: -1.0 },
-        };
-        let Viewport { centre, scale } = self.viewport(map);
-        self.viewport = Some(Viewport {
-            centre: centre + direction * (f64::from(self.area.height) * scale / 2.0),
-            scale,
-        });
-    }
-
-    fn zoom(&mut self, key: KeyCode, map: &RiskMap) {
-        let Viewport { centre, scale } = self.viewport(map);
-        self.viewport = if key != KeyCode::Char('-') {
-            Some(Viewport { centre, scale: (scale / ZOOM_STEP).max(CLOSEST_SCALE) })
-        } else if scale * ZOOM_STEP < map.whole(self.area).scale {
-            Some(Viewport { centre, scale: scale * ZOOM_STEP })
-        } else {
-            None
-        };
+        self.camera.close_up(site.centre, site.length);
     }
 
     fn add_map_keys<'a>(keys: &mut Keymap<'a, Self>, dataset: &'a str, map: &Arc<RiskMap>) {
@@ -120,12 +83,9 @@ impl Map {
             let map = map.clone();
             move |screen: &mut Self, key| change(screen, key, &map)
         };
-        let through_list = Keys::new("", [KeyCode::PageUp, KeyCode::PageDown, KeyCode::Home, KeyCode::End]);
-        let arrows = Keys::new("←↑↓→", [KeyCode::Left, KeyCode::Up, KeyCode::Down, KeyCode::Right]);
-        keys.change(Keys::chars("[ ]", "[]").and(through_list), "site", with_map(Self::step_through_sites));
+        keys.change(list_keys(), "site", with_map(Self::step_through_sites));
         keys.change(Keys::enter(), "close up", with_map(|screen, _, map| screen.close_up(map)));
-        keys.change(arrows, "pan", with_map(Self::pan));
-        keys.change(Keys::chars("+ -", "+=-"), "zoom", with_map(Self::zoom));
+        Camera::add_keys(keys, map.streets.bounds, |screen| &mut screen.camera);
         keys.act('/', "search", || Action::Search);
         keys.change('c', "crashes", |screen, _| screen.has_crashes = !screen.has_crashes);
         let saved = map.clone();
@@ -133,11 +93,10 @@ impl Map {
         keys.change('b', "fewer bands", |screen, _| {
             screen.hidden_bands = (screen.hidden_bands + 1) % RISK_BANDS.len();
         });
-        keys.change(Keys::escape(), "whole map", |screen, _| screen.viewport = None);
     }
 
     fn add_ranking_keys<'a>(keys: &mut Keymap<'a, Self>, dataset: &'a str, state: &'a State) {
-        keys.change('u', "links, junctions, corridors", |screen, _| {
+        keys.change('u', "kind of site", |screen, _| {
             screen.options.unit = match screen.options.unit {
                 Unit::Links => Unit::Junctions,
                 Unit::Junctions => Unit::Corridors,
@@ -164,7 +123,7 @@ impl Map {
         });
         keys.change('0', "defaults", |screen, _| {
             screen.options = RankOptions::default();
-            screen.viewport = None;
+            screen.camera.viewport = None;
             screen.hidden_bands = 0;
         });
     }
@@ -172,11 +131,18 @@ impl Map {
 
 impl Screen for Map {
     fn draw(&mut self, frame: &mut Frame, area: Rect, state: &State) {
+        if self.forecast.query.is_some() {
+            return self.forecast.draw(frame, area, state.theme);
+        }
         self.draw_all(frame, area, state);
     }
 
     fn keys<'a>(&self, state: &'a State) -> Keymap<'a, Self> {
         let mut keys = Keymap::new();
+        if self.forecast.query.is_some() {
+            self.forecast.add_keys(&mut keys);
+            return keys;
+        }
         let Some(dataset) = state.dataset() else { return keys };
         if let Some(map) = self.risk_map() {
             Self::add_map_keys(&mut keys, &dataset.name, &map);
@@ -190,11 +156,15 @@ impl Screen for Map {
     }
 
     fn click(&mut self, at: Position, _state: &State) -> Action {
+        if self.forecast.query.is_some() {
+            self.forecast.click(at);
+            return Action::Nothing;
+        }
         let Some(map) = self.risk_map() else { return Action::Nothing };
         if let Some(index) = self.list.hit(at, map.ranking.rows.len()) {
             self.go_to(index, &map);
-        } else if self.area.contains(at) {
-            let place = self.viewport(&map).place_at(self.area, at);
+        } else if self.camera.area.contains(at) {
+            let place = self.camera.place_at(map.streets.bounds, at);
             let distances = map.ranking.rows.iter().map(|row| Euclidean.distance(row.site.centre, place));
             self.selected =
                 distances.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(index, _)| index);
@@ -213,8 +183,10 @@ impl Screen for Map {
     }
 
     fn observe(&mut self, action: &Action, _state: &State) {
-        if let Action::SetRankingArm(arm) = action {
-            self.options.arm = arm.clone();
+        match action {
+            Action::SetRankingArm(arm) => self.options.arm = arm.clone(),
+            Action::ShowForecast(query) => self.forecast.open(*query.clone()),
+            _ => {}
         }
     }
 
@@ -229,7 +201,7 @@ impl Screen for Map {
 
     fn tick(&mut self, state: &State, is_shown: bool) -> bool {
         let hash = state.dataset().map(|entry| &entry.hash);
-        let mut has_changed = false;
+        let mut has_changed = self.forecast.tick(&state.workspace);
         if let Some(((hash, _), outcome)) = self.job.finished() {
             self.shown = Some((hash, outcome.map(Arc::new).map_err(|error| format!("{error:#}"))));
             self.selected = 0;
@@ -237,10 +209,13 @@ impl Screen for Map {
         }
         self.shown.take_if(|(shown, _)| Some(&*shown) != hash);
         if self.shown.is_none() && !self.job.is_busy() {
-            self.viewport = None;
+            self.camera.viewport = None;
             self.job.forget();
         }
-        if is_shown && let Some(hash) = hash {
+        if is_shown
+            && self.forecast.query.is_none()
+            && let Some(hash) = hash
+        {
             self.job.want((hash.clone(), self.options.clone()), || {
                 let workspace = state.workspace.clone();
                 let hash = hash.clone();
@@ -254,6 +229,6 @@ impl Screen for Map {
     }
 
     fn is_busy(&self) -> bool {
-        self.job.is_busy()
+        self.job.is_busy() || self.forecast.is_busy()
     }
 }

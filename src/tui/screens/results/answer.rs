@@ -1,13 +1,18 @@
 //! Working out what the results screen shows.
 
+use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
-use crate::core::analysis::{Comparison, compare};
-use crate::core::api::{AnalysisOptions, Evidence};
-use crate::core::present::{DisplayTable, Output, View, settings_table, window_table};
-use crate::core::store::{RunIdentity, Workspace};
+use crate::core::analysis::{Comparison, Gain, Question, compare};
+use crate::core::api::{AnalysisOptions, Evidence, MapQuery};
+use crate::core::present::{
+    ArmLabel, Chart, DisplayTable, GainTable, Output, ScoreCharts, View, gain_tables, gains_output,
+    settings_table, window_table,
+};
+use crate::core::store::{Run, RunIdentity, Workspace};
 
 /// All that an answer depends on.
 #[derive(Clone, PartialEq)]
@@ -26,16 +31,74 @@ pub struct ResultsQuery {
 
 pub struct Answer {
     pub output: Arc<Output>,
-    /// For the paired view, one for each dataset.
-    pub paired: Vec<PairedTable>,
+    /// In the order of the arms.
+    pub labels: Vec<ArmLabel>,
+    pub labels_by_name: HashMap<String, ArmLabel>,
+    /// The user steps through them. There is at least one.
+    pub pages: Vec<Page>,
     pub settings: Option<DisplayTable>,
 }
 
-/// It has at least one row.
-pub struct PairedTable {
-    pub rows: Vec<Comparison>,
-    /// For each row, the windows behind it.
-    pub windows: Vec<DisplayTable>,
+pub enum Page {
+    /// One dataset's comparisons. There is at least one, and each has its windows.
+    Paired { rows: Vec<Comparison>, windows: Vec<Windows> },
+    /// One arm's gains on one dataset, and the forecast that they come from.
+    Errors { gains: GainTable, forecast: Option<Box<MapQuery>> },
+    /// Places among the output's tables and charts.
+    Plain { tables: Range<usize>, charts: Vec<usize> },
+}
+
+pub struct Windows {
+    pub table: DisplayTable,
+    pub chart: Chart,
+}
+
+/// One for each table that has charts, with the tables that follow it.
+fn plain_pages(output: &Output) -> Vec<Page> {
+    let mut starts: Vec<usize> =
+        [0].into_iter().chain(output.charts.iter().map(|chart| chart.table)).collect();
+    starts.dedup();
+    let ends = starts.iter().skip(1).copied().chain([output.tables.len()]);
+    let page = |(start, end): (usize, usize)| Page::Plain {
+        tables: start..end,
+        charts: (0..output.charts.len()).filter(|&chart| output.charts[chart].table == start).collect(),
+    };
+    starts.iter().copied().zip(ends).map(page).collect()
+}
+
+fn paired_pages(Evidence { scores, .. }: &Evidence, question: &Question) -> Result<Vec<Page>> {
+    let charts = ScoreCharts::new(scores, question);
+    let windows = |row: &Comparison| Windows {
+        table: window_table(scores, question, row),
+        chart: charts.windows(row.scope, &[row.arm_id]),
+    };
+    let page = |rows: &[Comparison]| Page::Paired {
+        rows: rows.to_vec(),
+        windows: rows.iter().map(windows).collect(),
+    };
+    Ok(compare(scores, question)?.chunk_by(|a, b| a.scope == b.scope).map(page).collect())
+}
+
+fn error_pages(evidence: &Evidence, question: &Question, gains: &[Gain]) -> Vec<Page> {
+    let origins: Vec<(&Run, usize)> = evidence.origins().map(|(_, origin)| origin).collect();
+    let forecast = |gain: &Gain| {
+        let (run, arm) = origins[gain.arm_id.place()];
+        let (baselines_run, against) = origins[question.against.place()];
+        Some(MapQuery {
+            run: run.identity(),
+            dataset: run.spec.datasets.iter().position(|dataset| dataset.name == gain.dataset)?,
+            arm,
+            against: if baselines_run.name == run.name { against } else { 0 },
+            metric: question.metric.clone(),
+            window: None,
+            link: None,
+        })
+    };
+    let tables = gain_tables(gains, &evidence.scores, question);
+    tables
+        .into_iter()
+        .map(|gains| Page::Errors { forecast: forecast(&gains.gains[0]).map(Box::new), gains })
+        .collect()
 }
 
 impl ResultsQuery {
@@ -61,14 +124,29 @@ impl ResultsQuery {
         let options =
             AnalysisOptions { against, arms, metric: self.metric.clone(), ..AnalysisOptions::default() };
         let question = evidence.question(&options)?;
-        let output = Arc::new(evidence.analyse(self.view, &question)?);
-        let mut paired = Vec::new();
-        if self.view == View::PAIRED {
-            for rows in compare(&evidence.scores, &question)?.chunk_by(|a, b| a.scope == b.scope) {
-                let windows = rows.iter().map(|row| window_table(&evidence.scores, &question, row)).collect();
-                paired.push(PairedTable { rows: rows.to_vec(), windows });
-            }
-        }
-        Ok(Answer { output, paired, settings: settings_table(&evidence.runs) })
+        let (output, pages) = if self.view == View::ERRORS {
+            question.check(&evidence.scores)?;
+            let gains = evidence.gains(&question)?;
+            (gains_output(&gains, &evidence.scores, &question)?, error_pages(&evidence, &question, &gains))
+        } else {
+            let output = evidence.analyse(self.view, &question)?;
+            let pages = if self.view == View::PAIRED {
+                paired_pages(&evidence, &question)?
+            } else {
+                plain_pages(&output)
+            };
+            (output, pages)
+        };
+        let labels = ArmLabel::of_scores(&evidence.scores);
+        let names = evidence.scores.arms().map(|arm| evidence.scores.label(arm).to_owned());
+        // A leaderboard's arms are of other runs too, and need their whole names.
+        let labels_by_name = names.zip(labels.clone()).filter(|_| self.view != View::LEADERBOARD).collect();
+        Ok(Answer {
+            output: Arc::new(output),
+            labels,
+            labels_by_name,
+            pages,
+            settings: settings_table(&evidence.runs),
+        })
     }
 }

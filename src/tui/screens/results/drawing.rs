@@ -1,16 +1,62 @@
 //! Drawing the results screen.
 
+use std::sync::Arc;
+
 use ratatui::Frame;
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::{Constraint, Layout, Rect, Size};
 use ratatui::text::{Line, Span};
 
 use super::Results;
-use super::answer::{Answer, PairedTable};
-use crate::core::present::{DisplayTable, Output, VIEWS, comparison_notes, comparison_title, counted};
+use super::answer::{Answer, Page, Windows};
+use crate::core::analysis::Comparison;
+use crate::core::present::{
+    Brevity, Column, DisplayTable, GainTable, VIEWS, View, comparison_notes, comparison_title, counted,
+    shown_if,
+};
+use crate::core::stats::range;
 use crate::core::store::{RunState, Status};
 use crate::tui::Theme;
 use crate::tui::state::State;
-use crate::tui::widgets::{clipped, draw_chart, draw_empty, draw_paired_table, panel, table_lines};
+use crate::tui::widgets::{
+    Axis, FittedPairs, clipped, draw_chart_panel, draw_empty, draw_footnote, grid, panel, relabelled,
+    table_lines,
+};
+
+const SMALLEST_CHART: Size = Size::new(44, 11);
+/// With this many columns, a table and its charts are side by side.
+const WIDE: u16 = 150;
+const WIDEST_BAR: usize = 41;
+
+/// A page's table as it was last laid out, since it may have thousands of rows.
+pub(super) struct LaidOut {
+    answer: Arc<Answer>,
+    page: usize,
+    width: u16,
+    theme: Theme,
+    pairs: Option<FittedPairs>,
+    lines: Vec<Line<'static>>,
+}
+
+impl LaidOut {
+    fn new(answer: &Arc<Answer>, page: usize, width: u16, theme: Theme) -> Self {
+        let mut laid_out =
+            Self { answer: answer.clone(), page, width, theme, pairs: None, lines: Vec::new() };
+        match &answer.pages[page] {
+            Page::Paired { rows, .. } => {
+                laid_out.pairs = Some(FittedPairs::within(rows, &answer.labels, width))
+            }
+            Page::Errors { .. } => {}
+            Page::Plain { tables, .. } => {
+                let tables = answer.output.tables[tables.clone()].iter();
+                let tables: Vec<_> = tables
+                    .map(|table| relabelled(table, &answer.labels_by_name, usize::from(width) / 4))
+                    .collect();
+                laid_out.lines = table_lines(&tables, width, theme);
+            }
+        }
+        laid_out
+    }
+}
 
 impl Results {
     pub(super) fn draw_all(&mut self, frame: &mut Frame, area: Rect, state: &State) {
@@ -28,10 +74,7 @@ impl Results {
                 let text = format!("{reason}.\nPress ← or → for another view, or 3 to see the run.");
                 draw_empty(frame, body, "Results", &text, theme);
             }
-            Some((query, Ok(answer))) => match self.paired_table(&answer) {
-                Some(table) => self.draw_paired(frame, body, &answer, table, theme),
-                None => self.draw_output(frame, body, &answer.output, query.view.name, theme),
-            },
+            Some((query, Ok(answer))) => self.draw_page(frame, body, &answer, query.view.name, theme),
         }
     }
 
@@ -60,10 +103,28 @@ impl Results {
     }
 
     fn draw_view_tabs(&mut self, frame: &mut Frame, area: Rect, state: &State) {
-        let widths = VIEWS.iter().map(|view| Constraint::Length(view.name.len() as u16 + 2));
-        let places = Layout::horizontal(widths).horizontal_margin(1).split(area);
-        self.view_tabs = VIEWS.iter().copied().zip(places.iter().copied()).collect();
         let current = self.view(state);
+        let width = |view: &View| view.name.len() as u16 + 2;
+        // They scroll, so that the current one and the next are in view.
+        let end =
+            VIEWS.iter().position(|&view| view == current).map_or(0, |place| (place + 2).min(VIEWS.len()));
+        let fits =
+            |&first: &usize| VIEWS[first..end].iter().map(|view| width(view)).sum::<u16>() + 3 <= area.width;
+        let first = (0..end).find(fits).unwrap_or(0);
+        let mut x = area.x + 1;
+        self.view_tabs.clear();
+        for &view in &VIEWS[first..] {
+            if x + width(view) + 2 > area.right() {
+                frame.render_widget(
+                    Span::styled("…", state.theme.dim),
+                    Rect { x: x + 1, width: 1, ..area }.intersection(area),
+                );
+                break;
+            }
+            self.view_tabs.push((view, Rect { x, width: width(view), ..area }));
+            x += width(view);
+        }
+        frame.render_widget(Span::styled(shown_if(first > 0, "…"), state.theme.dim), area);
         for &(view, place) in &self.view_tabs {
             let label = if view == current {
                 Span::styled(format!("‹{}›", view.name), state.theme.accent.bold())
@@ -74,46 +135,106 @@ impl Results {
         }
     }
 
-    fn draw_paired(
+    fn draw_page(&mut self, frame: &mut Frame, area: Rect, answer: &Arc<Answer>, title: &str, theme: Theme) {
+        let page = self.page % answer.pages.len();
+        let has_charts_beside = matches!(&answer.pages[page], Page::Plain { charts, .. } if !charts.is_empty() && area.width >= WIDE);
+        let width = if has_charts_beside { area.width / 2 } else { area.width }.saturating_sub(4);
+        let is_current = |one: &LaidOut| {
+            Arc::ptr_eq(&one.answer, answer) && (one.page, one.width, one.theme) == (page, width, theme)
+        };
+        let laid_out = self
+            .laid_out
+            .take()
+            .filter(is_current)
+            .unwrap_or_else(|| LaidOut::new(answer, page, width, theme));
+        match (&answer.pages[page], &laid_out.pairs) {
+            (Page::Paired { rows, windows }, Some(pairs)) => {
+                let selected = self.selected.min(rows.len() - 1);
+                let height = (rows.len() + 3).min(usize::from(area.height) / 2) as u16;
+                let [top, below] =
+                    Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
+                let inner = panel(frame, top, &comparison_title(rows), theme);
+                pairs.draw(frame, inner, rows, &mut self.list, selected, theme);
+                self.draw_windows(frame, below, answer, (&rows[selected], &windows[selected]), theme);
+            }
+            (Page::Errors { gains, .. }, _) => self.draw_errors(frame, area, answer, gains, theme),
+            (Page::Plain { charts, .. }, _) => {
+                let height = (laid_out.lines.len() + 2).min(usize::from(area.height) * 2 / 5) as u16;
+                let [text, plots] = match (charts.is_empty(), has_charts_beside) {
+                    (true, _) => [area, Rect::ZERO],
+                    (_, true) => Layout::horizontal([Constraint::Fill(1); 2]).areas(area),
+                    _ => Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area),
+                };
+                let inner = panel(frame, text, title, theme);
+                self.scroll.draw(frame, inner, &laid_out.lines, theme);
+                let places = grid(plots, SMALLEST_CHART, charts.len());
+                let hidden = charts.len().saturating_sub(places.len());
+                for (place, &chart) in places.into_iter().zip(charts.iter().cycle().skip(self.first_chart)) {
+                    draw_chart_panel(frame, place, &answer.output.charts[chart], theme);
+                }
+                draw_footnote(frame, plots, &shown_if(hidden > 0, format!("v: {hidden} more")), theme.dim);
+            }
+            (Page::Paired { .. }, None) => {}
+        }
+        self.laid_out = Some(laid_out);
+    }
+
+    /// One row's windows, as a table and a chart.
+    fn draw_windows(
         &mut self,
         frame: &mut Frame,
         area: Rect,
         answer: &Answer,
-        table: &PairedTable,
+        (row, windows): (&Comparison, &Windows),
         theme: Theme,
     ) {
-        let selected = self.selected_in(table);
-        let height = (table.rows.len() + 3).min(usize::from(area.height) * 3 / 5) as u16;
-        let [top, below] = Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
-        let inner = panel(frame, top, &comparison_title(&table.rows), theme);
-        draw_paired_table(frame, inner, &table.rows, &mut self.list, selected, theme);
-
-        let windows = &table.windows[selected];
-        let inner = panel(frame, below, &windows.title, theme);
+        let width = (area.width * 2 / 5).max(40).min(area.width * 3 / 5);
+        let [text, plot] = Layout::horizontal([Constraint::Length(width), Constraint::Fill(1)]).areas(area);
+        let label = &answer.labels[row.arm_id.place()];
+        let label = label.at(Brevity::within([label].into_iter(), usize::from(width).saturating_sub(14)));
+        let inner = panel(frame, text, &format!("{label} by window"), theme);
         let mut tables = Vec::from_iter(answer.settings.clone());
-        tables
-            .push(DisplayTable { notes: comparison_notes(&table.rows[selected]), ..DisplayTable::default() });
-        tables.push(DisplayTable { title: String::new(), ..windows.clone() });
-        self.scroll.draw(frame, inner, table_lines(&tables, inner.width, theme), theme);
+        tables.push(DisplayTable { notes: comparison_notes(row), ..DisplayTable::default() });
+        tables.push(DisplayTable { title: String::new(), ..windows.table.clone() });
+        self.scroll.draw(frame, inner, &table_lines(&tables, inner.width, theme), theme);
+        draw_chart_panel(frame, plot, &windows.chart, theme);
     }
 
-    /// An output with charts has one chart and one table for each dataset, and one dataset is shown.
-    fn draw_output(&mut self, frame: &mut Frame, area: Rect, output: &Output, title: &str, theme: Theme) {
-        let Some(dataset) = self.dataset.checked_rem(output.charts.len()) else {
-            let inner = panel(frame, area, title, theme);
-            return self.scroll.draw(frame, inner, table_lines(&output.tables, inner.width, theme), theme);
-        };
-        let lines = table_lines(&output.tables[dataset..=dataset], area.width.saturating_sub(4), theme);
-        let [text, plot] = if area.width >= 150 {
-            Layout::horizontal([Constraint::Fill(1); 2]).areas(area)
-        } else {
-            let height = (lines.len() + 2).min(usize::from(area.height) * 2 / 5) as u16;
-            Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area)
-        };
-        let inner = panel(frame, text, title, theme);
-        self.scroll.draw(frame, inner, lines, theme);
-        let chart = &output.charts[dataset];
-        let inner = panel(frame, plot, &chart.title, theme);
-        draw_chart(frame.buffer_mut(), inner, chart, theme);
+    /// With a bar for each gain.
+    fn draw_errors(
+        &mut self,
+        frame: &mut Frame,
+        area: Rect,
+        answer: &Answer,
+        GainTable { table, gains }: &GainTable,
+        theme: Theme,
+    ) {
+        let label = answer.labels[gains[0].arm_id.place()].at(Brevity::Differences);
+        let inner = panel(frame, area, &table.title.replacen(&gains[0].arm, label, 1), theme);
+        let mut table = table.clone();
+        for row in &mut table.rows {
+            row[1] = clipped(&row[1], usize::from(inner.width) / 4);
+        }
+        let width =
+            table_lines(&[DisplayTable { title: String::new(), ..table.clone() }], inner.width, theme)[0]
+                .width();
+        let width = usize::from(inner.width).saturating_sub(width + 4).min(WIDEST_BAR);
+        let ends = range(gains.iter().map(|gain| gain.gain).chain([0.0])).unwrap_or_default();
+        table.columns.push(Column::text(""));
+        for (row, gain) in table.rows.iter_mut().zip(gains) {
+            let mut axis = Axis::new(ends, width);
+            axis.span(gain.gain.min(0.0), gain.gain.max(0.0), '■');
+            axis.mark(0.0, '│');
+            row.push(axis.marks.into_iter().collect());
+        }
+        let selected = self.selected.min(gains.len() - 1);
+        self.list.draw_table(frame, inner, &table, Some(selected), theme, |row, column| {
+            match gains[row].gain {
+                _ if column + 2 < table.columns.len() => theme.text,
+                gain if gain < 0.0 => theme.bad,
+                _ => theme.good,
+            }
+        });
+        draw_footnote(frame, area, "enter shows it on the map", theme.dim);
     }
 }

@@ -9,8 +9,11 @@ use crossterm::event::KeyCode;
 use ratatui::Frame;
 use ratatui::layout::{Position, Rect};
 
-use self::answer::{Answer, PairedTable, ResultsQuery};
+use self::answer::{Answer, Page, ResultsQuery};
+use self::drawing::LaidOut;
 use super::{Screen, next_match};
+use crate::core::analysis::Comparison;
+use crate::core::api::MapQuery;
 use crate::core::metrics::{Metric, Section};
 use crate::core::present::{VIEWS, View};
 use crate::tui::action::Action;
@@ -19,7 +22,6 @@ use crate::tui::job::Job;
 use crate::tui::keymap::{Keymap, Keys};
 use crate::tui::operation::Operation;
 use crate::tui::state::State;
-use crate::tui::typed::new_file;
 use crate::tui::widgets::{ListView, Scroll, moved};
 
 #[derive(Default)]
@@ -31,22 +33,29 @@ pub struct Results {
     left_out: Vec<String>,
     metric: Option<String>,
     /// It wraps around, so that it suits any run.
-    dataset: usize,
-    /// A row of the paired table. Read it through [`Self::selected_in`].
+    page: usize,
+    /// Of a page that has more than fit.
+    first_chart: usize,
+    /// A row of the page's table, which may have shrunk since.
     selected: usize,
     list: ListView,
     scroll: Scroll,
     view_tabs: Vec<(&'static View, Rect)>,
+    /// An arm and a dataset.
+    wanted_errors: Option<(String, String)>,
+    laid_out: Option<LaidOut>,
     job: Job<ResultsQuery, Answer>,
     shown: Option<(ResultsQuery, Result<Arc<Answer>, String>)>,
 }
 
 fn ask_where_to_save(query: &ResultsQuery, answer: &Answer) -> Action {
     let output = answer.output.clone();
-    let suggestion = format!("{}-{}.csv", query.run.name, query.view.name);
-    Action::ask("save as .csv, .md, .tex or .json", suggestion, |text| {
-        Ok(Action::Do(Operation::SaveOutput { output, path: new_file(text)? }))
-    })
+    let (label, ending) = match output.charts.is_empty() {
+        true => ("save as .tex .md .csv .json", "tex"),
+        false => ("save as .pdf .svg .png .tex .md .csv .json", "pdf"),
+    };
+    let suggestion = format!("{}-{}.{ending}", query.run.name, query.view.name);
+    Action::ask_for_file(label, suggestion, |path| Operation::SaveOutput { output, path })
 }
 
 impl Results {
@@ -57,32 +66,67 @@ impl Results {
     fn turn_to(&mut self, view: Option<&'static View>) {
         self.view = view;
         self.scroll = Scroll::default();
+        self.first_chart = 0;
+        self.selected = 0;
     }
 
     fn answer(&self) -> Option<Arc<Answer>> {
         self.shown.as_ref()?.1.clone().ok()
     }
 
-    /// That of the chosen dataset. `None` in any other view.
-    fn paired_table<'a>(&self, answer: &'a Answer) -> Option<&'a PairedTable> {
-        answer.paired.get(self.dataset.checked_rem(answer.paired.len())?)
+    fn page_of<'a>(&self, answer: &'a Answer) -> &'a Page {
+        &answer.pages[self.page % answer.pages.len()]
     }
 
-    fn paired_rows(&self) -> usize {
-        self.answer().and_then(|answer| Some(self.paired_table(&answer)?.rows.len())).unwrap_or(0)
-    }
-
-    /// The table may have shrunk since the row was chosen.
-    fn selected_in(&self, table: &PairedTable) -> usize {
-        self.selected.min(table.rows.len() - 1)
-    }
-
-    fn leave_out_selected(&mut self) {
-        if let Some(answer) = self.answer()
-            && let Some(table) = self.paired_table(&answer)
-        {
-            self.left_out.push(table.rows[self.selected_in(table)].arm.clone());
+    /// Those of the page. There are none in any other view.
+    fn comparisons<'a>(&self, answer: &'a Answer) -> &'a [Comparison] {
+        match self.page_of(answer) {
+            Page::Paired { rows, .. } => rows,
+            _ => &[],
         }
+    }
+
+    /// Those that can be selected.
+    fn rows(&self) -> usize {
+        self.answer().map_or(0, |answer| match self.page_of(&answer) {
+            Page::Errors { gains, .. } => gains.gains.len(),
+            _ => self.comparisons(&answer).len(),
+        })
+    }
+
+    fn add_keys_of_page<'a>(&self, keys: &mut Keymap<'a, Self>, answer: &Answer) {
+        let selected = self.selected.min(self.rows().saturating_sub(1));
+        match self.page_of(answer) {
+            Page::Paired { rows, .. } => {
+                let Comparison { arm, dataset, .. } = rows[selected].clone();
+                let wanted = (arm.clone(), dataset);
+                keys.change(Keys::enter(), "errors", |screen, _| {
+                    screen.turn_to(Some(View::ERRORS));
+                    screen.wanted_errors = Some(wanted);
+                });
+                if rows.len() > 1 {
+                    keys.change('-', "leave out", |screen, _| screen.left_out.push(arm));
+                }
+                keys.change(Keys::pages(), "windows", |screen, key| screen.scroll.press(key));
+                keys.act('/', "search", || Action::Search);
+            }
+            Page::Errors { gains, forecast: Some(forecast) } => {
+                let query = MapQuery { link: gains.gains[selected].link(), ..MapQuery::clone(forecast) };
+                keys.act(Keys::enter(), "map", || Action::ShowForecast(Box::new(query)));
+            }
+            Page::Plain { charts, .. } if charts.len() > 1 => {
+                keys.change('v', "chart", |screen, _| screen.first_chart += 1)
+            }
+            Page::Errors { .. } | Page::Plain { .. } => {}
+        }
+    }
+
+    /// Turns to the errors of the arm that was selected in the paired table.
+    fn find_wanted_errors(&mut self, answer: &Answer) {
+        let Some((arm, dataset)) = self.wanted_errors.take() else { return };
+        let of_arm = |page: &Page, is_anywhere: bool| matches!(page, Page::Errors { gains, .. } if gains.gains[0].arm == arm && (is_anywhere || gains.gains[0].dataset == dataset));
+        let find = |is_anywhere| answer.pages.iter().position(|page| of_arm(page, is_anywhere));
+        self.page = find(false).or_else(|| find(true)).unwrap_or(0);
     }
 
     fn next_metric(&mut self) {
@@ -99,8 +143,10 @@ impl Screen for Results {
 
     fn keys<'a>(&self, state: &'a State) -> Keymap<'a, Self> {
         let mut keys = Keymap::<Self>::new();
-        let Some(viewed) = &state.viewed else { return keys };
-        let rows = self.paired_rows();
+        if state.viewed.is_none() {
+            return keys;
+        }
+        let rows = self.rows();
         keys.change(Keys::sideways(), "view", |screen, key| {
             let current = screen.view(state);
             screen.turn_to(if key == KeyCode::Left {
@@ -110,7 +156,7 @@ impl Screen for Results {
             });
         });
         if rows > 0 {
-            keys.change(Keys::up_and_down(), "arm", move |screen, key| {
+            keys.change(Keys::up_and_down(), "row", move |screen, key| {
                 screen.selected = moved(screen.selected.min(rows - 1), key, rows).unwrap_or(0);
             });
         } else {
@@ -118,23 +164,19 @@ impl Screen for Results {
                 screen.scroll.press(key);
             });
         }
+        if let Some((query, Ok(answer))) = self.shown.clone() {
+            if answer.pages.len() > 1 {
+                let text = if query.view == View::ERRORS { "arm, dataset" } else { "dataset" };
+                keys.change('d', text, |screen, _| screen.page += 1);
+            }
+            let saved = answer.clone();
+            keys.act('e', "export", move || ask_where_to_save(&query, &saved));
+            self.add_keys_of_page(&mut keys, &answer);
+        }
         keys.change('a', "against", |screen, _| screen.against += 1);
         keys.change('m', "metric", |screen, _| screen.next_metric());
-        if rows > 1 {
-            keys.change('-', "leave out", |screen, _| screen.leave_out_selected());
-        }
         if !self.left_out.is_empty() {
             keys.change('+', "all arms", |screen, _| screen.left_out.clear());
-        }
-        if viewed.scores.datasets().len() > 1 || !state.marked.is_empty() {
-            keys.change('d', "dataset", |screen, _| screen.dataset += 1);
-        }
-        if let Some((query, Ok(answer))) = self.shown.clone() {
-            keys.act('e', "export", move || ask_where_to_save(&query, &answer));
-        }
-        if rows > 0 {
-            keys.change(Keys::pages(), "windows", |screen, key| screen.scroll.press(key));
-            keys.act('/', "search", || Action::Search);
         }
         keys.change(Keys::chars("< >", "<>"), "sideways", |screen, key| screen.scroll.press(key));
         keys.act('M', "any metric", || {
@@ -149,7 +191,7 @@ impl Screen for Results {
         if let Some(&(view, _)) = self.view_tabs.iter().find(|(_, place)| place.contains(at)) {
             self.turn_to(Some(view));
         }
-        if let Some(row) = self.list.hit(at, self.paired_rows()) {
+        if let Some(row) = self.list.hit(at, self.rows()) {
             self.selected = row;
         }
         Action::Nothing
@@ -157,14 +199,15 @@ impl Screen for Results {
 
     fn find(&mut self, matches: &dyn Fn(&str) -> bool, _state: &State) -> Option<Action> {
         let answer = self.answer()?;
-        let table = self.paired_table(&answer)?;
-        self.selected = next_match(&table.rows, self.selected_in(table), |row| matches(&row.arm))?;
+        self.selected = next_match(self.comparisons(&answer), self.selected, |row| matches(&row.arm))?;
         Some(Action::Nothing)
     }
 
     fn observe(&mut self, action: &Action, _state: &State) {
-        if let Action::SetMetric(metric) = action {
-            self.metric = metric.clone();
+        match action {
+            Action::SetMetric(metric) => self.metric = metric.clone(),
+            Action::ShowView(view) => self.turn_to(Some(view)),
+            _ => {}
         }
     }
 
@@ -182,6 +225,11 @@ impl Screen for Results {
     fn tick(&mut self, state: &State, is_shown: bool) -> bool {
         let mut has_changed = self.job.is_busy();
         if let Some((query, outcome)) = self.job.finished() {
+            if let Ok(answer) = &outcome
+                && query.view == View::ERRORS
+            {
+                self.find_wanted_errors(answer);
+            }
             self.shown = Some((query, outcome.map(Arc::new).map_err(|error| format!("{error:#}"))));
         }
         if self.shown.take_if(|(query, _)| Some(&query.run.name) != state.selected_run.as_ref()).is_some() {

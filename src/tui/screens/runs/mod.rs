@@ -1,123 +1,158 @@
-//! The runs, with the viewed one's cells, live loss, spread between seeds and log.
+//! The runs, with the viewed one's arms and their curves.
 
+mod arm_table;
+mod epochs;
+mod list;
+mod managing;
 mod panels;
 
-use anyhow::Context;
 use crossterm::event::KeyCode;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Position, Rect};
 
-use super::{Screen, next_match};
-use crate::core::experiment::SeedGroup;
-use crate::core::store::{RunState, Watcher};
+use self::epochs::EpochControls;
+use self::panels::Panel;
+use super::Screen;
+use crate::core::api::MapQuery;
+use crate::core::metrics::Metric;
+use crate::core::present::{Curves, View};
+use crate::core::progress::{Board, Showing, Stage};
 use crate::tui::action::Action;
+use crate::tui::cycle::after;
 use crate::tui::keymap::{Keymap, Keys};
-use crate::tui::operation::Operation;
-use crate::tui::state::{Listed, State};
+use crate::tui::state::{State, Viewed};
 use crate::tui::tab::Tab;
-use crate::tui::widgets::{ListView, LossChart, draw_empty, moved};
+use crate::tui::widgets::{ListView, draw_empty, moved};
+
+/// With less, the column under the list is left out.
+const ROOM_FOR_NOTES: u16 = 17;
 
 #[derive(Default)]
 pub struct Runs {
     list: ListView,
-    /// Unset, the chart follows the training.
-    pinned: Option<SeedGroup>,
-    chart: LossChart,
-    /// On a short screen the log takes the seed chart's place.
-    prefers_log: bool,
+    arms: ListView,
+    /// Unset, the screen follows the training.
+    stage: Option<Stage>,
+    /// The entrant whose curves are foremost. Unset, the best that is trained.
+    focus: Option<usize>,
+    /// The one that comes first. Unset, the most telling.
+    first_panel: Option<Panel>,
+    epochs: EpochControls,
 }
 
-/// Those that have a loss, in order.
-fn trained_groups(watcher: &Watcher) -> Vec<SeedGroup> {
-    let trained = watcher.run.spec.cells.iter().filter(|cell| cell.is_trained());
-    let mut groups: Vec<SeedGroup> = trained.map(|cell| cell.seed_group()).collect();
-    groups.sort_unstable();
-    groups.dedup();
-    groups
+/// What is shown of the viewed run.
+struct Shown<'a> {
+    viewed: &'a Viewed,
+    board: &'a Board,
+    /// A place among the board's rows.
+    row: usize,
+}
+
+impl<'a> Shown<'a> {
+    fn focus(&self) -> &'a Showing {
+        &self.board.rows[self.row]
+    }
+
+    fn curves(&self) -> Curves<'a> {
+        let Viewed { watcher, progress, labels, .. } = self.viewed;
+        Curves { watcher, progress, labels, board: self.board }
+    }
+
+    fn forecast(&self) -> MapQuery {
+        MapQuery {
+            run: self.viewed.watcher.run.identity(),
+            dataset: self.board.stage.dataset,
+            arm: self.viewed.progress.entrants[self.focus().entrant].arm,
+            against: 0,
+            metric: Metric::default(),
+            window: None,
+            link: None,
+        }
+    }
 }
 
 fn select(index: Option<usize>, state: &State) -> Action {
-    match index.and_then(|index| state.catalogue.runs.get(index)) {
+    match index.and_then(|index| state.runs.get(index)) {
         Some(run) => Action::SelectRun(run.identity.name.clone()),
         None => Action::Nothing,
     }
 }
 
-fn ask_for_seeds(watcher: &Watcher) -> Action {
-    let run = watcher.run.identity();
-    Action::ask("seeds in all", (2 * watcher.run.spec.seeds.len()).to_string(), |text| {
-        let seeds = text.parse().ok().with_context(|| format!("`{text}` is not a number of seeds"))?;
-        Ok(Action::Do(Operation::Resume { run, seeds: Some(seeds) }))
-    })
-}
-
 impl Runs {
-    fn charted(&self, watcher: &Watcher) -> Option<SeedGroup> {
-        let trained =
-            || watcher.run.spec.cells.iter().zip(&watcher.cells).filter(|(cell, _)| cell.is_trained());
-        if trained().any(|(cell, _)| Some(cell.seed_group()) == self.pinned) {
-            return self.pinned;
-        }
-        let begun = || trained().filter(|(_, progress)| !progress.losses.is_empty());
-        let running = begun().find(|(_, progress)| progress.is_running);
-        let (cell, _) = running.or_else(|| begun().next_back()).or_else(|| trained().next())?;
-        Some(cell.seed_group())
+    fn shown<'a>(&self, state: &'a State) -> Option<Shown<'a>> {
+        let viewed = state.viewed.as_ref()?;
+        let boards = &viewed.progress.boards;
+        let is_training = |board: &&Board| {
+            board.rows.iter().flat_map(|row| &row.fits).any(|&cell| viewed.watcher.cells[cell].is_running)
+        };
+        let chosen = boards.iter().find(|board| Some(board.stage) == self.stage);
+        let has_curves = |board: &&Board| board.rows.iter().any(|row| !row.fits.is_empty());
+        let latest = boards.iter().rfind(has_curves).filter(|_| viewed.watcher.status.state.is_active());
+        let board = chosen.or_else(|| boards.iter().find(is_training)).or(latest).or(boards.first())?;
+        let focused = board.rows.iter().position(|row| Some(row.entrant) == self.focus);
+        let row = focused.or_else(|| board.rows.iter().position(|row| !row.fits.is_empty())).unwrap_or(0);
+        Some(Shown { viewed, board, row })
     }
 
-    fn pin_neighbour(&mut self, watcher: &Watcher, key: KeyCode) {
-        let groups = trained_groups(watcher);
-        let charted = self.charted(watcher);
-        let current = groups.iter().position(|&group| Some(group) == charted).unwrap_or(0);
-        let direction = if key == KeyCode::Char('[') { KeyCode::Up } else { KeyCode::Down };
-        self.pinned = moved(current, direction, groups.len()).map(|index| groups[index]);
-    }
-
-    fn add_chart_keys<'a>(&self, keys: &mut Keymap<'a, Self>, watcher: &'a Watcher) {
-        if self.pinned.is_some() {
-            keys.change('f', "follow", |screen, _| screen.pinned = None);
+    fn add_viewing_keys<'a>(&self, keys: &mut Keymap<'a, Self>, shown: Shown<'a>) {
+        let Shown { viewed, board, row } = shown;
+        keys.change(Keys::chars("[ ]", "[]"), "arm", move |screen, key| {
+            let direction = if key == KeyCode::Char('[') { KeyCode::Up } else { KeyCode::Down };
+            screen.focus = moved(row, direction, board.rows.len()).map(|row| board.rows[row].entrant);
+        });
+        let panels = self.panels(&shown);
+        keys.change('v', "chart", move |screen, _| screen.first_panel = panels.get(1).copied());
+        if viewed.progress.boards.len() > 1 {
+            keys.change('d', "dataset, fold", move |screen, _| {
+                screen.stage =
+                    after(&Vec::from_iter(viewed.progress.boards.iter().map(|one| one.stage)), &board.stage);
+            });
         }
-        keys.change(Keys::chars("[ ]", "[]"), "window", |screen, key| screen.pin_neighbour(watcher, key));
-        self.chart.add_keys(keys, |screen| &mut screen.chart);
+        if self.stage.is_some() || self.focus.is_some() {
+            keys.change('f', "follow", |screen, _| (screen.stage, screen.focus) = (None, None));
+        }
+        let query = shown.forecast();
+        keys.act('m', "map it", || Action::ShowForecast(Box::new(query)));
+        keys.change('w', "workers' log", |screen, _| {
+            screen.first_panel = Some(Panel::Log).filter(|_| screen.first_panel != Some(Panel::Log));
+        });
+        if board.rows.iter().any(|row| !row.fits.is_empty()) {
+            self.epochs.add_keys(keys, |screen| &mut screen.epochs);
+        }
     }
 }
 
 impl Screen for Runs {
     fn draw(&mut self, frame: &mut Frame, area: Rect, state: &State) {
         let theme = state.theme;
+        if state.runs.is_empty() && !state.catalogue.runs.is_empty() {
+            let text = format!("No run matches `{}`.\nPress esc to see them all.", state.filter.text);
+            return draw_empty(frame, area, "Runs", &text, theme);
+        }
         if state.selected_run.is_none() {
             return draw_empty(frame, area, "Runs", "No runs yet.\nPress 2 to launch one.", theme);
         }
-        let arms =
-            state.viewed.as_ref().map_or(0, |viewed| viewed.watcher.run.spec.arms.len().min(100) as u16);
-        let lower_height = (2 * arms + 4).max(9).min(area.height * 2 / 5 + 1);
-        let is_tall = area.height >= 34;
-        let log_height = if is_tall { area.height / 5 } else { 0 };
-        let [top, middle, log] = Layout::vertical([
-            Constraint::Fill(1),
-            Constraint::Length(lower_height),
-            Constraint::Length(log_height),
-        ])
-        .areas(area);
-        let columns = Layout::horizontal([
-            Constraint::Length((area.width / 4).clamp(30, 44).min(area.width / 2)),
-            Constraint::Fill(1),
-        ]);
-        let [list, loss] = columns.areas(top);
-        let [cells, seeds] = columns.areas(middle);
-        let Some(viewed) = &state.viewed else {
-            panels::draw_runs(frame, list.union(cells), state, &mut self.list);
-            return draw_empty(frame, loss.union(seeds), "Loss", "Reading the run…", theme);
+        let shown = self.shown(state);
+        let rows = shown.as_ref().map_or(0, |shown| shown.board.rows.len().min(100) as u16);
+        let table_height = (rows.max(2) + 3).min(area.height * 2 / 5 + 1);
+        let [top, table] =
+            Layout::vertical([Constraint::Fill(1), Constraint::Length(table_height)]).areas(area);
+        let width = (area.width / 4).clamp(28, 46).min(area.width / 2);
+        let [left, charts] = Layout::horizontal([Constraint::Length(width), Constraint::Fill(1)]).areas(top);
+        let list_height = match left.height {
+            ..ROOM_FOR_NOTES => left.height,
+            height => (state.runs.len().min(100) as u16 + 2).clamp(height / 4, height * 3 / 5),
         };
-        let charted = self.charted(&viewed.watcher);
-        panels::draw_runs(frame, list, state, &mut self.list);
-        panels::draw_loss(frame, loss, &viewed.watcher, charted, &mut self.chart, theme);
-        panels::draw_cells(frame, cells, viewed, theme);
-        if self.prefers_log && !is_tall {
-            panels::draw_log(frame, seeds, viewed, theme);
-        } else {
-            panels::draw_seeds(frame, seeds, viewed, charted.map_or(0, |group| group.dataset), theme);
-            panels::draw_log(frame, log, viewed, theme);
-        }
+        let [list, notes] =
+            Layout::vertical([Constraint::Length(list_height), Constraint::Fill(1)]).areas(left);
+        list::draw_runs(frame, list, state, &mut self.list);
+        list::draw_about(frame, notes, state);
+        let Some(shown) = shown else {
+            draw_empty(frame, table, "Arms", "", theme);
+            return draw_empty(frame, charts, "Curves", "Reading the run…", theme);
+        };
+        self.draw_panels(frame, charts, &shown, theme);
+        arm_table::draw(frame, table, &shown, &mut self.arms, theme);
     }
 
     fn keys<'a>(&self, state: &'a State) -> Keymap<'a, Self> {
@@ -125,65 +160,47 @@ impl Screen for Runs {
         if !state.removed.is_empty() {
             keys.act('u', "undo", || Action::Undo);
         }
-        let Some(Listed { identity: run, status, .. }) = state.listed_run() else { return keys };
-        let watcher = state.viewed.as_ref().map(|viewed| &viewed.watcher);
-        keys.on(Keys::up_and_down().and(Keys::pages()), "run", |_, key| {
-            select(moved(state.run_position().unwrap_or(0), key, state.catalogue.runs.len()), state)
-        });
-        keys.act(Keys::enter(), "results", || Action::Show(Tab::Results));
-        let resume = || Action::Do(Operation::Resume { run: run.clone(), seeds: None });
-        match watcher.map_or(status.state, |watcher| watcher.status.state) {
-            RunState::Done | RunState::Removed => {}
-            RunState::Queued | RunState::Running => {
-                keys.act('c', "cancel", || Action::Do(Operation::Cancel(run.clone())));
+        if let Some(listed) = state.listed_run() {
+            keys.on(Keys::up_and_down().and(Keys::pages()), "run", |_, key| {
+                select(moved(state.run_position().unwrap_or(0), key, state.runs.len()), state)
+            });
+            keys.act(Keys::enter(), "results", || Action::Show(Tab::Results));
+            managing::add_key_for_state(&mut keys, listed, state);
+            if let Some(shown) = self.shown(state) {
+                self.add_viewing_keys(&mut keys, shown);
             }
-            RunState::Damaged => keys.act('r', "repair", resume),
-            RunState::Failed => keys.act('r', "retry", resume),
-            RunState::Cancelled | RunState::Interrupted | RunState::Silent => keys.act('r', "resume", resume),
+            keys.act('L', "leaderboard", || Action::ShowView(View::LEADERBOARD));
+            managing::add_keys_of_run(&mut keys, listed);
         }
-        if let Some(watcher) = watcher.filter(|watcher| self.charted(watcher).is_some()) {
-            self.add_chart_keys(&mut keys, watcher);
-        }
-        if let Some(watcher) =
-            watcher.filter(|watcher| watcher.run.spec.cells.iter().any(|cell| cell.seed.is_some()))
-        {
-            keys.act('a', "add seeds", || ask_for_seeds(watcher));
-        }
-        keys.act('/', "search", || Action::Search);
-        keys.act(' ', "mark to compare", || Action::ToggleMark(run.name.clone()));
-        if let Some(watcher) = watcher {
-            keys.act('e', "edit a copy", || Action::EditCopy(Box::new(watcher.run.spec.request())));
-        }
-        keys.act('x', "remove", || {
-            Action::confirm(format!("Remove run {}?", run.name), Operation::RemoveRun(run.clone()))
-        });
-        keys.change('w', "workers' log", |screen, _| screen.prefers_log = !screen.prefers_log);
+        managing::add_keys_of_list(&mut keys, state);
         keys
     }
 
     fn click(&mut self, at: Position, state: &State) -> Action {
-        self.chart.click(at);
-        select(self.list.hit(at, state.catalogue.runs.len()), state)
-    }
-
-    fn find(&mut self, matches: &dyn Fn(&str) -> bool, state: &State) -> Option<Action> {
-        let is_wanted = |run: &Listed| matches(&format!("{} {}", run.identity.name, run.status.state));
-        Some(select(Some(next_match(&state.catalogue.runs, state.run_position()?, is_wanted)?), state))
+        self.epochs.click(at);
+        if let Some(Shown { board, .. }) = self.shown(state)
+            && let Some(row) = self.arms.hit(at, board.rows.len())
+        {
+            self.focus = Some(board.rows[row].entrant);
+        }
+        select(self.list.hit(at, state.runs.len()), state)
     }
 
     fn observe(&mut self, action: &Action, state: &State) {
         if let Action::SelectRun(name) = action
             && state.selected_run.as_ref() != Some(name)
         {
-            self.pinned = None;
+            self.stage = None;
+            self.focus = None;
         }
     }
 
     fn explanation(&self) -> &'static [(&'static str, &'static str)] {
         &[
-            ("cells", "■ done  ▶ running  · waiting  ✕ diverged or at chance  ! error"),
-            ("seeds", "● a seed's mean  ✕ one with a failed fit  ┃ no seeds"),
-            ("", "┼ the mean  ─ its 95% t interval over seeds"),
+            ("cells", "■ done  ▶ running  · waiting  – dropped  ✕ failed fit  ! error"),
+            ("curves", "the seeds' median; ◆ its best epoch, ┄ the baseline"),
+            ("validation", "AccHR@20 to choose by; after fold 0 it overlaps test windows"),
+            ("filter", "as  lr<0.01 dataset=town #tag !failed  or any word"),
         ]
     }
 }
