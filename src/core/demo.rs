@@ -10,7 +10,7 @@ use crate::core::store::Workspace;
 const NAME: &str = "simulated";
 /// The baseline, the two best models, and a grid of the study's network that overfits.
 const ARMS: [&str; 4] =
-    ["count", "graph-bayes", "road-gnn", "gat-gru:bias=base-rate,epochs=30,lr=0.003,0.03"];
+    ["count", "graph-bayes", "road-gnn", "gat-gru:bias=base-rate,hidden=16,epochs=20,lr=0.005,0.02"];
 const ROADS: &str = include_str!("../../sample-data/roads.geojson");
 const CRASHES: &str = include_str!("../../sample-data/crashes.csv");
 

@@ -9,7 +9,7 @@ use super::demo::import_sample;
 use super::jobs::{GpuShare, cores, device_fault};
 use crate::core::cuda::{GpuProbe, Obstacle, Variables};
 use crate::core::dataset::{Cadence, Segments};
-use crate::core::models::{Arm, Device, MODELS, Task, instruction_set, set_threads};
+use crate::core::models::{Arm, Device, LearnsFrom, MODELS, Model, Task, instruction_set, set_threads};
 use crate::core::store::BEAT;
 
 /// The hidden subcommand that checks one device, and prints what it found.
@@ -17,6 +17,9 @@ pub const CHECK_DEVICE_COMMAND: &str = "check-device";
 /// A few steps bring every gradient into the forecast.
 const EPOCHS: usize = 3;
 const TOLERANCE: f64 = 1e-3;
+/// A network that corrects a calibrated baseline starts with a gradient that is only rounding error, whose sign Adam
+/// follows for a whole step. So it gets one epoch, of several steps, and more room.
+const TOLERANCE_OF_CORRECTIONS: f64 = 1e-2;
 
 /// What was found of one device.
 #[derive(Clone, Debug, Serialize)]
@@ -90,29 +93,39 @@ fn agreement(device: Device) -> Result<String> {
     gpu.open()?;
     device.start()?;
     let segments = &Segments::new(import_sample()?.dataset, false);
-    set_threads(1);
-    let expected = forecasts(segments, Device::Cpu)?;
-    set_threads(cores());
-    let actual = forecasts(segments, device)?;
-    let errors = actual.iter().zip(expected).map(|(actual, expected)| (actual / expected - 1.0).abs());
-    let worst = errors.max_by(f64::total_cmp).unwrap_or_default();
-    ensure!(worst <= TOLERANCE, "its forecasts differ from the CPU's by {worst:.1e}; use --device cpu");
-    ensure!(actual == forecasts(segments, device)?, "two equal fits gave different bits");
-    Ok(format!("repeats exactly, and is within {worst:.1e} of one CPU core"))
+    let mut furthest: f64 = 0.0;
+    for info in MODELS {
+        let brief = |epochs| info.brief_arm(epochs).map(|arm| Arm::parse(&arm)?.build()).transpose();
+        let Some(mut model) = brief(EPOCHS)?.filter(|model| model.epochs() > 0) else { continue };
+        let mut tolerance = TOLERANCE;
+        if model.learns_from() == LearnsFrom::AllRecords {
+            model = brief(1)?.unwrap_or(model);
+            tolerance = TOLERANCE_OF_CORRECTIONS;
+        }
+        set_threads(1);
+        let expected = forecasts(&*model, segments, Device::Cpu)?;
+        set_threads(cores());
+        let actual = forecasts(&*model, segments, device)?;
+        let errors = actual.iter().zip(expected).map(|(actual, expected)| (actual / expected - 1.0).abs());
+        let worst = errors.max_by(f64::total_cmp).unwrap_or_default();
+        let name = info.name;
+        ensure!(
+            worst <= tolerance,
+            "its forecasts of {name} differ from the CPU's by {worst:.1e}; use --device cpu"
+        );
+        ensure!(
+            actual == forecasts(&*model, segments, device)?,
+            "two equal fits of {name} gave different bits"
+        );
+        furthest = furthest.max(worst);
+    }
+    Ok(format!("repeats exactly, and is within {furthest:.1e} of one CPU core"))
 }
 
-fn forecasts(segments: &Segments, device: Device) -> Result<Vec<f64>> {
+fn forecasts(model: &dyn Model, segments: &Segments, device: Device) -> Result<Vec<f64>> {
     let cutoff = segments.dataset.coverage.period.last;
     let past = segments.before(cutoff);
-    let instances = [cutoff - 180, cutoff - 90];
-    let mut task = Task::new(past, Cadence::Daily, &instances);
+    let mut task = Task::new(past, Cadence::Daily, &[cutoff - 180, cutoff - 90]);
     task.device = device;
-    let mut forecasts = Vec::new();
-    for arm in MODELS.iter().filter_map(|model| model.brief_arm(EPOCHS)) {
-        let model = Arm::parse(&arm)?.build()?;
-        if model.epochs() > 0 {
-            forecasts.extend((model.fit(&task, &mut |_| ())?.forecast)(past)?.0.concat());
-        }
-    }
-    Ok(forecasts)
+    Ok((model.fit(&task, &mut |_| ())?.forecast)(past)?.0.concat())
 }

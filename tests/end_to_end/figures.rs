@@ -20,7 +20,7 @@ fn every_chart_is_written_and_arms_are_labelled_by_what_differs() {
     }
     let training = scratch.read("training.svg");
     assert!(
-        ["Train loss", "Validation loss", "Validation AccHR@20", "\ncount\n"]
+        ["Train loss", "Validation loss", "Validation AccHR@20", "\ncount "]
             .iter()
             .all(|text| training.contains(text))
     );

@@ -98,10 +98,9 @@ fn the_demo_reaches_a_comparison_on_the_town_that_simulate_writes() {
     let scratch = Scratch::new();
     let rows = scratch.json("demo");
     assert_eq!(
-        [&rows[0]["arm"], &rows[1]["against"], &rows[1]["pairs"]],
-        [&json!("eb"), &json!("count"), &json!(6)]
+        [&rows[1]["arm"], &rows[1]["against"], &rows[1]["verdict"]],
+        [&json!("road-gnn"), &json!("count"), &json!("better")]
     );
-    assert!(number(&rows[1]["mean"]) > 0.45, "the network has learned: {}", rows[1]);
 
     scratch.text("simulate town --links 1200 --years 8 --seed 1");
     let ours = scratch.json("import again --roads town/roads.geojson --crashes town/crashes.csv");

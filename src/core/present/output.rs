@@ -62,7 +62,7 @@ impl Output {
             (FileFormat::Png, _) => return chart::png(&chart::svg(&self.charts)?),
             (FileFormat::Svg, _) => chart::svg(&self.charts)?,
             (FileFormat::Markdown, _) => each(markup::markdown),
-            (FileFormat::Latex, _) => each(markup::latex),
+            (FileFormat::Latex, _) => each(|table| markup::latex(&table.clone().with_arms_labelled())),
             (FileFormat::Json, data) => serde_json::to_string_pretty(data)? + "\n",
             (FileFormat::Csv, Value::Array(records)) => to_csv(self.columns, records)?,
             (FileFormat::Csv, record) => to_csv(self.columns, [record])?,

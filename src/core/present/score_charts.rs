@@ -2,9 +2,9 @@
 
 use super::chart::{Axis, COLOURS, Chart, MOST_ROWS, Mark, Point, Rule, Scale, Series};
 use super::{ArmLabel, shown_if};
-use crate::core::analysis::{ArmId, Comparison, DatasetId, Question, Scope, Scores, SeedSpread, pairs};
+use crate::core::analysis::{ArmId, Comparison, DatasetId, Pair, Question, Scope, Scores, SeedSpread, pairs};
 use crate::core::metrics::{Metric, MetricUnit};
-use crate::core::stats::{Interval, range};
+use crate::core::stats::Interval;
 
 /// Makes the charts of one question, with each arm's label and colour the same in all.
 pub struct ScoreCharts<'a> {
@@ -73,21 +73,16 @@ impl<'a> ScoreCharts<'a> {
         }
     }
 
-    /// Each window's difference from the baseline. One arm alone has a band over its seeds.
+    /// Each window's difference from the baseline.
     pub fn windows(&self, scope: Scope, arms: &[ArmId]) -> Chart {
         let mut series = Vec::new();
         for &arm in arms {
             let pairs = pairs(self.scores, self.question, scope, arm);
             for (index, on_dataset) in pairs.chunk_by(|a, b| a.dataset == b.dataset).enumerate() {
-                let mut points = Vec::new();
-                for pair in on_dataset {
-                    let leads = pair.arm.seeds.values().map(|value| self.shown(value - pair.baseline.mean));
-                    let spread =
-                        range(leads).filter(|_| arms.len() == 1).map(|(low, high)| Interval { low, high });
-                    points.push(Point { x: pair.window.0.into(), y: self.shown(pair.difference()), spread });
-                }
-                let line = self.series(arm, points);
-                series.push(Series { label: line.label.filter(|_| index == 0), ..line });
+                let point = |pair: &Pair| Point::at(pair.window.0.into(), self.shown(pair.difference()));
+                let line = self.series(arm, on_dataset.iter().map(point).collect());
+                let mark = if arms.len() == 1 { Mark::Stems } else { Mark::Line };
+                series.push(Series { label: line.label.filter(|_| index == 0), mark, ..line });
             }
         }
         Chart {
@@ -107,6 +102,20 @@ impl<'a> ScoreCharts<'a> {
         arms.retain(|&arm| arm != self.question.against);
         let chart = self.windows(Scope::Dataset(dataset), &arms);
         Chart { title: chart.title + &left_out, ..chart }
+    }
+
+    /// The mean difference so far, which settles as the windows add up.
+    pub fn running_means(&self, dataset: DatasetId) -> Chart {
+        let mut chart = self.windows_of_leaders(dataset);
+        for series in &mut chart.series {
+            series.mark = Mark::Line;
+            let mut sum = 0.0;
+            for (count, point) in (1..).zip(&mut series.points) {
+                sum += point.y;
+                point.y = sum / f64::from(count);
+            }
+        }
+        Chart { title: chart.title.replace("difference by window", "difference, mean so far"), ..chart }
     }
 
     fn rows(&self, title: String, x: Axis, arms: &[ArmId], series: Vec<Series>) -> Chart {

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use super::{ArmLabel, Brevity};
+
 /// Rows of text under a title, with notes below them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct DisplayTable {
@@ -49,6 +51,28 @@ impl DisplayTable {
     pub fn of_lines(title: impl Into<String>, lines: Vec<(String, String)>) -> Self {
         let rows = lines.into_iter().map(|(label, value)| vec![label, value]);
         Self::new(title, [Column::text(""), Column::text("")], rows)
+    }
+
+    /// The places of the columns that name arms.
+    pub fn arm_columns(&self) -> Vec<usize> {
+        (0..self.columns.len())
+            .filter(|&at| self.columns[at].header == "arm" && !self.columns[at].is_numeric)
+            .collect()
+    }
+
+    /// With its arms labelled by what differs between them.
+    pub(super) fn with_arms_labelled(mut self) -> Self {
+        for column in self.arm_columns() {
+            let names: BTreeSet<String> = self.rows.iter().map(|row| row[column].clone()).collect();
+            let names = Vec::from_iter(names.iter().map(String::as_str));
+            let labels = ArmLabel::of_names(&names);
+            for row in &mut self.rows {
+                row[column] = labels[names.partition_point(|&name| name < row[column].as_str())]
+                    .at(Brevity::Full)
+                    .to_owned();
+            }
+        }
+        self
     }
 
     /// For where there is no bold.

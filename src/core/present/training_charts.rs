@@ -101,7 +101,8 @@ impl<'a> Curves<'a> {
         let baseline = self.progress.baseline(self.board).filter(|_| quantity == Quantity::HitRate);
         let rule = |row: &Showing| {
             let label = self.labels[row.entrant].at(Brevity::Differences).to_owned();
-            Some(Rule { label, value: 100.0 * row.validation? })
+            let value = 100.0 * row.validation?;
+            Some(Rule { label: format!("{label} {value:.1}"), value })
         };
         let ends = (*view.epochs.start() as f64 - 1.0, *view.epochs.end() as f64);
         Chart {

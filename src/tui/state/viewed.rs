@@ -56,7 +56,7 @@ impl Tested {
             all.push(Self {
                 means: here.iter().map(mean).collect(),
                 by_seed: (!here.is_empty()).then(|| charts.seeds(&here)),
-                by_window: Some(charts.windows_of_leaders(dataset)).filter(|chart| !chart.series.is_empty()),
+                by_window: Some(charts.running_means(dataset)).filter(|chart| !chart.series.is_empty()),
             });
         }
         Ok(all)

@@ -9,7 +9,7 @@ use ratatui::widgets::{Paragraph, Widget};
 
 use super::Dots;
 use super::text::{clipped, panel, width_of};
-use crate::core::present::chart::{Chart, Mark, Point, Ruler, Series};
+use crate::core::present::chart::{Chart, Mark, Point, Rule, Ruler, Series};
 use crate::core::present::{ArmLabel, Brevity};
 use crate::core::writing::printable;
 use crate::tui::Theme;
@@ -84,44 +84,64 @@ fn draw_x_ticks(buffer: &mut Buffer, row: Rect, plot: &Plot, theme: Theme) {
     }
 }
 
-fn draw_line(dots: &mut Dots, plot: &Plot, series: &Series) {
+/// It shows through a line that runs along it. Its label goes where it hides nothing.
+fn draw_rule(buffer: &mut Buffer, plot: &Plot, rule: &Rule, theme: Theme) {
+    let y = plot.row(rule.value);
+    for x in plot.area.left()..plot.area.right() {
+        if buffer[(x, y)].symbol() == " " || x % 4 == 0 && rule.value != 0.0 {
+            buffer[(x, y)].set_char('┄').set_style(theme.dim);
+        }
+    }
+    let label = clipped(&printable(&rule.label), (plot.area.width / 2).into());
+    let start = plot.area.right() - width_of(&label) as u16;
+    let is_free = |&row: &u16| {
+        (plot.area.top()..plot.area.bottom()).contains(&row)
+            && (start..plot.area.right()).all(|x| [" ", "┄"].contains(&buffer[(x, row)].symbol()))
+    };
+    if let Some(row) = [y, y + 1, y.saturating_sub(1)].into_iter().find(is_free) {
+        buffer.set_string(start, row, label, theme.dim);
+    }
+}
+
+fn draw_line(dots: &mut Dots, plot: &Plot, series: &Series, height: fn(&Point) -> f64) {
     let mut last = None;
     for point in &series.points {
-        let here = plot.dot(point.x, point.y);
+        let here = plot.dot(point.x, height(point));
         dots.line(last.unwrap_or(here), here);
         last = Some(here);
     }
 }
 
 fn draw_lines(buffer: &mut Buffer, plot: &Plot, chart: &Chart, theme: Theme) {
-    if let Some(rule) = &chart.rule {
-        let row = Rect { y: plot.row(rule.value), height: 1, ..plot.area };
-        Line::styled("┄".repeat(row.width.into()), theme.dim).render(row, buffer);
-    }
     let layers = chart.layers();
     let mut dots = Dots::new(plot.area);
     // Several bands would hide each other.
     dots.begin(theme.border.into());
     for (series, _) in layers.iter().filter(|(series, _)| series.is_foremost || layers.len() == 1) {
-        for (x, spread) in series.points.iter().filter_map(|point| Some((point.x, point.spread?))) {
-            dots.line(plot.dot(x, spread.low), plot.dot(x, spread.high));
-        }
+        draw_line(&mut dots, plot, series, |point| point.spread.map_or(point.y, |spread| spread.low));
+        draw_line(&mut dots, plot, series, |point| point.spread.map_or(point.y, |spread| spread.high));
     }
-    for &(series, colour) in layers.iter().filter(|(series, _)| series.mark == Mark::Line) {
+    for &(series, colour) in &layers {
         dots.begin(theme.series(colour).into());
-        draw_line(&mut dots, plot, series);
+        match series.mark {
+            Mark::Line => draw_line(&mut dots, plot, series, |point| point.y),
+            Mark::Stems => {
+                for point in &series.points {
+                    dots.line(plot.dot(point.x, 0.0), plot.dot(point.x, point.y));
+                }
+            }
+            Mark::Dots | Mark::SmallDots | Mark::Bars => {}
+        }
     }
     dots.render(buffer);
     if let Some(rule) = &chart.rule {
-        let label = format!(" {}", clipped(&printable(&rule.label), (plot.area.width / 3).into()));
-        let start = plot.area.right().saturating_sub(width_of(&label) as u16).max(plot.area.x);
-        buffer.set_stringn(start, plot.row(rule.value), label, plot.area.width.into(), theme.dim);
+        draw_rule(buffer, plot, rule, theme);
     }
     for (turn, &(series, colour)) in layers.iter().enumerate() {
         let style = theme.series(colour).bold();
         let mut mark =
             |point: &Point, symbol: char| dots.mark(buffer, plot.dot(point.x, point.y), symbol, style);
-        if series.mark != Mark::Line {
+        if series.mark == Mark::Dots {
             for point in &series.points {
                 mark(point, '●');
             }
@@ -165,7 +185,7 @@ fn draw_rows(buffer: &mut Buffer, plot: &Plot, chart: &Chart, spacing: u16, them
             match series.mark {
                 Mark::Bars => put(0.0, point.x, y, '■', style),
                 Mark::SmallDots => put(point.x, point.x, y, '○', style),
-                Mark::Dots | Mark::Line => put(point.x, point.x, y, '●', style),
+                Mark::Dots | Mark::Line | Mark::Stems => put(point.x, point.x, y, '●', style),
             }
         }
     }
@@ -184,7 +204,10 @@ fn draw_chart(buffer: &mut Buffer, area: Rect, chart: &Chart, theme: Theme) -> O
     let [x, y] = chart
         .rulers([area.width / COLUMNS_FOR_TICK, (body.height + 1) * 2 / 3].map(|most| most.min(9).into()));
     let mut plot = Plot { area: body, x, y };
-    let spacing = chart.rows().map_or(1, |names| (body.height / names.len().max(1) as u16).clamp(1, 2));
+    if chart.y.ends.is_none() {
+        plot.y.align_to_rows(body.height);
+    }
+    let spacing = chart.rows().map_or(1, |names| (body.height / names.len().max(1) as u16).clamp(1, 4));
     let labels: Vec<(u16, String)> = match chart.rows() {
         Some(names) => {
             let width = usize::from(area.width) * 2 / 5;

@@ -11,7 +11,7 @@ use ratatui::text::Line;
 use ratatui::widgets::Paragraph;
 use tui_input::Input;
 
-use super::{complete_path, width_of};
+use super::{complete_path, cut, width_of};
 use crate::tui::Theme;
 use crate::tui::action::Action;
 use crate::tui::keymap::{Keymap, Keys};
@@ -82,6 +82,8 @@ pub struct Form<Id> {
     button: &'static str,
     /// What the hints call pressing it.
     pub verb: &'static str,
+    /// Without it, no row is marked.
+    pub has_focus: bool,
     /// One past the last field is the button.
     selected: usize,
     is_typing: bool,
@@ -94,7 +96,16 @@ pub struct Form<Id> {
 /// Its values.
 impl<Id: Copy + PartialEq> Form<Id> {
     pub fn new(fields: Vec<FormField<Id>>, button: &'static str) -> Self {
-        Self { fields, button, verb: "start", selected: 0, is_typing: false, first: 0, drawn: Vec::new() }
+        Self {
+            fields,
+            button,
+            verb: "start",
+            has_focus: true,
+            selected: 0,
+            is_typing: false,
+            first: 0,
+            drawn: Vec::new(),
+        }
     }
 
     fn field(&self, id: Id) -> Option<&FormField<Id>> {
@@ -262,8 +273,9 @@ impl<Id: Copy + PartialEq + 'static> Form<Id> {
             self.fields.iter().map(|field| width_of(&field.label) as u16).max().unwrap_or(0) + 4;
         let columns = Layout::horizontal([Constraint::Length(label_width), Constraint::Fill(1)]);
         let selected = self.selected;
+        let has_focus = self.has_focus;
         let marked = |index: usize, text: &str| {
-            if index == selected {
+            if index == selected && has_focus {
                 Line::styled(format!("▸ {text}"), theme.accent.bold())
             } else {
                 Line::styled(format!("  {text}"), theme.dim)
@@ -279,7 +291,10 @@ impl<Id: Copy + PartialEq + 'static> Form<Id> {
                 Content::Choice { .. } => frame.render_widget(format!("‹ {} ›", field.content.text()), value),
                 Content::Text { input, placeholder } => {
                     if input.value().is_empty() {
-                        frame.render_widget(Line::styled(placeholder, theme.dim), value);
+                        frame.render_widget(
+                            Line::styled(cut(placeholder, value.width.into()), theme.dim),
+                            value,
+                        );
                     }
                     draw_input(frame, value, input, self.is_typing && index == selected);
                 }

@@ -27,5 +27,6 @@ pub use paired_table::FittedPairs;
 pub use scroll::Scroll;
 pub use table_text::{relabelled, table_lines};
 pub use text::{
-    clipped, draw_empty, draw_footnote, draw_lines, draw_notice, fitted, grid, panel, width_of, wrapped_lines,
+    clipped, cut, draw_empty, draw_footnote, draw_lines, draw_notice, fitted, grid, panel, width_of, wrapped,
+    wrapped_lines,
 };

@@ -31,6 +31,7 @@ enum Shown {
 }
 
 /// The table at one width, and what each of its columns is.
+#[derive(Clone)]
 pub struct FittedPairs {
     table: DisplayTable,
     shown: Vec<Shown>,
@@ -93,8 +94,14 @@ impl FittedPairs {
             }
         }
         let longest = names.iter().map(|name| width_of(name)).max().unwrap_or(0);
+        let mut leanest = fitted.clone();
         for column in DISPENSABLE {
-            if fitted.plot_width(width).is_none() {
+            leanest.leave_out(column);
+        }
+        let least_room =
+            if leanest.plot_width(width).is_some() { NARROWEST_PLOT + SPACING as isize } else { 0 };
+        for column in DISPENSABLE {
+            if fitted.room(width) < least_room {
                 fitted.leave_out(column);
             }
         }

@@ -38,7 +38,7 @@ fn aligned<'a>(
 pub fn relabelled(table: &DisplayTable, labels: &HashMap<String, ArmLabel>, width: usize) -> DisplayTable {
     let brevity = Brevity::within(labels.values(), width);
     let mut table = table.clone().with_best_starred();
-    for column in (0..table.columns.len()).filter(|&column| table.columns[column].header == "arm") {
+    for column in table.arm_columns() {
         for row in &mut table.rows {
             if let Some(label) = labels.get(&row[column]) {
                 row[column] = label.at(brevity).to_owned();

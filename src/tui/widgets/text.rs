@@ -1,5 +1,7 @@
 //! Panels, notices and labelled lines.
 
+use std::borrow::Cow;
+
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect, Size};
 use ratatui::text::{Line, Span};
@@ -57,6 +59,23 @@ pub fn draw_empty(frame: &mut Frame, area: Rect, title: &str, text: &str, theme:
     draw_notice(frame, inner, text, theme);
 }
 
+/// A hyphen is no place to break, since dates and arms have them.
+pub fn wrapped(text: &str, width: usize) -> Vec<Cow<'_, str>> {
+    textwrap::wrap(
+        text,
+        textwrap::Options::new(width.max(1)).word_splitter(textwrap::WordSplitter::NoHyphenation),
+    )
+}
+
+/// Drops the end of a text that is too wide.
+pub fn cut(text: &str, width: usize) -> String {
+    if width_of(text) <= width {
+        text.to_owned()
+    } else {
+        format!("{}…", text.unicode_truncate(width.saturating_sub(1)).0)
+    }
+}
+
 /// Labels in one column, and wrapped values in the other.
 pub fn wrapped_lines(
     lines: &[(String, String)],
@@ -66,8 +85,7 @@ pub fn wrapped_lines(
 ) -> Vec<Line<'static>> {
     let indent = lines.iter().map(|(label, _)| width_of(label)).max().unwrap_or(0) + 2;
     let rows = lines.iter().flat_map(|(label, value)| {
-        let parts =
-            textwrap::wrap(value, usize::from(width).saturating_sub(indent).max(1)).into_iter().enumerate();
+        let parts = wrapped(value, usize::from(width).saturating_sub(indent)).into_iter().enumerate();
         parts.map(move |(index, part)| {
             Line::from(vec![
                 Span::styled(fitted(if index == 0 { label } else { "" }, indent), theme.dim),

@@ -111,7 +111,7 @@ fn visible_cards(device: Device) -> OsString {
     let listed = env::var("CUDA_VISIBLE_DEVICES")
         .ok()
         .and_then(|all| Some(all.split(',').nth(index)?.trim().to_owned()));
-    listed.unwrap_or_else(|| index.to_string()).into()
+    listed.filter(|card| !card.is_empty()).unwrap_or_else(|| index.to_string()).into()
 }
 
 impl Process {

@@ -8,8 +8,8 @@ use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, ValueFormatte
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::{COLOURS, Chart, Mark, Point, Ruler, Series};
-use crate::core::present::Brevity;
+use super::{COLOURS, Chart, Mark, Point, Ruler, Scale, Series};
+use crate::core::present::{ArmLabel, Brevity};
 use crate::core::writing::printable;
 
 /// plotters draws on whole numbers, so lengths here are in tenths of a point.
@@ -71,7 +71,17 @@ fn font() -> TextStyle<'static> {
 
 fn title_lines(chart: &Chart, width: i32) -> Vec<String> {
     let title = printable(&chart.title);
-    textwrap::wrap(&title, (width / LETTER) as usize).into_iter().map(String::from).collect()
+    let letters = (width / LETTER) as usize;
+    let mut lines: Vec<String> = Vec::new();
+    for part in title.split(" · ") {
+        match lines.last_mut() {
+            Some(line) if line.chars().count() + part.chars().count() + 3 <= letters => {
+                *line += &format!(" · {part}")
+            }
+            _ => lines.extend(textwrap::wrap(part, letters).into_iter().map(String::from)),
+        }
+    }
+    lines
 }
 
 /// Panels side by side, above the legend that they share.
@@ -126,7 +136,7 @@ impl<'a> Row<'a> {
                 let place = (self.panel_width / 2, line * LINE + LINE * 3 / 4);
                 panel.draw_text(&text, &font().pos(Pos::new(HPos::Center, VPos::Center)), place)?;
             }
-            draw_chart(&panel.margin(self.title_height(), LINE / 3, LINE / 3, LINE), chart)?;
+            draw_chart(&panel.margin(self.title_height(), LINE / 3, LINE / 3, LINE * 3 / 2), chart)?;
         }
         for &((x, top), colour, ref label) in &self.legend {
             let y = top + LINE / 2;
@@ -143,7 +153,8 @@ impl<'a> Row<'a> {
 
 fn draw_chart(area: &Area, chart: &Chart) -> Result<()> {
     let width = area.dim_in_pixel().0 as i32;
-    let [x, mut y] = chart.rulers([(width / (10 * LETTER)) as usize, 7]);
+    let [x, mut y] = chart
+        .rulers([(width / (if matches!(chart.x.scale, Scale::Days) { 11 } else { 7 } * LETTER)) as usize, 7]);
     if let Some(names) = chart.rows() {
         let brevity = Brevity::within(names.iter(), LONGEST_NAME).max(Brevity::Differences);
         let name =
@@ -158,7 +169,7 @@ fn draw_chart(area: &Area, chart: &Chart) -> Result<()> {
     });
     let top = y.high;
     let mut plot = ChartBuilder::on(area)
-        .x_label_area_size(LINE * 5 / 2)
+        .x_label_area_size(LINE * 2 + LINE / 5)
         .y_label_area_size((LETTER * (longest + 2) + for_description).min(width * 2 / 3))
         .build_cartesian_2d(x, y)?;
     plot.configure_mesh()
@@ -171,7 +182,8 @@ fn draw_chart(area: &Area, chart: &Chart) -> Result<()> {
         .draw()?;
     if let Some((rule, ends)) = rule {
         plot.draw_series(DashedLineSeries::new(ends, 3 * POINT, 2 * POINT, PALETTE[0].stroke_width(7)))?;
-        if chart.rows().is_none() {
+        // Differences are plainly from zero, where the label would lie among them.
+        if chart.rows().is_none() && rule.value != 0.0 {
             let style = font().pos(Pos::new(HPos::Right, VPos::Bottom)).color(&PALETTE[0]);
             let label = Text::new(printable(&rule.label), (-POINT, -POINT), style);
             plot.draw_series([EmptyElement::at(ends[1]) + label])?;
@@ -210,6 +222,9 @@ fn draw_series(plot: &mut Plot, series: &Series, colour: RGBColor) -> Result<()>
             plot.draw_series(bars.map(|ends| PathElement::new(ends, colour.stroke_width(10))))?;
             plot.draw_series(places.map(|place| Circle::new(place, 2 * POINT, colour.filled())))?
         }
+        Mark::Stems => plot.draw_series(
+            places.map(|(x, y)| PathElement::new([(x, 0.0), (x, y)], colour.stroke_width(20))),
+        )?,
         Mark::SmallDots => {
             plot.draw_series(places.map(|place| Circle::new(place, 16, colour.stroke_width(5))))?
         }
@@ -233,8 +248,9 @@ pub fn svg(charts: &[Chart]) -> Result<String> {
         "that is {} charts, and a figure holds {MOST_PANELS}; choose some arms with --arm",
         charts.len()
     );
-    let has_rows = charts.iter().any(|chart| chart.rows().is_some());
-    let columns = if charts.len().is_multiple_of(3) && !has_rows { 3 } else { charts.len().min(2) };
+    let is_long = |name: &ArmLabel| name.at(Brevity::Differences).chars().count() > LONGEST_NAME / 2;
+    let has_long_names = charts.iter().filter_map(Chart::rows).flatten().any(is_long);
+    let columns = if charts.len().is_multiple_of(3) && !has_long_names { 3 } else { charts.len().min(2) };
     let width = if columns == 1 { ONE_COLUMN } else { TWO_COLUMNS };
     let rows: Vec<Row> =
         charts.chunks(columns).map(|row| Row::new(row, width / columns as i32, width)).collect();

@@ -40,7 +40,7 @@ pub struct Axis {
 pub enum Scale {
     #[default]
     Linear,
-    /// It is linear if any value is not above zero.
+    /// It is linear if any value is not above zero, or they are all close.
     Log,
     Counts,
     /// The values are the numbers of days.
@@ -74,6 +74,8 @@ pub enum Mark {
     SmallDots,
     /// From zero, along a row.
     Bars,
+    /// From zero, up or down.
+    Stems,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

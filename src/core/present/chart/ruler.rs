@@ -8,6 +8,8 @@ use crate::core::dataset::{Cadence, Day};
 /// From the closest, the leading digits of the ticks in each power of ten.
 const LOG_TICKS: [&[f64]; 3] = [&[1.0, 2.0, 5.0], &[1.0, 3.0], &[1.0]];
 const MONTHS_BETWEEN_TICKS: [i32; 8] = [1, 2, 3, 6, 12, 24, 60, 240];
+/// A log axis that spans less than this factor would look linear, with uneven ticks.
+const NARROWEST_LOG: f64 = 4.0;
 /// The ends move in steps of about this share of the axis, so that a new value seldom shifts what is drawn.
 const GRAIN: f64 = 0.06;
 
@@ -62,7 +64,7 @@ fn log_ticks(low: f64, high: f64, most: usize) -> Vec<(f64, String)> {
             break;
         }
     }
-    if high < 4.0 * low || values.len() < 2 {
+    if values.len() < 2 {
         return even_ticks(low, high, 0.0, most);
     }
     let every = values.len().div_ceil(most);
@@ -99,7 +101,7 @@ impl Ruler {
     pub(super) fn new(axis: &Axis, values: Option<(f64, f64)>, most_ticks: usize) -> Self {
         let (least, greatest) = values.unwrap_or((0.0, 1.0));
         let most = most_ticks.max(3);
-        let is_log = matches!(axis.scale, Scale::Log) && least > 0.0;
+        let is_log = matches!(axis.scale, Scale::Log) && least > 0.0 && greatest >= NARROWEST_LOG * least;
         let (low, high) = match (&axis.scale, axis.ends) {
             (_, Some(ends)) => ends,
             // The first name is at the top.
@@ -119,6 +121,19 @@ impl Ruler {
             _ => even_ticks(low, high, 0.0, most),
         };
         Self { low, high, is_log, ticks }
+    }
+
+    /// Widens a linear one so that, over so many rows, each tick is in the middle of one.
+    pub fn align_to_rows(&mut self, rows: u16) {
+        let ([(first, _), (second, _), ..], false) = (&self.ticks[..], self.is_log) else { return };
+        let step = second - first;
+        let rows_in_step = (step / (self.high - self.low) * (f64::from(rows) - 1.5)).floor();
+        if rows_in_step >= 1.0 {
+            let row = step / rows_in_step;
+            let spare = row * f64::from(rows - 1) - (self.high - self.low);
+            self.low = ((self.low - spare / 2.0) / row).round() * row;
+            self.high = self.low + row * f64::from(rows - 1);
+        }
     }
 
     /// How far along it a value is, from zero to one.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::{Result, bail};
 
 use super::{Source, View};
-use crate::core::analysis::{ArmId, Gain, Grouping, Question, Scores};
+use crate::core::analysis::{Gain, Grouping, Question, Scores};
 use crate::core::present::chart::{Axis, Chart, Mark, Point, Rule, Scale, Series};
 use crate::core::present::score_charts::metric_title;
 use crate::core::present::{ArmLabel, Brevity, Column, DisplayTable, Output, Precision, ScoreCharts};
@@ -74,38 +74,35 @@ pub fn gain_tables(gains: &[Gain], scores: &Scores, question: &Question) -> Vec<
     tables
 }
 
-/// Of the groups, and not of single links.
-fn chart(gains: &[Gain], arm: ArmId, charts: &ScoreCharts, question: &Question) -> Chart {
-    let mut names = Vec::new();
-    let mut points = Vec::new();
-    for gain in gains {
-        let name = match gain.by {
-            Grouping::Class if gain.group.is_empty() => "no class".to_owned(),
-            Grouping::Class | Grouping::Length => gain.group.clone(),
-            Grouping::PastCrashes => format!("past crashes: {}", gain.group),
-            Grouping::Link => continue,
-        };
-        points.push(Point::at(100.0 * gain.gain, names.len() as f64));
-        names.push(ArmLabel::plain(name));
-    }
-    let [own, baseline] = [arm, question.against].map(|arm| charts.label(arm).at(Brevity::Differences));
-    Chart {
-        title: format!("{own} against {baseline} · {}", gains[0].dataset),
-        x: Axis::new(format!("gain in test {}, points", metric_title(&question.metric)), Scale::Linear),
-        y: Axis::new("", Scale::Names(names)),
-        series: vec![Series { place: arm.place(), mark: Mark::Bars, points, ..Series::default() }],
+/// Of one grouping's gains. Single links have none.
+fn chart(gains: &[Gain], charts: &ScoreCharts, question: &Question) -> Option<Chart> {
+    let Gain { arm_id, dataset, by, .. } = &gains[0];
+    let grouping = match by {
+        Grouping::Class => "road class",
+        Grouping::Length => "length",
+        Grouping::PastCrashes => "past crashes",
+        Grouping::Link => return None,
+    };
+    let names =
+        gains.iter().map(|gain| ArmLabel::plain(if gain.group.is_empty() { "(none)" } else { &gain.group }));
+    let points = (0..).zip(gains).map(|(row, gain)| Point::at(100.0 * gain.gain, f64::from(row))).collect();
+    let [own, baseline] = [*arm_id, question.against].map(|arm| charts.label(arm).at(Brevity::Differences));
+    Some(Chart {
+        title: format!("{own} against {baseline} · {dataset}, by {grouping}"),
+        x: Axis::new(format!("gain in test {}", metric_title(&question.metric)), Scale::Linear),
+        y: Axis::new("", Scale::Names(names.collect())),
+        series: vec![Series { place: arm_id.place(), mark: Mark::Bars, points, ..Series::default() }],
         rule: Some(Rule { label: baseline.to_owned(), value: 0.0 }),
         table: 0,
-    }
+    })
 }
 
 pub fn gains_output(gains: &[Gain], scores: &Scores, question: &Question) -> Result<Output> {
     let charts = ScoreCharts::new(scores, question);
     let mut output = Output::new(gains, Vec::new())?;
     for GainTable { table, gains } in gain_tables(gains, scores, question) {
-        output
-            .charts
-            .push(Chart { table: output.tables.len(), ..chart(&gains, gains[0].arm_id, &charts, question) });
+        let each = gains.chunk_by(|a, b| a.by == b.by).filter_map(|gains| chart(gains, &charts, question));
+        output.charts.extend(each.map(|chart| Chart { table: output.tables.len(), ..chart }));
         output.tables.push(table);
     }
     if let Some(last) = output.tables.last_mut() {

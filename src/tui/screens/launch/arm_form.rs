@@ -13,8 +13,6 @@ use crate::tui::widgets::{Form, FormField, panel};
 const OWN_FILE: &str = "your own Python file";
 const HOW: &str = "A list, as 16,32, makes a grid. A range, as 0.001..0.03, is tuned.";
 const HELP_HEIGHT: u16 = 4;
-/// With this much room, each option's help is beside its default.
-const WIDE: u16 = 64;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum ArmField {
@@ -111,7 +109,7 @@ impl ArmForm {
         let options = options_of(self.model);
         let widest = options.iter().map(|option| option.default.len()).max().unwrap_or(0).min(16);
         for option in options {
-            let help = if inner.width >= WIDE { option.help } else { "" };
+            let help = option.help;
             self.form.set_placeholder(
                 ArmField::Option(option.name),
                 format!("{:widest$}  {help}", option.default),
@@ -120,6 +118,7 @@ impl ArmForm {
         let height = self.form.height().min(inner.height.saturating_sub(HELP_HEIGHT));
         let [form, help] =
             Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).spacing(1).areas(inner);
+        self.form.has_focus = is_active;
         self.form.draw(frame, form, theme);
         frame.render_widget(Paragraph::new(self.help()).style(theme.dim).wrap(Wrap { trim: true }), help);
     }

@@ -90,6 +90,7 @@ impl Screen for LaunchScreen {
             (self.fields.form.height() + 2).min(left.height.saturating_sub(LEAST_PLAN_HEIGHT).max(6));
         let [form, below] = Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(left);
         let inner = panel(frame, form, "Launch", theme);
+        self.fields.form.has_focus = !self.is_making_arm;
         self.fields.form.draw(frame, inner, theme);
         self.draw_plan(frame, below, theme);
         if is_wide {

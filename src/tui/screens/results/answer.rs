@@ -27,10 +27,14 @@ pub struct ResultsQuery {
     /// The labels of the arms that the user has left out.
     pub left_out: Vec<String>,
     pub metric: Option<String>,
+    /// The one whose errors are shown, since each takes all its forecasts. Unset, the best.
+    pub arm_of_errors: Option<String>,
 }
 
 pub struct Answer {
     pub output: Arc<Output>,
+    /// The names of the arms that have scores, but for the baseline, from the best.
+    pub rivals: Vec<String>,
     /// In the order of the arms.
     pub labels: Vec<ArmLabel>,
     pub labels_by_name: HashMap<String, ArmLabel>,
@@ -124,8 +128,19 @@ impl ResultsQuery {
         let options =
             AnalysisOptions { against, arms, metric: self.metric.clone(), ..AnalysisOptions::default() };
         let question = evidence.question(&options)?;
+        let scores = &evidence.scores;
+        let merit = |arm| {
+            let means = scores.datasets().filter_map(|dataset| scores.mean(dataset, arm, &question.metric));
+            means.reduce(|sum, mean| sum + mean).map(|sum| (arm, question.metric.direction.gain(sum)))
+        };
+        let mut rivals: Vec<_> =
+            scores.arms().filter(|&arm| arm != question.against).filter_map(merit).collect();
+        rivals.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let rivals: Vec<String> = rivals.into_iter().map(|(arm, _)| scores.label(arm).to_owned()).collect();
         let (output, pages) = if self.view == View::ERRORS {
             question.check(&evidence.scores)?;
+            let arm = rivals.iter().find(|&arm| Some(arm) == self.arm_of_errors.as_ref()).or(rivals.first());
+            evidence.question(&AnalysisOptions { arms: Vec::from_iter(arm.cloned()), ..options })?;
             let gains = evidence.gains(&question)?;
             (gains_output(&gains, &evidence.scores, &question)?, error_pages(&evidence, &question, &gains))
         } else {
@@ -143,6 +158,7 @@ impl ResultsQuery {
         let labels_by_name = names.zip(labels.clone()).filter(|_| self.view != View::LEADERBOARD).collect();
         Ok(Answer {
             output: Arc::new(output),
+            rivals,
             labels,
             labels_by_name,
             pages,

@@ -70,12 +70,19 @@ impl Results {
         self.draw_view_tabs(frame, tabs, state);
         match self.shown.clone() {
             None => draw_empty(frame, body, "Results", "Reading the run…", theme),
+            Some((query, _)) if query.view != self.view(state) && self.is_slow() => {
+                draw_empty(frame, body, self.view(state).name, "Working…", theme);
+            }
             Some((_, Err(reason))) => {
                 let text = format!("{reason}.\nPress ← or → for another view, or 3 to see the run.");
                 draw_empty(frame, body, "Results", &text, theme);
             }
             Some((query, Ok(answer))) => self.draw_page(frame, body, &answer, query.view.name, theme),
         }
+    }
+
+    fn is_slow(&self) -> bool {
+        self.job.busy_for().is_some_and(|time| time.as_millis() > 30)
     }
 
     fn draw_names(&self, frame: &mut Frame, area: Rect, state: &State) {
@@ -90,7 +97,7 @@ impl Results {
         if !self.left_out.is_empty() {
             status += &format!(" · {} left out", counted(self.left_out.len(), "arm"));
         }
-        if self.job.busy_for().is_some_and(|time| time.as_millis() > 30) {
+        if self.is_slow() {
             status += " · working…";
         }
         let runs = match &self.shown {

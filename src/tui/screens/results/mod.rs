@@ -41,8 +41,7 @@ pub struct Results {
     list: ListView,
     scroll: Scroll,
     view_tabs: Vec<(&'static View, Rect)>,
-    /// An arm and a dataset.
-    wanted_errors: Option<(String, String)>,
+    arm_of_errors: Option<String>,
     laid_out: Option<LaidOut>,
     job: Job<ResultsQuery, Answer>,
     shown: Option<(ResultsQuery, Result<Arc<Answer>, String>)>,
@@ -98,11 +97,11 @@ impl Results {
         let selected = self.selected.min(self.rows().saturating_sub(1));
         match self.page_of(answer) {
             Page::Paired { rows, .. } => {
-                let Comparison { arm, dataset, .. } = rows[selected].clone();
-                let wanted = (arm.clone(), dataset);
+                let arm = rows[selected].arm.clone();
+                let wanted = arm.clone();
                 keys.change(Keys::enter(), "errors", |screen, _| {
                     screen.turn_to(Some(View::ERRORS));
-                    screen.wanted_errors = Some(wanted);
+                    screen.arm_of_errors = Some(wanted);
                 });
                 if rows.len() > 1 {
                     keys.change('-', "leave out", |screen, _| screen.left_out.push(arm));
@@ -113,20 +112,16 @@ impl Results {
             Page::Errors { gains, forecast: Some(forecast) } => {
                 let query = MapQuery { link: gains.gains[selected].link(), ..MapQuery::clone(forecast) };
                 keys.act(Keys::enter(), "map", || Action::ShowForecast(Box::new(query)));
+                let [earlier, later] = [before, after].map(|step| step(&answer.rivals, &gains.gains[0].arm));
+                keys.change(Keys::chars("[ ]", "[]"), "arm", |screen, key| {
+                    screen.arm_of_errors = if key == KeyCode::Char('[') { earlier } else { later };
+                });
             }
             Page::Plain { charts, .. } if charts.len() > 1 => {
                 keys.change('v', "chart", |screen, _| screen.first_chart += 1)
             }
             Page::Errors { .. } | Page::Plain { .. } => {}
         }
-    }
-
-    /// Turns to the errors of the arm that was selected in the paired table.
-    fn find_wanted_errors(&mut self, answer: &Answer) {
-        let Some((arm, dataset)) = self.wanted_errors.take() else { return };
-        let of_arm = |page: &Page, is_anywhere: bool| matches!(page, Page::Errors { gains, .. } if gains.gains[0].arm == arm && (is_anywhere || gains.gains[0].dataset == dataset));
-        let find = |is_anywhere| answer.pages.iter().position(|page| of_arm(page, is_anywhere));
-        self.page = find(false).or_else(|| find(true)).unwrap_or(0);
     }
 
     fn next_metric(&mut self) {
@@ -166,8 +161,7 @@ impl Screen for Results {
         }
         if let Some((query, Ok(answer))) = self.shown.clone() {
             if answer.pages.len() > 1 {
-                let text = if query.view == View::ERRORS { "arm, dataset" } else { "dataset" };
-                keys.change('d', text, |screen, _| screen.page += 1);
+                keys.change('d', "dataset", |screen, _| screen.page += 1);
             }
             let saved = answer.clone();
             keys.act('e', "export", move || ask_where_to_save(&query, &saved));
@@ -225,11 +219,6 @@ impl Screen for Results {
     fn tick(&mut self, state: &State, is_shown: bool) -> bool {
         let mut has_changed = self.job.is_busy();
         if let Some((query, outcome)) = self.job.finished() {
-            if let Ok(answer) = &outcome
-                && query.view == View::ERRORS
-            {
-                self.find_wanted_errors(answer);
-            }
             self.shown = Some((query, outcome.map(Arc::new).map_err(|error| format!("{error:#}"))));
         }
         if self.shown.take_if(|(query, _)| Some(&query.run.name) != state.selected_run.as_ref()).is_some() {
@@ -249,6 +238,7 @@ impl Screen for Results {
                 against: self.against,
                 left_out: self.left_out.clone(),
                 metric: self.metric.clone(),
+                arm_of_errors: self.arm_of_errors.clone(),
             };
             self.job.want(query.clone(), || {
                 let workspace = state.workspace.clone();

@@ -5,12 +5,13 @@ use std::collections::HashSet;
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
+use ratatui::widgets::Paragraph;
 
 use crate::core::present::shown_if;
 use crate::core::store::{Overview, RunOrder, RunState};
 use crate::core::writing::printable;
 use crate::tui::state::{Listed, State, Viewed};
-use crate::tui::widgets::{ListView, draw_footnote, draw_lines, fitted, panel, width_of};
+use crate::tui::widgets::{ListView, draw_footnote, fitted, panel, width_of, wrapped};
 
 const BAR_WIDTH: usize = 4;
 const BEST_WIDTH: usize = 5;
@@ -84,5 +85,17 @@ pub fn draw_about(frame: &mut Frame, area: Rect, state: &State) {
     lines.extend(state.viewed.iter().flat_map(|viewed| viewed.plan.iter().cloned()));
     lines.retain(|(label, text)| !text.is_empty() && label != "arms");
     let inner = panel(frame, area, &run.name, state.theme);
-    draw_lines(frame, inner, &lines, state.theme);
+    // Too narrow for labels in a column of their own.
+    let mut rows = Vec::new();
+    for (label, text) in &lines {
+        let whole = format!("{label} {text}");
+        for (index, part) in wrapped(&whole, inner.width.into()).into_iter().enumerate() {
+            let (head, rest) = part.split_at(if index == 0 { label.len().min(part.len()) } else { 0 });
+            rows.push(Line::from(vec![
+                Span::styled(head.to_owned(), state.theme.dim),
+                Span::raw(rest.to_owned()),
+            ]));
+        }
+    }
+    frame.render_widget(Paragraph::new(rows), inner);
 }

@@ -141,7 +141,7 @@ impl Screen for Runs {
         let [left, charts] = Layout::horizontal([Constraint::Length(width), Constraint::Fill(1)]).areas(top);
         let list_height = match left.height {
             ..ROOM_FOR_NOTES => left.height,
-            height => (state.runs.len().min(100) as u16 + 2).clamp(height / 4, height * 3 / 5),
+            height => (state.runs.len().min(100) as u16 + 2).clamp(5, height * 3 / 5),
         };
         let [list, notes] =
             Layout::vertical([Constraint::Length(list_height), Constraint::Fill(1)]).areas(left);

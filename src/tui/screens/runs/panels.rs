@@ -7,14 +7,19 @@ use ratatui::widgets::Paragraph;
 
 use super::{Runs, Shown};
 use crate::core::present::chart::{Chart, Scale, round_number};
-use crate::core::present::{effects_table, option_chart, shown_if};
+use crate::core::present::{Brevity, effects_table, option_chart, shown_if};
 use crate::core::progress::{Quantity, Showing};
 use crate::core::store::RunState;
+use crate::core::writing::printable;
 use crate::tui::Theme;
 use crate::tui::state::Viewed;
-use crate::tui::widgets::{Plot, draw_chart_panel, draw_empty, draw_footnote, grid, panel, table_lines};
+use crate::tui::widgets::{
+    Plot, draw_chart_panel, draw_empty, draw_footnote, grid, panel, table_lines, wrapped,
+};
 
 const SMALLEST: Size = Size::new(44, 11);
+/// An arm with more than this many times the selected one's epochs runs off the axis, which it would squash.
+const LONGEST_BESIDE: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Panel {
@@ -101,8 +106,7 @@ impl Runs {
         if self.epochs.shows_each_seed {
             rows.truncate(1);
         }
-        // The axis suits the model in focus, since another's epochs may be many times as long.
-        let alike = || rows.iter().filter(|row| shown.viewed.progress.entrants[row.entrant].model == *model);
+        let alike = || rows.iter().filter(|row| row.epochs <= LONGEST_BESIDE * focus.epochs);
         let epochs_so_far =
             alike().flat_map(|row| &row.fits).map(|&cell| curves.watcher.cells[cell].losses.len());
         let latest = epochs_so_far.max().unwrap_or(1);
@@ -173,10 +177,15 @@ fn draw_log(frame: &mut Frame, area: Rect, viewed: &Viewed, theme: Theme) {
     for line in &viewed.log[viewed.log.len().saturating_sub(height)..] {
         let mut time =
             line.time.map(|time| time.with_timezone(&chrono::Local).format("%H:%M:%S").to_string());
-        for part in textwrap::wrap(&line.text, usize::from(inner.width).saturating_sub(TIME_WIDTH).max(1)) {
+        let (subject, rest) = line.text.split_once(" on ").unwrap_or_default();
+        let text = match viewed.progress.entrants.iter().position(|entrant| entrant.name == subject) {
+            Some(entrant) => format!("{}, {rest}", printable(viewed.labels[entrant].at(Brevity::NoModel))),
+            None => line.text.clone(),
+        };
+        for part in wrapped(&text, usize::from(inner.width).saturating_sub(TIME_WIDTH)) {
             lines.push(Line::from(vec![
                 Span::styled(format!("{:TIME_WIDTH$}", time.take().unwrap_or_default()), theme.dim),
-                Span::styled(part, if line.is_error { theme.bad } else { theme.text }),
+                Span::styled(part.into_owned(), if line.is_error { theme.bad } else { theme.text }),
             ]));
         }
     }
