@@ -13,6 +13,7 @@ use super::output::Format;
 use super::ranking::RankArgs;
 use super::results::{OutArgs, QuestionArgs};
 use super::run_args::{ExecutionArgs, RunArgs, WindowArgs};
+use crate::core::dataset::Day;
 use crate::core::doctor::CHECK_DEVICE_COMMAND;
 use crate::core::experiment::PRESETS;
 use crate::core::jobs::{SLURM_TASK_COMMAND, WORKER_COMMAND};
@@ -187,12 +188,35 @@ pub enum Command {
         #[arg(long, requires = "out")]
         force: bool,
     },
+    /// Show one site's crashes, by year, one by one and on a map
+    Site {
+        dataset: String,
+        /// Its id, or its place in the list that `rank` gives with the same options
+        site: String,
+        #[command(flatten)]
+        options: RankArgs,
+    },
+    /// Show which sites have entered and left the list since an earlier day
+    Changes {
+        dataset: String,
+        /// [default: a year before the records end]
+        #[arg(long, value_name = "DAY")]
+        since: Option<Day>,
+        /// The list is the first so many sites [default: those in the top share]
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
+        #[command(flatten)]
+        options: RankArgs,
+    },
     /// Write one HTML file with a map, the ranking and a run's comparisons
     Report {
         #[arg(value_name = "RUN|DATASET")]
         name: String,
         #[arg(long, value_name = "FILE.html")]
         out: PathBuf,
+        /// [default: Where road crashes are most likely in DATASET]
+        #[arg(long, value_name = "TEXT")]
+        title: Option<String>,
         /// Replace that file even if roadrisk did not write it
         #[arg(long)]
         force: bool,

@@ -107,9 +107,19 @@ fn execute(Cli { command, format, theme }: Cli) -> Result<()> {
             let destination = out.map(|path| Destination { path, force });
             ranking::rank(&workspace, &dataset, &options.into(), limit, destination.as_ref(), format)
         }
-        Command::Report { name, out, force, options } => {
-            ranking::report(&workspace, &name, &options.into(), &Destination { path: out, force })
+        Command::Site { dataset, site, options } => {
+            ranking::site(&workspace, &dataset, &site, options.into(), format)
         }
+        Command::Changes { dataset, since, limit, options } => {
+            ranking::changes(&workspace, &dataset, &options.into(), since, limit, format)
+        }
+        Command::Report { name, out, title, force, options } => ranking::report(
+            &workspace,
+            &name,
+            title.as_deref(),
+            &options.into(),
+            &Destination { path: out, force },
+        ),
         Command::Export { dataset, out, windows } => {
             datasets::export(&workspace, &dataset, &out, windows, format)
         }

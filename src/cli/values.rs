@@ -38,14 +38,16 @@ impl ValueEnum for Unit {
         Some(match self {
             Self::Links => value.alias("link"),
             Self::Junctions => value.alias("junction"),
-            Self::Corridors => value.alias("corridor").help("Named streets, in pieces of about a kilometre"),
+            Self::Corridors => {
+                value.alias("corridor").help("Named streets, in pieces of about --corridor-length")
+            }
         })
     }
 }
 
 impl ValueEnum for RankBy {
     fn value_variants<'a>() -> &'a [Self] {
-        &[Self::Density, Self::Expected, Self::Excess]
+        &Self::ALL
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
@@ -55,6 +57,10 @@ impl ValueEnum for RankBy {
             }
             Self::Expected => PossibleValue::new("expected"),
             Self::Excess => PossibleValue::new("excess").help("Expected less predicted"),
+            Self::Observed => PossibleValue::new("observed").help("The plain count"),
+            Self::ObservedDensity => {
+                PossibleValue::new("observed-density").help("The plain count for each kilometre")
+            }
         })
     }
 }

@@ -22,6 +22,7 @@ mod theme;
 mod typed;
 mod widgets;
 
+pub use screens::site_as_text;
 pub use terminal::{open, ring};
 pub use theme::Theme;
 pub use widgets::chart_as_text;

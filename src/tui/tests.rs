@@ -109,7 +109,7 @@ const TOUR: [(&str, &str); 15] = [
     ("leaderboard", "3L"),
     ("metrics", "lll"),
     ("map", "50"),
-    ("close_up", "u\rc"),
+    ("close_up", "u\r"),
     ("help", "3?"),
 ];
 

@@ -68,7 +68,7 @@ fn from_import_to_comparison() {
     terminal.type_until("vv", "Train loss · gat-gru");
     terminal.type_until("\r", "one crash moves the mean by");
     terminal.type_until("6", "seed 42");
-    terminal.type_until("5", "of the length holds");
+    terminal.type_until("5", "Chosen beforehand");
     terminal.type_until("q", "");
     assert!(terminal.child.wait().unwrap().success());
     assert!(eventually(|| !terminal.screen.lock().unwrap().screen().alternate_screen()));

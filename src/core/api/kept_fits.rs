@@ -72,6 +72,10 @@ impl<'a> KeptFits<'a> {
     /// The mean over the seeds whose fits are sound.
     pub fn crashes_a_year(&self, cutoff: Day) -> Result<Vec<f64>> {
         let mut cells = self.latest_before(cutoff);
+        ensure!(
+            !cells.is_empty(),
+            "every fit of the run may have learned from {cutoff} or later; leave out --run"
+        );
         cells.retain(|&index| self.run.result(index).map_or(true, |result| result.health == Health::Sound));
         ensure!(!cells.is_empty(), "every one of its latest fits failed; try another arm");
         let seeds = self.map(&cells, |_, fitted| crashes_a_year(fitted, cutoff))?;

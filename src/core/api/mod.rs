@@ -12,7 +12,7 @@ mod window_map;
 pub use curves::{CurvePoint, curves};
 pub use datasets::{ExportOptions, Exported, export, import};
 pub use forecasts::{ForecastOptions, ForecastRow, Forecasts, WindowChoice};
-pub use rankings::{rank, rank_stored, save_ranking, write_report};
+pub use rankings::{rank, rank_stored, rank_then_and_now, save_ranking, write_report};
 pub use results::{AnalysisOptions, Evidence, save_output};
 pub use runs::{Repeated, compare_bits, list_runs, pack, remove, wait};
 pub use window_map::{LinkOutcome, MapQuery, WindowMap, window_map};

@@ -4,8 +4,9 @@ use anyhow::{Context, Result, ensure};
 
 use super::Evidence;
 use super::kept_fits::{KeptFits, arm_named};
+use crate::core::dataset::{Day, Period};
 use crate::core::models::Arm;
-use crate::core::present::report;
+use crate::core::present::{Area, report};
 use crate::core::ranking::{self, RankOptions, Ranking};
 use crate::core::reading::extension;
 use crate::core::store::{Destination, Workspace};
@@ -51,6 +52,26 @@ fn rank_by_run(workspace: &Workspace, hash: &str, name: &str, options: &RankOpti
     ranking::rank_by(fits.segments().dataset.clone(), arm, &|_, cutoff| fits.crashes_a_year(cutoff), &options)
 }
 
+/// The ranking as of an earlier day, and now. The day is a year before the records end, if none is given.
+pub fn rank_then_and_now(
+    workspace: &Workspace,
+    dataset: &str,
+    options: &RankOptions,
+    since: Option<Day>,
+) -> Result<[Ranking; 2]> {
+    let hash = workspace.dataset(dataset)?.hash;
+    let now = rank_stored(workspace, &hash, options)?;
+    let records = now.records();
+    let since = since.unwrap_or(Period::years_ending(records.last, 1).first - 1);
+    ensure!(
+        records.contains(since + 1) && records.contains(since),
+        "--since must be within the records and before their end; they cover {records}"
+    );
+    let then =
+        RankOptions { to: Some(since), junction_radius: now.options.junction_radius, ..options.clone() };
+    Ok([rank_stored(workspace, &hash, &then)?, now])
+}
+
 /// The first `limit` sites, in the format of the path's extension: a list for a spreadsheet or a GIS, or an
 /// HTML report.
 pub fn save_ranking(
@@ -61,7 +82,11 @@ pub fn save_ranking(
     destination: &Destination,
 ) -> Result<()> {
     let bytes = match extension(&destination.path).as_str() {
-        "html" => report(dataset, &[(dataset, ranking)], None).into_bytes(),
+        "html" => {
+            let entry = workspace.dataset(dataset).ok();
+            let import = entry.as_ref().map(|entry| &entry.report);
+            report(None, &[Area { name: dataset, ranking, import }], None).into_bytes()
+        }
         _ => ranking::export(ranking, limit, &destination.path)?,
     };
     workspace.write_output(destination, &bytes)
@@ -71,16 +96,19 @@ pub fn save_ranking(
 pub fn write_report(
     workspace: &Workspace,
     name: &str,
+    title: Option<&str>,
     options: &RankOptions,
     destination: &Destination,
 ) -> Result<()> {
     workspace.check_destination(destination)?;
-    workspace.write_output(destination, page_of(workspace, name, options)?.as_bytes())
+    workspace.write_output(destination, page_of(workspace, name, title, options)?.as_bytes())
 }
 
-fn page_of(workspace: &Workspace, name: &str, options: &RankOptions) -> Result<String> {
+fn page_of(workspace: &Workspace, name: &str, title: Option<&str>, options: &RankOptions) -> Result<String> {
     if !workspace.has_run(name) && workspace.dataset_names().iter().any(|known| known == name) {
-        return Ok(report(name, &[(name, &rank(workspace, name, options)?)], None));
+        let entry = workspace.dataset(name)?;
+        let ranking = &rank_stored(workspace, &entry.hash, options)?;
+        return Ok(report(title, &[Area { name, ranking, import: Some(&entry.report) }], None));
     }
     let evidence = Evidence::of_runs(workspace, &[name.to_owned()])?;
     let run = &evidence.runs[0];
@@ -88,7 +116,11 @@ fn page_of(workspace: &Workspace, name: &str, options: &RankOptions) -> Result<S
     for dataset in &run.spec.datasets {
         rankings.push(rank_stored(workspace, &dataset.hash, options)?);
     }
-    let named: Vec<_> =
-        run.spec.datasets.iter().map(|dataset| dataset.name.as_str()).zip(&rankings).collect();
-    Ok(report(name, &named, Some((run, &evidence.scores))))
+    let entries = workspace.datasets().readable;
+    let mut areas = Vec::new();
+    for (dataset, ranking) in run.spec.datasets.iter().zip(&rankings) {
+        let import = entries.iter().find(|entry| entry.hash == dataset.hash).map(|entry| &entry.report);
+        areas.push(Area { name: &dataset.name, ranking, import });
+    }
+    Ok(report(title, &areas, Some((run, &evidence.scores))))
 }

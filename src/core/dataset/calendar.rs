@@ -106,6 +106,12 @@ impl Period {
         Self { first: last - (days - 1), last }
     }
 
+    /// The whole years that end on `last`.
+    pub fn years_ending(last: Day, years: u32) -> Self {
+        let first = (last + 1).date().checked_sub_months(chrono::Months::new(12 * years));
+        Self { first: first.unwrap_or(NaiveDate::MIN).into(), last }
+    }
+
     pub fn days(self) -> i32 {
         (self.last - self.first).saturating_add(1).max(0)
     }

@@ -16,6 +16,9 @@ pub enum Source {
 }
 
 pub const SPEED_LIMIT: &str = "speed_limit";
+pub const ONE_WAY: &str = "oneway";
+/// Motor vehicles a day, in both directions.
+pub const MOTOR_TRAFFIC: &str = "aadf_all_motor_vehicles";
 
 /// A number known about each link, other than its crashes.
 #[derive(Clone, Debug)]

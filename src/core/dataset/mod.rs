@@ -12,7 +12,7 @@ mod segments;
 
 pub use cadence::Cadence;
 pub use calendar::{DAYS_IN_YEAR, Day, Period};
-pub use covariate::{Covariate, Edition, SPEED_LIMIT, Source};
+pub use covariate::{Covariate, Edition, MOTOR_TRAFFIC, ONE_WAY, SPEED_LIMIT, Source};
 pub use coverage::Coverage;
 pub use crash::{Casualties, CasualtyKind, Crash, Recorded, RoadUser, Severity};
 pub use network::{Link, Network};

@@ -5,7 +5,7 @@ use anyhow::Result;
 
 use super::options::LOOKBACK;
 use super::{Fit, Forecast, Model, ModelInfo, Monitor, Task};
-use crate::core::dataset::{Past, Target};
+use crate::core::dataset::{Past, Source, Target};
 use crate::core::stats::{Design, NegativeBinomial, mean};
 
 pub const INFO: ModelInfo = ModelInfo {
@@ -23,18 +23,29 @@ pub struct Prior {
     /// Crashes a day.
     pub rates: Vec<f64>,
     /// What raises or lowers each rate from the typical segment's, as logarithms.
-    pub reasons: Vec<(&'static str, Vec<f64>)>,
+    pub reasons: Vec<(Factor, Vec<f64>)>,
 }
 
-pub(super) const CLASS: &str = "road class";
-pub(super) const LENGTH: &str = "length";
+/// A group of a regression's covariates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Factor {
+    Class,
+    Length,
+    Layout,
+    /// These four are crashes on other links.
+    Street,
+    Junctions,
+    CrossStreets,
+    Nearby,
+    Covariates(Source),
+}
 
 impl Prior {
     /// `labels` name the fit's covariates; those with the same label make one reason.
-    pub(super) fn of(fit: &NegativeBinomial, design: &Design, labels: &[&'static str], days: f64) -> Self {
+    pub(super) fn of(fit: &NegativeBinomial, design: &Design, labels: &[Factor], days: f64) -> Self {
         let (slopes, levels) = fit.coefficients.split_at(labels.len());
         let mut reasons =
-            vec![(CLASS, design.groups.iter().map(|group| levels[1 + group]).collect::<Vec<f64>>())];
+            vec![(Factor::Class, design.groups.iter().map(|group| levels[1 + group]).collect::<Vec<f64>>())];
         for ((&label, slope), column) in labels.iter().zip(slopes).zip(design.covariates) {
             let at = reasons.iter().position(|(known, _)| *known == label).unwrap_or(reasons.len());
             reasons.extend((at == reasons.len()).then(|| (label, vec![0.0; column.len()])));
@@ -53,8 +64,8 @@ impl Prior {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct EmpiricalBayes {
-    pub lookback: Option<i32>,
+struct EmpiricalBayes {
+    lookback: Option<i32>,
 }
 
 impl EmpiricalBayes {
@@ -67,15 +78,11 @@ impl EmpiricalBayes {
         let design = Design { counts: &counts, covariates: &[&lengths], groups: &groups, ridge: 0.0 };
         read(&NegativeBinomial::fit(&design), &design, past.covered_days(period))
     }
-
-    pub fn safety_performance(self, past: Past) -> Prior {
-        self.regress(past, |fit, design, days| Prior::of(fit, design, &[LENGTH], days.into()))
-    }
 }
 
 impl Model for EmpiricalBayes {
-    fn prior(&self, past: Past) -> Prior {
-        self.safety_performance(past)
+    fn prior(&self, past: Past) -> Option<Prior> {
+        Some(self.regress(past, |fit, design, days| Prior::of(fit, design, &[Factor::Length], days.into())))
     }
 
     fn fit(&self, task: &Task, _: &mut dyn Monitor) -> Result<Fit> {

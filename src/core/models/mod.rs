@@ -36,7 +36,7 @@ use anyhow::Result;
 
 pub use arm::Arm;
 pub use device::Device;
-pub use empirical_bayes::Prior;
+pub use empirical_bayes::{Factor, Prior};
 pub use footprint::{Footprint, Workload};
 pub use kernels::cpu::{instruction_set, set_threads};
 pub use options::{ArmOptions, LABEL, OptionInfo, SHUFFLE};
@@ -123,9 +123,9 @@ pub trait Model: Send + Sync {
         Ok(())
     }
 
-    /// For a model with no prior of its own, the safety performance function's. `past` has no twins.
-    fn prior(&self, past: Past) -> Prior {
-        empirical_bayes::EmpiricalBayes { lookback: None }.safety_performance(past)
+    /// For a model whose forecast is a regression's, moved by each link's own crashes. `past` has no twins.
+    fn prior(&self, _past: Past) -> Option<Prior> {
+        None
     }
 
     fn fit(&self, task: &Task, monitor: &mut dyn Monitor) -> Result<Fit>;

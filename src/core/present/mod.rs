@@ -11,6 +11,8 @@ mod output;
 mod ranking;
 mod score_charts;
 mod scores;
+mod site;
+mod street_labels;
 mod table;
 mod training;
 mod training_charts;
@@ -21,14 +23,14 @@ pub use arm_labels::{ArmLabel, Brevity};
 pub use chart::Chart;
 pub use comparisons::{PairedColumn, comparison_notes, comparison_table, comparison_title, window_table};
 pub use figures::{Precision, counted, duration, memory_size, shown_if};
-pub use html::report;
+pub use html::{Area, report};
 pub use import_report::{outcome_lines, report_lines, tally_tables};
 pub use output::{FileFormat, Output};
-pub use ranking::{
-    RISK_BANDS, cross_streets, headline, interval, ranking_table, rate, risk_bands, site_name,
-};
+pub use ranking::{band_names, changes_table, headline, link_bands, ranking_table, rate, site_name};
 pub use score_charts::ScoreCharts;
 pub use scores::score_table;
+pub use site::{crashes_table, site_lines, surroundings, years_table};
+pub use street_labels::street_labels;
 pub use table::{Column, DisplayTable};
 pub use training::{FitCurve, curve_table, effects_table, forecast_table, search_tables, trial_outcome};
 pub use training_charts::{Curves, entrant_labels, option_chart, stage_name};

@@ -7,6 +7,8 @@ use crate::core::stats::mean;
 
 pub const LEVEL: f64 = 0.9;
 const NORMAL_QUANTILE: f64 = 1.645;
+/// A Poisson count with a greater mean is as good as normal.
+const LARGEST_SUMMED: f64 = 500.0;
 /// The shares of the sites, from the highest expected down, at which bands end.
 const BAND_ENDS: [f64; 5] = [0.01, 0.05, 0.2, 0.5, 1.0];
 /// A smaller band joins the next.
@@ -57,12 +59,30 @@ impl Intervals {
         let mut intervals = vec![[0.0; 2]; expected.len()];
         for (place, (site, scale)) in in_order(expected).into_iter().enumerate() {
             let (_, [low, high]) = self.0[self.0.partition_point(|(end, _)| *end <= place)];
-            let chance = NORMAL_QUANTILE * (dispersion * expected[site].max(0.0)).sqrt();
-            // Crashes come in whole numbers, so a bound below one is zero.
-            let low = expected[site] + (scale * low).min(-chance);
-            intervals[site] =
-                [if low < 1.0 { 0.0 } else { low }, expected[site] + (scale * high).max(chance)];
+            let [least, most] =
+                by_chance(expected[site].max(0.0) / dispersion).map(|crashes| crashes * dispersion);
+            let low = (expected[site] + scale * low).min(least).max(0.0);
+            intervals[site] = [low.floor(), (expected[site] + scale * high).max(most).ceil()];
         }
         intervals
     }
+}
+
+/// The counts between which a Poisson one with this mean falls, with no more than its share beyond either.
+fn by_chance(mean: f64) -> [f64; 2] {
+    if mean > LARGEST_SUMMED {
+        let reach = NORMAL_QUANTILE * mean.sqrt() + 1.0;
+        return [mean - reach, mean + reach];
+    }
+    [(1.0 - LEVEL) / 2.0, (1.0 + LEVEL) / 2.0].map(|share| {
+        let mut count = 0.0;
+        let mut chance = (-mean).exp();
+        let mut so_far = chance;
+        while so_far < share {
+            count += 1.0;
+            chance *= mean / count;
+            so_far += chance;
+        }
+        count
+    })
 }

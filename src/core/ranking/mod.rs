@@ -1,73 +1,50 @@
 //! From a model to a list of sites that a city can act on.
 
+mod changes;
 mod estimates;
 mod export;
+mod headline;
 mod intervals;
 mod options;
+mod prediction;
+mod reasons;
+mod record;
+mod row;
+mod shares;
 mod sites;
 #[cfg(test)]
 mod tests;
 
-use anyhow::{Result, ensure};
-use serde::Serialize;
+use anyhow::{Context, Result, ensure};
 
-use self::estimates::Estimates;
-pub use self::export::{check_export_path, csv, export, record};
+pub use self::changes::{Change, Movement, changes};
+use self::estimates::{Estimates, Subject};
+pub use self::export::{check_export_path, csv, export, record, site_record};
+pub use self::headline::{FEWEST_HELD_OUT, Headline};
 use self::intervals::Intervals;
 pub use self::intervals::LEVEL;
 pub use self::options::{RankBy, RankOptions, Unit};
-pub use self::sites::Site;
+pub use self::reasons::Reason;
+pub use self::record::{Record, YearRecord, by_year};
+pub use self::row::{BANDS, Row, band_ends};
 use self::sites::Sites;
-use super::dataset::{Casualties, Coverage, DAYS_IN_YEAR, Dataset, Day, Period, Segments, Severity};
+pub use self::sites::{Site, SiteIds};
+use super::dataset::{Coverage, Crash, DAYS_IN_YEAR, Dataset, Day, Period, Segments};
 use super::experiment::{FittedCell, Records, fit_until};
 use super::models::Arm;
-use super::stats::{Histogram, TopK};
-
-/// The years that observed crashes are counted over.
-const OBSERVED_DAYS: i32 = 1826;
-const YEAR: i32 = 365;
-
-/// Rates are crashes a year, weighted by severity if that was asked for.
-#[derive(Clone, Debug)]
-pub struct Row {
-    /// Tied sites share one.
-    pub rank: usize,
-    pub site: Site,
-    /// What it is ranked by.
-    pub score: f64,
-    pub crashes: usize,
-    /// Crashes that killed or seriously injured someone, where severity is recorded.
-    pub ksi: Option<usize>,
-    pub observed: f64,
-    /// For a site like this, before its own crashes are looked at.
-    pub predicted: f64,
-    pub expected: f64,
-    /// For the next twelve months. It needs two years of records.
-    pub interval: Option<[f64; 2]>,
-    /// What multiplies the typical link's prediction, strongest first. For links only.
-    pub reasons: Vec<(&'static str, f64)>,
-}
-
-/// The share of the crashes on the sites at the top.
-#[derive(Clone, Debug, Serialize)]
-pub struct Headline {
-    /// Of the network's length, or of its junctions.
-    pub top: f64,
-    pub in_sample: f64,
-    pub in_sample_period: Period,
-    /// With the ranking made from the records before `held_out_period`.
-    pub held_out: Option<f64>,
-    pub held_out_period: Period,
-}
 
 /// A dataset's sites, riskiest first.
 pub struct Ranking {
+    /// With the junction radius that was used.
     pub options: RankOptions,
-    /// Best first.
     pub rows: Vec<Row>,
     pub headline: Headline,
-    /// With only the crashes that were counted.
+    /// With only the days and the road user that were asked for.
     pub segments: Segments,
+    /// Whether each link lies wholly in one site.
+    is_inside: Vec<bool>,
+    /// The places of each site's crashes, by the row's `index`.
+    crashes: Vec<Vec<u32>>,
 }
 
 /// Gives each link's expected crashes a year, from what was known of the segments before a day.
@@ -87,6 +64,7 @@ pub fn rank(mut dataset: Dataset, others: &[(String, Segments)], options: &RankO
     let arm = Arm::parse(&options.arm)?;
     let model = arm.build()?;
     if dataset.coverage.is_empty() {
+        ensure!(!options.by.is_count(), "this dataset has no crash records to count");
         ensure!(
             !others.is_empty(),
             "this dataset has no crash records; rank it by what others teach, as --arm road-gnn:train-on=A/B"
@@ -99,6 +77,30 @@ pub fn rank(mut dataset: Dataset, others: &[(String, Segments)], options: &RankO
     rank_by(dataset, &arm, &forecasts, options)
 }
 
+/// Leaves the days and the road user that were asked for.
+fn narrow(dataset: &mut Dataset, options: &RankOptions) -> Result<()> {
+    let covered = dataset.coverage.period;
+    for (option, day) in [("--from", options.from), ("--to", options.to)] {
+        ensure!(
+            day.is_none_or(|day| covered.contains(day)),
+            "{option} must be within the records, which cover {covered}"
+        );
+    }
+    // Records by month are used in whole months.
+    let step = |day: Day| dataset.recorded.finest_cadence().step(day, 0);
+    let period = Period {
+        first: options.from.map_or(covered.first, |day| step(day - 1).last + 1),
+        last: options.to.map_or(covered.last, |day| step(day + 1).first - 1),
+    };
+    ensure!(
+        covered.days() == 0 || dataset.coverage.days_within(period) > 0,
+        "there are no records between --from and --to"
+    );
+    dataset.coverage.period = period;
+    dataset.crashes.retain(|crash| period.contains(crash.day));
+    Ok(())
+}
+
 /// `arm` is what made the forecasts.
 pub fn rank_by(
     mut dataset: Dataset,
@@ -107,84 +109,141 @@ pub fn rank_by(
     options: &RankOptions,
 ) -> Result<Ranking> {
     options.check(dataset.recorded)?;
+    ensure!(!arm.is_shuffled(), "shuffle=yes is a control for runs, and ranks nothing");
+    narrow(&mut dataset, options)?;
+    // Before any crashes are left out, so that every list of these records has the same junctions.
+    let mut sites = Sites::new(&dataset, options)?;
     if let Some(user) = options.road_user {
+        let kept =
+            dataset.crashes.iter().zip(sites.homes).filter(|(crash, _)| crash.casualties.include(user));
+        sites.homes = kept.map(|(_, home)| home).collect();
         dataset.crashes.retain(|crash| crash.casualties.include(user));
     }
+    let has_records = !dataset.coverage.is_empty();
     ensure!(
-        dataset.coverage.is_empty()
-            || dataset.crashes.iter().any(|crash| options.weight(crash.casualties) > 0.0),
+        !has_records || dataset.crashes.iter().any(|crash| options.weight(crash.casualties) > 0.0),
         "no crash has that road user and severity"
     );
-    ensure!(!arm.is_shuffled(), "shuffle=yes is a control for runs, and ranks nothing");
     let model = arm.build()?;
     let segments = Segments::new(dataset, false);
-    let sites = Sites::new(&segments.dataset.network, options.unit)?;
+    let subject = Subject { segments: &segments, sites: &sites, forecasts, options };
     let covered = segments.dataset.coverage.period;
     let past = segments.before(covered.last + 1);
-    let held_out_period = past.lookback(Some(YEAR.min(covered.days() / 2)));
-    let at = |cutoff| Estimates::new(&segments, cutoff, &*model, forecasts, &sites, options);
-    let earlier = || if covered.days() > 0 { at(held_out_period.first).ok() } else { None };
-    let (now, earlier) = rayon::join(|| at(covered.last + 1), earlier);
+    let last_year = Period::years_ending(covered.last, 1);
+    let held_out_period =
+        if covered.days() >= 2 * 365 { last_year } else { past.lookback(Some(covered.days() / 2)) };
+    let earlier = || {
+        Some(held_out_period.first)
+            .filter(|_| has_records)
+            .and_then(|day| Estimates::new(subject, day, false).ok())
+    };
+    let prior =
+        || Some(past).filter(|_| has_records && !options.by.is_count()).and_then(|past| model.prior(past));
+    let (now, (earlier, prior)) =
+        rayon::join(|| Estimates::new(subject, covered.last + 1, true), || rayon::join(earlier, prior));
     let now = now?;
 
-    let in_sample_period = past.lookback(Some(OBSERVED_DAYS)).overlap(covered);
-    let weighted = |period| sites.totals(past, period, |casualties| options.weight(casualties));
-    let [(observed, observed_all), (later, later_all)] = [in_sample_period, held_out_period].map(weighted);
-    let caught = |estimates: &Estimates, crashes: &[f64], all: f64| {
-        let items =
-            estimates.scores.iter().copied().zip(sites.list.iter().map(|site| site.cost(options.unit)));
-        let top = TopK::new(&Histogram::new(items.clone()), options.top / 100.0 * sites.whole_cost);
-        Some(top.caught(items.zip(crashes.iter().copied())).fair / all).filter(|share| share.is_finite())
-    };
+    let (held_out, held_out_crashes) =
+        headline::held_out(subject, earlier.as_ref().map(|one| &one.scores[..]), held_out_period);
+    let calibrated = earlier.filter(|_| past.covered_days(held_out_period) >= last_year.days());
+    let intervals = calibrated.and_then(|earlier| intervals(subject, &earlier, &now, held_out_period));
+    let reasons = prior.map(|prior| reasons::reasons(&prior, &now, options.unit));
+    let mut crashes = vec![Vec::new(); sites.list.len()];
+    for (place, home) in (0..).zip(&sites.homes) {
+        if let Some(site) = home {
+            crashes[*site as usize].push(place);
+        }
+    }
+    let options = RankOptions { junction_radius: sites.radius, ..options.clone() };
+    let is_inside = sites.is_inside.clone();
+    let rows = row::rows(&segments.dataset, sites, &now, intervals, reasons, &options);
+    let network = &rows[..rows.partition_point(Row::is_in_network)];
     let headline = Headline {
         top: options.top / 100.0,
-        in_sample: caught(&now, &observed, observed_all).unwrap_or_default(),
-        in_sample_period,
-        held_out: earlier.as_ref().and_then(|earlier| caught(earlier, &later, later_all)),
+        sites: network.len(),
+        in_sample: network.last().map_or(0.0, |row| row.share_of_crashes),
+        in_sample_period: now.period,
+        held_out,
         held_out_period,
+        held_out_crashes,
     };
-    let intervals = earlier
-        .filter(|_| past.covered_days(held_out_period) >= YEAR)
-        .and_then(|earlier| Intervals::calibrate(&earlier.expected, &later));
-    let squared_weights =
-        sites.totals(past, in_sample_period, |casualties| options.weight(casualties).powi(2)).1;
-    let dispersion = squared_weights / observed_all.max(f64::MIN_POSITIVE);
-    let intervals = intervals.map(|intervals| intervals.around(&now.expected, dispersion));
-
-    let count = |is_counted: fn(Casualties) -> bool| {
-        sites.totals(past, in_sample_period, |casualties| is_counted(casualties).into()).0
-    };
-    let crashes = count(|_| true);
-    let ksi = count(|casualties| casualties.worst().is_some_and(|worst| worst <= Severity::Serious));
-    let years = f64::from(past.covered_days(in_sample_period).max(1)) / DAYS_IN_YEAR;
-    let levels = Histogram::new(now.scores.iter().map(|&score| (score, 1.0)));
-    let row = |(index, site): (usize, Site)| Row {
-        rank: levels.place(now.scores[index]).0 as usize + 1,
-        score: now.scores[index],
-        crashes: crashes[index] as usize,
-        ksi: past.recorded().knows_serious().then_some(ksi[index] as usize),
-        observed: observed[index] / years,
-        predicted: now.predicted[index],
-        expected: now.expected[index],
-        interval: intervals.as_ref().map(|all| all[index]),
-        reasons: if options.unit == Unit::Links { now.reasons(index) } else { Vec::new() },
-        site,
-    };
-    let mut rows: Vec<Row> = sites.list.into_iter().enumerate().map(row).collect();
-    rows.sort_by_key(|row| row.rank);
-    Ok(Ranking { options: options.clone(), rows, headline, segments })
+    Ok(Ranking { options, rows, headline, segments, is_inside, crashes })
 }
 
-impl Row {
-    pub fn excess(&self) -> f64 {
-        self.expected - self.predicted
+/// For the year after `now`, calibrated on how the `earlier` estimates fared in the `year` after them.
+fn intervals(
+    Subject { segments, sites, options, .. }: Subject,
+    earlier: &Estimates,
+    now: &Estimates,
+    year: Period,
+) -> Option<Vec<[f64; 2]>> {
+    let totals = |period, power| {
+        sites.totals(&segments.dataset, period, |crash| options.weight(crash.casualties).powi(power))
+    };
+    let records = segments.dataset.coverage.period;
+    let dispersion = totals(records, 2).all / totals(records, 1).all;
+    Some(Intervals::calibrate(&earlier.expected, &totals(year, 1).by_site)?.around(&now.expected, dispersion))
+}
+
+impl Ranking {
+    /// The days that it was made from.
+    pub fn records(&self) -> Period {
+        self.segments.dataset.coverage.period
     }
 
-    pub fn why(&self, between: &str) -> String {
-        self.reasons
+    pub fn ids(&self) -> Result<SiteIds<'_>> {
+        SiteIds::new(&self.segments.dataset.network, self.options.unit)
+    }
+
+    /// In all its records, from the first.
+    pub fn crashes_at(&self, row: &Row) -> impl DoubleEndedIterator<Item = &Crash> + Clone {
+        self.crashes[row.index].iter().map(|&place| &self.segments.dataset.crashes[place as usize])
+    }
+
+    pub fn years_at(&self, row: &Row) -> Vec<YearRecord> {
+        let dataset = &self.segments.dataset;
+        by_year(&Vec::from_iter(self.crashes_at(row)), &dataset.coverage, dataset.recorded)
+    }
+
+    /// The links that are wholly the site's. A junction's arms are not.
+    pub fn links_within<'a>(&'a self, row: &'a Row) -> impl Iterator<Item = usize> + 'a {
+        row.site.links.iter().map(|&link| link as usize).filter(|&link| self.is_inside[link])
+    }
+
+    /// The row of a site's id, or at a place in the list, counted from one.
+    pub fn find(&self, id_or_place: &str) -> Result<&Row> {
+        let unit = self.options.unit.name();
+        if let Ok(place) = id_or_place.parse::<usize>() {
+            let row = place.checked_sub(1).and_then(|place| self.rows.get(place));
+            return row.with_context(|| format!("the list has {} {unit}", self.rows.len()));
+        }
+        let ids = self.ids()?;
+        let found = self
+            .rows
             .iter()
-            .map(|(reason, factor)| format!("×{factor:.1} {reason}"))
-            .collect::<Vec<_>>()
-            .join(between)
+            .find(|row| ids.of(&row.site).is_ok_and(|id| id.eq_ignore_ascii_case(id_or_place)));
+        found.with_context(|| format!("none of these {unit} has the id `{id_or_place}`; give an id from `rank`, or a place in its list"))
+    }
+
+    /// For the files that are written.
+    pub fn method(&self) -> String {
+        let options = &self.options;
+        let mut parts = vec![format!("roadrisk {}", env!("CARGO_PKG_VERSION"))];
+        parts.push(
+            options.arm.clone() + &options.run.as_ref().map_or(String::new(), |run| format!(" of run {run}")),
+        );
+        parts.push(format!("{} by {}", options.unit.name(), options.order()));
+        if !options.weights.is_empty() {
+            parts.push(format!(
+                "weights {}",
+                Vec::from_iter(options.weights.iter().map(f64::to_string)).join("/")
+            ));
+        }
+        parts.extend(options.junction_radius.map(|metres| format!("crashes within {metres} m")));
+        if self.records().days() > 0 {
+            parts.push(format!("records from {}", self.records()));
+        }
+        parts.extend(options.credit.clone());
+        parts.join("; ")
     }
 }

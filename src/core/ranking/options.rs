@@ -2,18 +2,33 @@
 
 use anyhow::{Result, ensure};
 
-use crate::core::dataset::{Casualties, Recorded, RoadUser, Severity};
+use crate::core::dataset::{Casualties, Day, Recorded, RoadUser, Severity};
 
 /// The kind of site that is ranked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unit {
     Links,
     Junctions,
-    /// Named streets, in pieces of about a kilometre.
+    /// Named streets, in pieces.
     Corridors,
 }
 
 impl Unit {
+    /// The letter that its sites' ids begin with.
+    pub(super) fn letter(self) -> char {
+        match self {
+            Self::Links => 'L',
+            Self::Junctions => 'J',
+            Self::Corridors => 'C',
+        }
+    }
+
+    pub fn of_id(id: &str) -> Option<Self> {
+        [Self::Links, Self::Junctions, Self::Corridors]
+            .into_iter()
+            .find(|unit| id.to_uppercase().starts_with(unit.letter()))
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Links => "links",
@@ -31,6 +46,19 @@ pub enum RankBy {
     Expected,
     /// Expected less predicted.
     Excess,
+    /// The plain count.
+    Observed,
+    /// The same for each kilometre.
+    ObservedDensity,
+}
+
+impl RankBy {
+    pub const ALL: [Self; 5] =
+        [Self::Density, Self::Expected, Self::Excess, Self::Observed, Self::ObservedDensity];
+
+    pub fn is_count(self) -> bool {
+        matches!(self, Self::Observed | Self::ObservedDensity)
+    }
 }
 
 /// What to rank, with which model, and which crashes count.
@@ -50,6 +78,14 @@ pub struct RankOptions {
     pub top: f64,
     /// The data's licence or credit, to carry into what is written.
     pub credit: Option<String>,
+    /// The records before and after these days are not used.
+    pub from: Option<Day>,
+    pub to: Option<Day>,
+    /// Those that a site's crashes are counted over.
+    pub years: u32,
+    /// In metres. Unset, it suits the geocoding.
+    pub junction_radius: Option<f64>,
+    pub corridor_length: f64,
 }
 
 impl Default for RankOptions {
@@ -63,6 +99,11 @@ impl Default for RankOptions {
             road_user: None,
             top: 10.0,
             credit: None,
+            from: None,
+            to: None,
+            years: 5,
+            junction_radius: None,
+            corridor_length: 1000.0,
         }
     }
 }
@@ -70,6 +111,19 @@ impl Default for RankOptions {
 impl RankOptions {
     pub(super) fn check(&self, recorded: Recorded) -> Result<()> {
         ensure!(self.top > 0.0 && self.top <= 100.0, "--top must be above 0 and at most 100");
+        ensure!((1..=100).contains(&self.years), "--years must be from 1 to 100");
+        ensure!(
+            self.junction_radius.is_none_or(|metres| (1.0..=500.0).contains(&metres)),
+            "--junction-radius must be from 1 to 500 metres"
+        );
+        ensure!(
+            (100.0..=100_000.0).contains(&self.corridor_length),
+            "--corridor-length must be from 100 to 100000 metres"
+        );
+        ensure!(
+            self.from.is_none() || self.run.is_none(),
+            "--from needs a fit to those records alone; leave out --run"
+        );
         let is_sound = [0, 3, 4].contains(&self.weights.len())
             && self.weights.iter().all(|weight| (0.0..=1e12).contains(weight));
         ensure!(is_sound, "--weights takes three or four numbers that are not negative, as 3,2,1");
@@ -89,7 +143,7 @@ impl RankOptions {
     }
 
     /// With three weights, a crash that hurt nobody counts for nothing.
-    pub(super) fn weight(&self, casualties: Casualties) -> f64 {
+    pub fn weight(&self, casualties: Casualties) -> f64 {
         match (casualties.worst(), &self.weights[..]) {
             (_, []) => 1.0,
             (Some(Severity::Fatal), &[fatal, ..]) => fatal,
@@ -100,35 +154,35 @@ impl RankOptions {
         }
     }
 
-    /// Such as "weighted cyclist crashes".
+    /// Whether each crash counts once or not at all.
+    pub fn is_count(&self) -> bool {
+        self.weights.iter().all(|&weight| weight == 0.0 || weight == 1.0)
+    }
+
+    /// Such as "fatal or serious cyclist crashes".
     pub fn counted(&self) -> String {
+        let kind = match self.weights[..] {
+            [] | [1.0, 1.0, 1.0, 1.0] => "",
+            [1.0, 0.0, 0.0] | [1.0, 0.0, 0.0, 0.0] => "fatal ",
+            [1.0, 1.0, 0.0] | [1.0, 1.0, 0.0, 0.0] => "fatal or serious ",
+            [1.0, 1.0, 1.0] | [1.0, 1.0, 1.0, 0.0] => "injury ",
+            _ => "severity-weighted ",
+        };
         let user = self.road_user.map_or(String::new(), |user| format!("{} ", user.name()));
-        format!("{}{user}crashes", if self.weights.is_empty() { "" } else { "weighted " })
+        format!("{kind}{user}crashes")
     }
 
     pub fn is_per_km(&self) -> bool {
-        self.by == RankBy::Density && self.unit != Unit::Junctions
+        matches!(self.by, RankBy::Density | RankBy::ObservedDensity) && self.unit != Unit::Junctions
     }
 
-    pub fn method(&self) -> String {
-        let weights: Vec<String> = self.weights.iter().map(f64::to_string).collect();
-        let weights =
-            if weights.is_empty() { String::new() } else { format!("; weights {}", weights.join("/")) };
-        let order = if self.is_per_km() {
-            "per-km expected"
-        } else if self.by == RankBy::Excess {
-            "excess"
-        } else {
-            "expected"
+    /// Such as "expected crashes a year for each km".
+    pub fn order(&self) -> String {
+        let figure = match self.by {
+            RankBy::Density | RankBy::Expected => "expected",
+            RankBy::Excess => "excess",
+            RankBy::Observed | RankBy::ObservedDensity => "observed",
         };
-        let credit = self.credit.as_ref().map_or(String::new(), |credit| format!("; {credit}"));
-        let version = env!("CARGO_PKG_VERSION");
-        let unit = self.unit.name();
-        let run = self.run.as_ref().map_or(String::new(), |run| format!(" of run {run}"));
-        format!(
-            "roadrisk {version}; {}{run}; {unit} by {order} {} a year{weights}{credit}",
-            self.arm,
-            self.counted()
-        )
+        format!("{figure} {} a year{}", self.counted(), if self.is_per_km() { " for each km" } else { "" })
     }
 }

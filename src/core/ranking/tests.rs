@@ -81,7 +81,7 @@ fn records_by_month_are_ranked_on_whole_years_when_they_end_in_a_leap_year() {
     let crashes = dataset.crashes.len();
     let ranking = rank(dataset, &[], &RankOptions::default()).unwrap();
     assert_eq!(ranking.headline.held_out_period.to_string(), "2020-01-01 to 2020-12-31");
-    assert_eq!(ranking.rows.iter().map(|row| row.crashes).sum::<usize>(), crashes);
+    assert_eq!(ranking.rows.iter().map(|row| row.record.crashes as usize).sum::<usize>(), crashes);
     assert!(ranking.rows[0].interval.is_some());
 }
 
@@ -89,5 +89,87 @@ fn records_by_month_are_ranked_on_whole_years_when_they_end_in_a_leap_year() {
 fn an_interval_is_never_narrower_than_chance() {
     let expected: Vec<f64> = (0..50).map(|site| if site == 0 { 25_000.0 } else { 0.001 }).collect();
     let [low, high] = Intervals::calibrate(&expected, &expected).unwrap().around(&expected, 1.0)[0];
-    assert_eq!([low.round(), high.round()], [24_740.0, 25_260.0]);
+    assert_eq!([low, high], [24_738.0, 25_262.0]);
+    for (mean, ends) in [(0.04, [0.0, 0.0]), (0.2, [0.0, 1.0]), (3.1, [1.0, 6.0]), (10.0, [5.0, 15.0])] {
+        let [low, high] = Intervals::calibrate(&[mean; 50], &[mean; 50]).unwrap().around(&[mean; 50], 1.0)[0];
+        assert!(low == ends[0] && high >= ends[1] && high <= ends[1] + 1.0, "{mean}: {low} to {high}");
+    }
+}
+
+fn ranked(dataset: &Dataset, unit: Unit, by: RankBy, arm: &str) -> Ranking {
+    rank(dataset.clone(), &[], &RankOptions { unit, by, arm: arm.to_owned(), ..RankOptions::default() })
+        .unwrap()
+}
+
+#[test]
+fn a_sites_own_crashes_have_no_part_in_its_prediction() {
+    let (dataset, ..) = town();
+    for unit in [Unit::Links, Unit::Junctions, Unit::Corridors] {
+        let whole = ranked(&dataset, unit, RankBy::Expected, "graph-bayes");
+        let worst = &whole.rows[0];
+        let own: Vec<&Crash> = whole.crashes_at(worst).collect();
+        let mut without = dataset.clone();
+        without.crashes.retain(|crash| !own.contains(&crash));
+        let without = ranked(&without, unit, RankBy::Expected, "graph-bayes");
+        let same = without.find(&whole.ids().unwrap().of(&worst.site).unwrap()).unwrap();
+        assert!(
+            same.record.crashes == 0 && (same.predicted / worst.predicted - 1.0).abs() < 0.01,
+            "{worst:?} {same:?}"
+        );
+        assert!(
+            !worst.reasons.is_empty()
+                && ranked(&dataset, unit, RankBy::Expected, "count").rows[0].reasons.is_empty()
+        );
+    }
+}
+
+#[test]
+fn the_excess_orders_sites_at_least_as_truly_as_plain_empirical_bayes() {
+    let folder = tempfile::tempdir().unwrap();
+    simulate::simulate(folder.path(), 3000, 45, 3).unwrap();
+    let options =
+        import::ImportOptions::of(folder.path().join("roads.geojson"), folder.path().join("crashes.csv"));
+    let dataset = import::import(&options, &Default::default()).unwrap().dataset;
+    // The rates never change, so forty later years are as good as the truth.
+    let day = Day::from_ymd(1984, 12, 31);
+    for unit in [Unit::Junctions, Unit::Corridors] {
+        let options = RankOptions { unit, by: RankBy::Excess, years: 40, ..RankOptions::default() };
+        let later = rank(dataset.clone(), &[], &RankOptions { from: day, ..options.clone() }).unwrap();
+        let mut truth: Vec<&Row> = later.rows.iter().collect();
+        truth.sort_by_key(|row| row.index);
+        let caught = |arm: &str| {
+            let rows =
+                rank(dataset.clone(), &[], &RankOptions { to: day, arm: arm.to_owned(), ..options.clone() })
+                    .unwrap()
+                    .rows;
+            let excesses = rows.iter().map(|row| truth[row.index].observed - truth[row.index].predicted);
+            // The area under the true excess that each length of list holds.
+            excesses.enumerate().map(|(place, excess)| excess * (rows.len() - place) as f64).sum::<f64>()
+        };
+        let [ours, plain] = ["graph-bayes", "eb"].map(caught);
+        assert!(ours > plain && plain > 0.0, "{unit:?}: {ours} against {plain}");
+    }
+}
+
+#[test]
+fn the_flagged_sites_are_the_headlines_and_a_thin_held_out_figure_is_withheld() {
+    let (mut dataset, ..) = town();
+    for unit in [Unit::Links, Unit::Junctions, Unit::Corridors] {
+        let ranking = ranked(&dataset, unit, RankBy::Observed, "graph-bayes");
+        assert!(ranking.rows.is_sorted_by_key(|row| std::cmp::Reverse(row.record.crashes)));
+        let flagged: Vec<&Row> = ranking.rows.iter().filter(|row| row.is_in_network()).collect();
+        let share = |part: fn(&Row) -> f64| {
+            flagged.iter().map(|row| part(row)).sum::<f64>() / ranking.rows.iter().map(part).sum::<f64>()
+        };
+        let cost = share(|row| row.site.length.max(1.0));
+        assert!(
+            (cost - 0.1).abs() < 0.003
+                && (share(|row| row.observed) - ranking.headline.in_sample).abs() < 1e-9,
+            "{unit:?}"
+        );
+        assert!(ranking.headline.held_out.is_some());
+    }
+    dataset.crashes = dataset.crashes.iter().step_by(40).cloned().collect();
+    let headline = ranked(&dataset, Unit::Links, RankBy::Density, "graph-bayes").headline;
+    assert!(headline.held_out.is_none() && (10..50).contains(&headline.held_out_crashes));
 }

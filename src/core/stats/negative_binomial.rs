@@ -67,16 +67,23 @@ impl NegativeBinomial {
     }
 
     fn update_means(&mut self, design: &Design) {
-        let (slopes, levels) = self.coefficients.split_at(design.covariates.len());
-        self.means = design.groups.iter().map(|group| levels[0] + levels[1 + group]).collect();
-        for (slope, column) in slopes.iter().zip(design.covariates) {
-            for (sum, value) in self.means.iter_mut().zip(*column) {
+        self.means = self.predict(design.covariates, design.groups);
+    }
+
+    /// The means of any rows. A group that was not fitted has no effect.
+    pub fn predict(&self, covariates: &[&[f64]], groups: &[usize]) -> Vec<f64> {
+        let (slopes, levels) = self.coefficients.split_at(covariates.len());
+        let mut means: Vec<f64> =
+            groups.iter().map(|group| levels[0] + levels.get(1 + group).unwrap_or(&0.0)).collect();
+        for (slope, column) in slopes.iter().zip(covariates) {
+            for (sum, value) in means.iter_mut().zip(*column) {
                 *sum += slope * value;
             }
         }
-        for mean in &mut self.means {
+        for mean in &mut means {
             *mean = mean.exp();
         }
+        means
     }
 
     fn coefficient_step(&self, design: &Design) -> DVector<f64> {

@@ -11,6 +11,7 @@ use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::Frame;
 use ratatui::layout::{Position, Rect};
 
+pub use self::map::site_as_text;
 use super::action::Action;
 use super::keymap::{Hint, Keymap};
 use super::operation::Done;

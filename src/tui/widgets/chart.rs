@@ -8,12 +8,11 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget};
 
 use super::Dots;
-use super::text::{clipped, panel, width_of};
+use super::text::{as_text, clipped, panel, width_of};
 use crate::core::present::chart::{Chart, Mark, Point, Rule, Ruler, Series};
 use crate::core::present::{ArmLabel, Brevity};
 use crate::core::writing::printable;
 use crate::tui::Theme;
-use crate::tui::capabilities::Capabilities;
 
 const TEXT_SIZE: Rect = Rect::new(0, 0, 78, 20);
 const COLUMNS_FOR_TICK: u16 = 8;
@@ -247,10 +246,5 @@ pub fn draw_chart_panel(frame: &mut Frame, area: Rect, chart: &Chart, theme: The
 pub fn chart_as_text(chart: &Chart) -> String {
     let mut buffer = Buffer::empty(TEXT_SIZE);
     draw_chart(&mut buffer, TEXT_SIZE, chart, Theme::default());
-    Capabilities::detect().adapt(&mut buffer);
-    let rows = buffer
-        .content
-        .chunks(TEXT_SIZE.width.into())
-        .map(|row| row.iter().map(|cell| cell.symbol()).collect::<String>());
-    [printable(&chart.title)].into_iter().chain(rows).map(|row| row.trim_end().to_owned() + "\n").collect()
+    as_text(&chart.title, buffer)
 }

@@ -27,6 +27,6 @@ pub use paired_table::FittedPairs;
 pub use scroll::Scroll;
 pub use table_text::{relabelled, table_lines};
 pub use text::{
-    clipped, cut, draw_empty, draw_footnote, draw_lines, draw_notice, fitted, grid, panel, width_of, wrapped,
-    wrapped_lines,
+    as_text, clipped, cut, draw_empty, draw_footnote, draw_lines, draw_notice, fitted, grid, panel, width_of,
+    wrapped, wrapped_lines,
 };

@@ -3,11 +3,14 @@
 use std::borrow::Cow;
 
 use ratatui::Frame;
+use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect, Size};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Padding, Paragraph};
 use unicode_truncate::UnicodeTruncateStr;
 
+use crate::core::writing::printable;
+use crate::tui::capabilities::Capabilities;
 use crate::tui::theme::{Colour, Theme};
 
 /// Draws the border and returns the room inside it.
@@ -98,6 +101,20 @@ pub fn wrapped_lines(
 
 pub fn draw_lines(frame: &mut Frame, area: Rect, lines: &[(String, String)], theme: Theme) {
     frame.render_widget(Paragraph::new(wrapped_lines(lines, area.width, theme.text, theme)), area);
+}
+
+/// A drawing as lines under a title, for the command line.
+pub fn as_text(title: &str, drawing: Buffer) -> String {
+    let heading = Buffer::with_lines([printable(title)]);
+    let mut text = String::new();
+    for mut buffer in [heading, drawing] {
+        Capabilities::detect().adapt(&mut buffer);
+        for row in buffer.content.chunks(buffer.area.width.max(1).into()) {
+            text += row.iter().map(|cell| cell.symbol()).collect::<String>().trim_end();
+            text.push('\n');
+        }
+    }
+    text
 }
 
 /// In a terminal's columns, of which some characters take two.

@@ -10,13 +10,13 @@ use super::super::opening::{self, Account};
 use super::super::place::Locator;
 use super::super::roads::Roads;
 use super::super::source::{Lacks, Source};
-use crate::core::dataset::{self, Covariate, Edition};
+use crate::core::dataset::{self, Covariate, Edition, MOTOR_TRAFFIC};
 use crate::core::reading::{Column, Quantity};
 
 /// In metres, as in the study.
 const REACH: f64 = 100.0;
 const FLOWS: [(Field, &str); 2] =
-    [(Field::MotorVehicles, "aadf_all_motor_vehicles"), (Field::PedalCycles, "aadf_pedal_cycles")];
+    [(Field::MotorVehicles, MOTOR_TRAFFIC), (Field::PedalCycles, "aadf_pedal_cycles")];
 const YEARS: std::ops::RangeInclusive<i32> = 1950..=2100;
 
 /// Flows by link and count point, and then by direction, so that overlapping files count once.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::super::layout::Field;
 use super::super::source::Source;
-use crate::core::dataset::{self, Covariate, SPEED_LIMIT};
+use crate::core::dataset::{self, Covariate, ONE_WAY, SPEED_LIMIT};
 use crate::core::reading::{Column, Decimal};
 
 const KM_IN_MILE: f64 = 1.609_344;
@@ -106,7 +106,7 @@ pub fn covariates(links: &[Attributes]) -> impl Iterator<Item = Covariate> {
     };
     [
         covariate(SPEED_LIMIT, |link| link.speed.map(f32::from)),
-        covariate("oneway", |link| link.is_one_way.map(f32::from)),
+        covariate(ONE_WAY, |link| link.is_one_way.map(f32::from)),
         covariate("bridge", |link| link.is_bridge.map(f32::from)),
     ]
     .into_iter()

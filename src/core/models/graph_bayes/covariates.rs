@@ -2,7 +2,7 @@
 
 use geo::{Distance, Euclidean};
 
-use super::super::empirical_bayes::LENGTH;
+use super::super::Factor;
 use super::surroundings::Surroundings;
 use crate::core::dataset::{Day, Past, Period, Source};
 use crate::core::features::{Group, Scaling, Standard};
@@ -18,17 +18,7 @@ const FLOOR: f64 = 0.1;
 /// The first columns, which need nothing but roads and crashes.
 pub const COLUMNS_OF_ANY_TOWN: usize = 23;
 
-const STREET: &str = "its street";
-const JUNCTIONS: &str = "its junctions";
-const CROSS_STREETS: &str = "cross streets";
-const AREA: &str = "crashes nearby";
-const LAYOUT: &str = "street layout";
-const SOURCES: [(Source, &str); 4] = [
-    (Source::Road, "speed, one-way"),
-    (Source::Traffic, "traffic"),
-    (Source::Places, "places"),
-    (Source::Areas, "its area"),
-];
+const SOURCES: [Source; 4] = [Source::Road, Source::Traffic, Source::Places, Source::Areas];
 
 /// The crashes, weighted by age.
 pub struct WeightedCrashes {
@@ -74,11 +64,7 @@ impl WeightedCrashes {
 }
 
 /// Standardised columns, each with the reason that it belongs to.
-pub fn covariates(
-    past: Past,
-    around: &Surroundings,
-    evidence: &WeightedCrashes,
-) -> Vec<(&'static str, Vec<f64>)> {
+pub fn covariates(past: Past, around: &Surroundings, evidence: &WeightedCrashes) -> Vec<(Factor, Vec<f64>)> {
     let links = 0..around.lengths.len();
     let lengths = &around.lengths;
     let unit = mean(&evidence.counts).max(f64::MIN_POSITIVE);
@@ -97,22 +83,28 @@ pub fn covariates(
     };
     let each = |value: &dyn Fn(usize) -> f64| links.clone().map(value).collect::<Vec<f64>>();
     let mut columns = vec![
-        (LENGTH, each(&|link| lengths[link].ln_1p())),
-        (LENGTH, each(&|link| lengths[link].ln_1p().powi(2))),
+        (Factor::Length, each(&|link| lengths[link].ln_1p())),
+        (Factor::Length, each(&|link| lengths[link].ln_1p().powi(2))),
     ];
     let mut add_density = |label, all: &[(f64, f64)]| {
-        columns.extend([(label, each(&|link| log(all[link].0))), (LAYOUT, each(&|link| all[link].1.ln()))]);
+        columns.extend([
+            (label, each(&|link| log(all[link].0))),
+            (Factor::Layout, each(&|link| all[link].1.ln())),
+        ]);
     };
     for steps in &around.steps {
         let others = |link: usize| steps[link].iter().map(|&other| (other as usize, 1.0));
-        add_density(AREA, &links.clone().map(|link| density(&mut others(link))).collect::<Vec<_>>());
+        add_density(
+            Factor::Nearby,
+            &links.clone().map(|link| density(&mut others(link))).collect::<Vec<_>>(),
+        );
     }
     for scale in NEARBY_SCALES {
         let weight = move |&(other, metres): &(u32, f32)| {
             (other as usize, (-(f64::from(metres) / scale).powi(2) / 2.0).exp())
         };
         add_density(
-            AREA,
+            Factor::Nearby,
             &around.nearest.iter().map(|near| density(&mut near.iter().map(weight))).collect::<Vec<_>>(),
         );
     }
@@ -120,7 +112,7 @@ pub fn covariates(
         let half_decays = each(&|link| (-lengths[link] / 2.0 / scale).exp());
         let all: Vec<_> =
             links.clone().map(|link| density(&mut around.along_street(link, &half_decays))).collect();
-        add_density(STREET, &all);
+        add_density(Factor::Street, &all);
         all
     });
 
@@ -132,8 +124,10 @@ pub fn covariates(
         let at = |link, junction| {
             other_legs(link, junction).map(|leg| evidence.near_ends[leg][scale] / unit).sum::<f64>()
         };
-        columns
-            .push((JUNCTIONS, each(&|link| log(ends(link).map(|(junction, _)| at(link, junction)).sum()))));
+        columns.push((
+            Factor::Junctions,
+            each(&|link| log(ends(link).map(|(junction, _)| at(link, junction)).sum())),
+        ));
     }
     let is_onward = |end: usize, leg: usize| around.onward[end] == Some(leg as u32);
     let over_ends = |wanted: bool, value: &dyn Fn(usize) -> f64| {
@@ -148,21 +142,27 @@ pub fn covariates(
         })
     };
     let at_junction = |leg: usize| evidence.near_ends[leg][1] / unit;
-    columns.extend([(JUNCTIONS, over_ends(true, &at_junction)), (JUNCTIONS, over_ends(false, &at_junction))]);
-    columns.push((CROSS_STREETS, over_ends(false, &|leg| street[leg / 2].0)));
+    columns.extend([
+        (Factor::Junctions, over_ends(true, &at_junction)),
+        (Factor::Junctions, over_ends(false, &at_junction)),
+    ]);
+    columns.push((Factor::CrossStreets, over_ends(false, &|leg| street[leg / 2].0)));
     for degrees in [1..=1, 2..=2, 4..=usize::MAX] {
         let count = |link| {
             ends(link)
                 .filter(|(junction, _)| degrees.contains(&around.legs[*junction as usize].len()))
                 .count()
         };
-        columns.push((LAYOUT, each(&|link| count(link) as f64)));
+        columns.push((Factor::Layout, each(&|link| count(link) as f64)));
     }
     assert_eq!(columns.len(), COLUMNS_OF_ANY_TOWN);
-    for (source, label) in SOURCES {
+    for source in SOURCES {
         for feature in Group::Covariates(source).features(past) {
             let values = feature.column(past).into_iter().step_by(past.copies());
-            columns.push((label, values.map(|value| Scaling::ClippedLog.warp(feature, value)).collect()));
+            columns.push((
+                Factor::Covariates(source),
+                values.map(|value| Scaling::ClippedLog.warp(feature, value)).collect(),
+            ));
         }
     }
     for (_, column) in &mut columns {

@@ -12,7 +12,7 @@ use self::covariates::covariates;
 pub(super) use self::covariates::{COLUMNS_OF_ANY_TOWN, WeightedCrashes};
 pub(super) use self::surroundings::Surroundings;
 use super::options::{LOOKBACK, option};
-use super::{Fit, Forecast, Model, ModelInfo, Monitor, Prior, Task};
+use super::{Factor, Fit, Forecast, Model, ModelInfo, Monitor, Prior, Task};
 use crate::core::dataset::{DAYS_IN_YEAR, Past, Period};
 use crate::core::stats::{Design, NegativeBinomial};
 
@@ -49,7 +49,7 @@ pub(super) struct Regression {
     pub evidence: WeightedCrashes,
     /// Standardised.
     pub columns: Vec<Vec<f64>>,
-    labels: Vec<&'static str>,
+    labels: Vec<Factor>,
     groups: Vec<usize>,
 }
 
@@ -92,10 +92,13 @@ pub(super) fn usual_half_life(past: Past, period: Period) -> f64 {
 }
 
 impl Model for GraphBayes {
-    fn prior(&self, past: Past) -> Prior {
+    fn prior(&self, past: Past) -> Option<Prior> {
         let regression = self.regression(past, &Surroundings::new(past.network()));
         let fit = regression.fit();
-        regression.with_design(|design| Prior::of(&fit, design, &regression.labels, regression.evidence.days))
+        Some(
+            regression
+                .with_design(|design| Prior::of(&fit, design, &regression.labels, regression.evidence.days)),
+        )
     }
 
     fn fit(&self, task: &Task, _: &mut dyn Monitor) -> Result<Fit> {

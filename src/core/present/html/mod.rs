@@ -1,31 +1,22 @@
 //! The report: one HTML file that needs nothing else. Every text is escaped by the template.
 
-mod figures;
+mod area;
+mod maps;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::{DisplayTable, View, headline, plan_lines, ranking_table};
+pub use self::area::Area;
+use super::chart::svg;
+use super::{Chart, DisplayTable, View, plan_lines};
 use crate::core::analysis::{Question, Scores};
-use crate::core::ranking::Ranking;
 use crate::core::store::Run;
 
-const LISTED_SITES: usize = 25;
-const METHOD: [(&str, &str); 5] = [
-    (
-        "Observed",
-        "is what the records hold, over their last five years at most. KSI counts the crashes that killed or seriously injured someone.",
-    ),
-    ("Predicted", "is what a site like this one would have, judged without its own crashes."),
-    (
-        "Expected",
-        "weighs the site's own record against that prediction, so a run of bad luck counts for less. The excess is expected less predicted.",
-    ),
-    (
-        "Next year",
-        "is an interval that held nine times in ten when the last twelve months were hidden from the model.",
-    ),
-    ("Held out", "figures come from crashes that the ranking had not seen. They are the ones to plan with."),
+const METHOD: [&str; 3] = [
+    "Crashes are partly chance: a site can have a bad few years and then a quiet few. So each site's record is weighed against what its kind of road and its surroundings suggest, and the result is what is expected there.",
+    "A similar site is one of the same size and kind of road, judged from the other sites alone.",
+    "To check the list, it was made again without the last of the records, and set against the crashes that followed. That is the figure to plan with.",
 ];
+const INTERVALS: &str = "A range for next year is meant to hold nine times in ten. It allows for chance and for last year's errors, but not for a change in traffic or in how crashes are recorded.";
 const LIMITS: [&str; 4] = [
     "Only recorded crashes count. Slight injuries, and those of people on foot or on bicycles, are often not reported.",
     "A crash goes to the nearest road, which near a junction or under a bridge may be the wrong one.",
@@ -36,7 +27,7 @@ const LIMITS: [&str; 4] = [
 fn html_table(table: &DisplayTable) -> Markup {
     html! {
         @if !table.title.is_empty() { h3 { (table.title) } }
-        div.scroll { table {
+        div.scroll { table.figures {
             @if table.has_header() { thead { tr { @for column in &table.columns { th.number[column.is_numeric] { (column.header) } } } } }
             tbody { @for row in &table.rows { tr { @for (cell, column) in row.iter().zip(&table.columns) { td.number[column.is_numeric] { (cell) } } } } }
         } }
@@ -44,19 +35,12 @@ fn html_table(table: &DisplayTable) -> Markup {
     }
 }
 
-fn ranking_section(name: &str, ranking: &Ranking) -> Markup {
-    let [in_sample, held_out] = headline(ranking);
-    html! {
-        h2 { "Where crashes are likely in " (name) }
-        p.headline { strong { (in_sample) } " " (held_out) }
-        (figures::map(ranking, LISTED_SITES))
-        h3 { "The first " (LISTED_SITES.min(ranking.rows.len())) " " (ranking.options.unit.name()) }
-        (html_table(&ranking_table(ranking, LISTED_SITES)))
-        @if !ranking.segments.dataset.coverage.is_empty() {
-            h3 { "Crashes by month" }
-            (figures::months(&ranking.segments.dataset))
-        }
-    }
+/// The figure for print, whose texts are escaped already. Within a page it needs no namespace.
+fn figure(chart: &Chart) -> Markup {
+    let drawing = svg(std::slice::from_ref(chart))
+        .unwrap_or_default()
+        .replace(" xmlns=\"http://www.w3.org/2000/svg\"", "");
+    html! { div.chart role="img" aria-label=(chart.title) { (PreEscaped(drawing)) } }
 }
 
 fn evidence(run: &Run, scores: &Scores) -> Markup {
@@ -74,12 +58,25 @@ fn evidence(run: &Run, scores: &Scores) -> Markup {
         }
         @if status.cells_done < status.cells { p { strong { "Provisional: " (status.cells_done) " of " (status.cells) " fits have finished." } } }
         (html_table(&DisplayTable::of_lines("", plan_lines(&run.spec))))
-        @for (table, chart) in paired.tables.iter().zip(&paired.charts) { (html_table(table)) (figures::chart(chart)) }
-        @for chart in &curves.charts { (figures::chart(chart)) }
+        @for (table, chart) in paired.tables.iter().zip(&paired.charts) { (html_table(table)) (figure(chart)) }
+        @for chart in &curves.charts { (figure(chart)) }
     }
 }
 
-pub fn report(title: &str, rankings: &[(&str, &Ranking)], run: Option<(&Run, &Scores)>) -> String {
+/// With no `title`, it is called after its areas.
+pub fn report(title: Option<&str>, areas: &[Area], run: Option<(&Run, &Scores)>) -> String {
+    let place = |area: &Area| {
+        let words = area
+            .name
+            .split(['-', '_'])
+            .map(|word| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)));
+        words.map(String::from_iter).collect::<Vec<_>>().join(" ")
+    };
+    let usual = format!(
+        "Where road crashes are most likely in {}",
+        Vec::from_iter(areas.iter().map(place)).join(", ")
+    );
+    let title = title.unwrap_or(&usual);
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -87,16 +84,17 @@ pub fn report(title: &str, rankings: &[(&str, &Ranking)], run: Option<(&Run, &Sc
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
-                title { "Road risk: " (title) }
+                title { (title) }
                 style { (PreEscaped(include_str!("report.css"))) }
             }
             body {
-                h1 { "Road risk: " (title) }
-                @for (name, ranking) in rankings { (ranking_section(name, ranking)) }
+                h1 { (title) }
+                @for area in areas { (area::section(area, areas.len() == 1)) }
                 @if let Some((run, scores)) = run { (evidence(run, scores)) }
-                h2 { "Method" }
-                @for (term, meaning) in METHOD { p { strong { (term) } " " (meaning) } }
-                h2 { "Limits" }
+                h2 { "How the list was made" }
+                @for paragraph in METHOD { p { (paragraph) } }
+                @if areas.iter().any(|area| area.ranking.rows[0].interval.is_some()) { p { (INTERVALS) } }
+                h2 { "What it cannot say" }
                 ul { @for limit in LIMITS { li { (limit) } } }
             }
         }

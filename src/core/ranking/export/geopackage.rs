@@ -6,7 +6,7 @@ use geozero::{CoordDimensions, ToWkb};
 use rusqlite::types::Value as Sql;
 use rusqlite::{Connection, params_from_iter};
 
-use super::{ExportRow, ExportValue, FIELDS};
+use super::fields::{Feature, Field, Reader, fields};
 use crate::core::ranking::{Ranking, Unit};
 
 const WGS_84: i32 = 4326;
@@ -25,7 +25,7 @@ const SCHEMA: &str = "
         column_name TEXT NOT NULL, geometry_type_name TEXT NOT NULL, srs_id INTEGER NOT NULL REFERENCES gpkg_spatial_ref_sys(srs_id),
         z TINYINT NOT NULL, m TINYINT NOT NULL, PRIMARY KEY (table_name, column_name));";
 
-pub(super) fn write(ranking: &Ranking, features: &[ExportRow]) -> Result<Vec<u8>> {
+pub(super) fn write(ranking: &Ranking, features: &[Feature]) -> Result<Vec<u8>> {
     let file = tempfile::NamedTempFile::new()?;
     let database = Connection::open(&file)?;
     let table = ranking.options.unit.name();
@@ -41,32 +41,36 @@ pub(super) fn write(ranking: &Ranking, features: &[ExportRow]) -> Result<Vec<u8>
     )?;
     database.execute(
         "INSERT INTO gpkg_contents (table_name, data_type, identifier, description, srs_id) VALUES (?1, 'features', ?1, ?2, ?3)",
-        (table, ranking.options.method(), WGS_84),
+        (table, ranking.method(), WGS_84),
     )?;
     database.execute(
         "INSERT INTO gpkg_geometry_columns VALUES (?, 'geom', ?, ?, 0, 0)",
         (table, shape, WGS_84),
     )?;
-    let declared = |(name, field): &(&str, ExportValue)| match field {
-        ExportValue::Whole(_) => format!(", \"{name}\" INTEGER"),
-        ExportValue::Real(_) => format!(", \"{name}\" REAL"),
-        ExportValue::Text(_) => format!(", \"{name}\" TEXT"),
+    let declared = |Field { name, reader }: &Field| {
+        let kind = match reader {
+            Reader::Whole(_) => "INTEGER",
+            Reader::Real(_) => "REAL",
+            Reader::Text(_) => "TEXT",
+        };
+        format!(", \"{}\" {kind}", name.replace('"', "\"\""))
     };
-    let columns: String = FIELDS.iter().map(declared).collect();
+    let fields = fields(ranking);
+    let columns: String = fields.iter().map(declared).collect();
     database.execute_batch(&format!(
         "CREATE TABLE {table} (fid INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL, geom {shape}{columns})"
     ))?;
 
     let mut insert =
-        database.prepare(&format!("INSERT INTO {table} VALUES (NULL, ?{})", ", ?".repeat(FIELDS.len())))?;
+        database.prepare(&format!("INSERT INTO {table} VALUES (NULL, ?{})", ", ?".repeat(fields.len())))?;
     for feature in features {
         let envelope = feature.geometry.bounding_rect().map_or(Vec::new(), |bounds| {
             vec![bounds.min().x, bounds.max().x, bounds.min().y, bounds.max().y]
         });
-        let values = FIELDS.iter().map(|(_, field)| match field {
-            ExportValue::Whole(read) => read(feature.row).map(|value| value as i64).into(),
-            ExportValue::Real(read) => read(feature).into(),
-            ExportValue::Text(read) => read(ranking, feature.row).into(),
+        let values = fields.iter().map(|field| match &field.reader {
+            Reader::Whole(read) => read(feature).into(),
+            Reader::Real(read) => read(feature).into(),
+            Reader::Text(read) => read(feature).into(),
         });
         insert.execute(params_from_iter(
             [Sql::Blob(feature.geometry.to_gpkg_wkb(CoordDimensions::xy(), Some(WGS_84), envelope)?)]

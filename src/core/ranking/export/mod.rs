@@ -1,120 +1,80 @@
 //! A ranking as a file for a spreadsheet or a GIS, in degrees on WGS 84.
 
+mod fields;
 mod geopackage;
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use geo::{Coord, Geometry, MapCoords, MultiLineString, Point};
+use geo::{Geometry, MapCoords, MultiLineString, Point};
 use geozero::{CoordDimensions, ToWkb, ToWkt};
 use polars::prelude::Column;
 use serde_json::{Map, Value, json};
 
-use super::{Ranking, Row, Unit};
+use self::fields::{Feature, Field, Reader, fields};
+use super::{Ranking, Row, SiteIds, Unit};
+use crate::core::dataset::{Crash, RoadUser};
 use crate::core::reading::extension;
-use crate::core::spatial::Crs;
 use crate::core::writing::{column, escape_formula, parquet_bytes};
 
-type Writer = fn(&Ranking, &[ExportRow]) -> Result<Vec<u8>>;
+type Writer = fn(&Ranking, &[Feature]) -> Result<Vec<u8>>;
 
 const FORMATS: [(&str, Writer); 4] =
     [("csv", as_csv), ("parquet", as_parquet), ("geojson", as_geojson), ("gpkg", geopackage::write)];
-const CRS: &str = "EPSG:4326";
 
-struct ExportRow<'a> {
-    row: &'a Row,
-    centre: Coord,
-    geometry: Geometry,
-}
-
-enum ExportValue {
-    Whole(fn(&Row) -> Option<usize>),
-    Real(fn(&ExportRow) -> Option<f64>),
-    Text(fn(&Ranking, &Row) -> String),
-}
-
-/// Each distinct value among the site's links.
-fn of_links(ranking: &Ranking, row: &Row, part: fn(&crate::core::dataset::Link) -> &str) -> String {
-    let mut values: Vec<&str> = row
-        .site
-        .links
-        .iter()
-        .map(|&link| part(ranking.segments.dataset.network.link(link as usize)))
-        .filter(|value| !value.is_empty())
-        .collect();
-    values.sort_unstable();
-    values.dedup();
-    values.join(";")
-}
-
-const FIELDS: [(&str, ExportValue); 21] = [
-    ("rank", ExportValue::Whole(|row| Some(row.rank))),
-    ("score", ExportValue::Real(|one| Some(one.row.score))),
-    ("name", ExportValue::Text(|_, row| row.site.name.clone())),
-    ("from_street", ExportValue::Text(|_, row| row.site.between[0].clone())),
-    ("to_street", ExportValue::Text(|_, row| row.site.between[1].clone())),
-    ("class", ExportValue::Text(|ranking, row| of_links(ranking, row, |link| &link.class))),
-    ("length_m", ExportValue::Real(|one| Some(one.row.site.length))),
-    ("crashes", ExportValue::Whole(|row| Some(row.crashes))),
-    ("ksi", ExportValue::Whole(|row| row.ksi)),
-    ("observed", ExportValue::Real(|one| Some(one.row.observed))),
-    ("predicted", ExportValue::Real(|one| Some(one.row.predicted))),
-    ("expected", ExportValue::Real(|one| Some(one.row.expected))),
-    ("excess", ExportValue::Real(|one| Some(one.row.excess()))),
-    ("low", ExportValue::Real(|one| Some(one.row.interval?[0]))),
-    ("high", ExportValue::Real(|one| Some(one.row.interval?[1]))),
-    ("why", ExportValue::Text(|_, row| row.why(", "))),
-    ("source_id", ExportValue::Text(|ranking, row| of_links(ranking, row, |link| &link.source_id))),
-    ("longitude", ExportValue::Real(|one| Some(one.centre.x))),
-    ("latitude", ExportValue::Real(|one| Some(one.centre.y))),
-    ("crs", ExportValue::Text(|_, _| CRS.to_owned())),
-    ("method", ExportValue::Text(|ranking, _| ranking.options.method())),
-];
-
-impl ExportValue {
-    fn value(&self, ranking: &Ranking, feature: &ExportRow) -> Value {
-        match self {
-            Self::Whole(read) => read(feature.row).into(),
-            Self::Real(read) => read(feature).into(),
-            Self::Text(read) => read(ranking, feature.row).into(),
-        }
-    }
-}
-
-fn features<'a>(ranking: &'a Ranking, limit: usize) -> Result<Vec<ExportRow<'a>>> {
-    let network = &ranking.segments.dataset.network;
-    let metres = Crs::parse(&network.crs)?;
-    let degrees = Crs::degrees();
-    let convert = |point| {
-        let Coord { x, y } = metres.convert(point, &degrees).context("a link lies outside its own grid")?;
-        anyhow::Ok(Coord::from([x, y].map(|value| (value * 1e7).round() / 1e7)))
+fn feature<'a>(ranking: &Ranking, ids: &SiteIds, row: &'a Row) -> Result<Feature<'a>> {
+    let site = &row.site;
+    let mut lines =
+        site.links.iter().map(|&link| ranking.segments.dataset.network.link(link as usize).geometry.clone());
+    let shape: Option<Geometry> = match ranking.options.unit {
+        Unit::Links => lines.next().map(Into::into),
+        Unit::Corridors => Some(MultiLineString(lines.collect()).into()),
+        Unit::Junctions => None,
     };
-    let feature = |row: &'a Row| {
-        let site = &row.site;
-        let mut lines = site.links.iter().map(|&link| network.link(link as usize).geometry.clone());
-        let shape: Option<Geometry> = match ranking.options.unit {
-            Unit::Links => lines.next().map(Into::into),
-            Unit::Corridors => Some(MultiLineString(lines.collect()).into()),
-            Unit::Junctions => None,
-        };
-        Ok(ExportRow {
-            row,
-            centre: convert(site.centre)?,
-            geometry: shape.unwrap_or(Point(site.centre).into()).try_map_coords(convert)?,
-        })
-    };
-    ranking.rows.iter().take(limit).map(feature).collect()
+    Ok(Feature {
+        row,
+        id: ids.of(site)?,
+        centre: ids.in_degrees(site.centre)?,
+        geometry: shape.unwrap_or(Point(site.centre).into()).try_map_coords(|point| ids.in_degrees(point))?,
+    })
 }
 
-fn properties(ranking: &Ranking, feature: &ExportRow) -> Map<String, Value> {
-    FIELDS.iter().map(|(name, field)| ((*name).to_owned(), field.value(ranking, feature))).collect()
+fn features(ranking: &Ranking, limit: usize) -> Result<Vec<Feature<'_>>> {
+    let ids = ranking.ids()?;
+    ranking.rows.iter().take(limit).map(|row| feature(ranking, &ids, row)).collect()
+}
+
+fn properties(fields: &[Field], feature: &Feature) -> Map<String, Value> {
+    fields.iter().map(|field| (field.name.clone(), field.value(feature))).collect()
 }
 
 /// The headline, and the first `limit` sites without their shapes.
 pub fn record(ranking: &Ranking, limit: usize) -> Result<Value> {
+    let fields = fields(ranking);
     let sites: Vec<_> =
-        features(ranking, limit)?.iter().map(|feature| properties(ranking, feature)).collect();
-    Ok(json!({ "method": ranking.options.method(), "headline": ranking.headline, "sites": sites }))
+        features(ranking, limit)?.iter().map(|feature| properties(&fields, feature)).collect();
+    Ok(json!({ "method": ranking.method(), "headline": ranking.headline, "sites": sites }))
+}
+
+/// One `site`, with its `years` and all its `crashes`.
+pub fn site_record(ranking: &Ranking, row: &Row) -> Result<Value> {
+    let ids = ranking.ids()?;
+    let feature = feature(ranking, &ids, row)?;
+    let recorded = ranking.segments.dataset.recorded;
+    let crash = |crash: &Crash| {
+        let place = ids.in_degrees(crash.position)?;
+        let hurt = |user: RoadUser| recorded.road_users.then(|| crash.casualties.include(user));
+        let severity =
+            recorded.severity.then(|| crash.casualties.worst().map_or("none", |worst| worst.name()));
+        anyhow::Ok(json!({
+            "site_id": feature.id, "date": crash.day, "severity": severity, "pedestrian": hurt(RoadUser::Pedestrian),
+            "cyclist": hurt(RoadUser::Cyclist), "source_id": crash.source_id, "longitude": place.x, "latitude": place.y,
+        }))
+    };
+    let crashes = ranking.crashes_at(row).map(crash).collect::<Result<Vec<_>>>()?;
+    Ok(
+        json!({ "site": properties(&fields(ranking), &feature), "years": ranking.years_at(row), "crashes": crashes }),
+    )
 }
 
 pub fn csv(ranking: &Ranking, limit: usize) -> Result<Vec<u8>> {
@@ -139,11 +99,14 @@ pub fn export(ranking: &Ranking, limit: usize, path: &Path) -> Result<Vec<u8>> {
     writer(path)?(ranking, &features(ranking, limit)?)
 }
 
-fn as_csv(ranking: &Ranking, features: &[ExportRow]) -> Result<Vec<u8>> {
+fn as_csv(ranking: &Ranking, features: &[Feature]) -> Result<Vec<u8>> {
     let mut writer = ::csv::Writer::from_writer(Vec::new());
-    writer.write_record(FIELDS.iter().map(|(name, _)| *name).chain(["wkt"]))?;
+    let fields = fields(ranking);
+    writer.write_record(
+        fields.iter().map(|field| escape_formula(&field.name).into_owned()).chain(["wkt".to_owned()]),
+    )?;
     for feature in features {
-        let cells = FIELDS.iter().map(|(_, field)| match field.value(ranking, feature) {
+        let cells = fields.iter().map(|field| match field.value(feature) {
             Value::String(text) => escape_formula(&text).into_owned(),
             Value::Null => String::new(),
             number => number.to_string(),
@@ -153,16 +116,17 @@ fn as_csv(ranking: &Ranking, features: &[ExportRow]) -> Result<Vec<u8>> {
     Ok(writer.into_inner()?)
 }
 
-fn as_geojson(ranking: &Ranking, features: &[ExportRow]) -> Result<Vec<u8>> {
+fn as_geojson(ranking: &Ranking, features: &[Feature]) -> Result<Vec<u8>> {
     let mut bytes =
         format!(r#"{{"type":"FeatureCollection","name":"{}","features":["#, ranking.options.unit.name())
             .into_bytes();
+    let fields = fields(ranking);
     for (index, feature) in features.iter().enumerate() {
         bytes.extend(if index == 0 { &b"\n"[..] } else { b",\n" });
         let geometry = geojson::Geometry::from(&feature.geometry);
         serde_json::to_writer(
             &mut bytes,
-            &json!({ "type": "Feature", "properties": properties(ranking, feature), "geometry": geometry }),
+            &json!({ "type": "Feature", "properties": properties(&fields, feature), "geometry": geometry }),
         )?;
     }
     bytes.extend(b"\n]}\n");
@@ -170,14 +134,11 @@ fn as_geojson(ranking: &Ranking, features: &[ExportRow]) -> Result<Vec<u8>> {
 }
 
 /// GeoParquet, whose default coordinate system is these degrees.
-fn as_parquet(ranking: &Ranking, features: &[ExportRow]) -> Result<Vec<u8>> {
-    let values = |(name, field): &(&str, ExportValue)| match field {
-        ExportValue::Whole(read) => Column::new(
-            (*name).into(),
-            features.iter().map(|one| read(one.row).map(|value| value as i64)).collect::<Vec<_>>(),
-        ),
-        ExportValue::Real(read) => Column::new((*name).into(), features.iter().map(read).collect::<Vec<_>>()),
-        ExportValue::Text(read) => column(name, features.iter().map(|one| read(ranking, one.row))),
+fn as_parquet(ranking: &Ranking, features: &[Feature]) -> Result<Vec<u8>> {
+    let values = |Field { name, reader }: &Field| match reader {
+        Reader::Whole(read) => Column::new(name.into(), features.iter().map(read).collect::<Vec<_>>()),
+        Reader::Real(read) => Column::new(name.into(), features.iter().map(read).collect::<Vec<_>>()),
+        Reader::Text(read) => column(name, features.iter().map(read)),
     };
     let shapes = features
         .iter()
@@ -185,7 +146,7 @@ fn as_parquet(ranking: &Ranking, features: &[ExportRow]) -> Result<Vec<u8>> {
         .collect::<Result<Vec<_>, _>>()?;
     let about = json!({ "version": "1.0.0", "primary_column": "geometry", "columns": { "geometry": { "encoding": "WKB", "geometry_types": [] } } });
     parquet_bytes(
-        FIELDS.iter().map(values).chain([Column::new("geometry".into(), shapes)]).collect(),
+        fields(ranking).iter().map(values).chain([Column::new("geometry".into(), shapes)]).collect(),
         vec![("geo".to_owned(), about.to_string())],
     )
 }

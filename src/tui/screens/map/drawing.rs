@@ -1,4 +1,4 @@
-//! Drawing the map screen.
+//! Drawing the ranking on the map, and one site's evidence.
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -6,30 +6,24 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::Paragraph;
 
 use super::Map;
-use super::risk_map::{MapLayers, RiskMap};
+use super::risk_map::{CRASH_KEY, MapLayers, RiskMap, draw_close_view};
 use super::streets::band_styles;
-use crate::core::present::{RISK_BANDS, cross_streets, duration, headline, interval, rate, site_name};
-use crate::core::ranking::Row;
+use crate::core::present::{
+    band_names, crashes_table, duration, headline, rate, site_lines, site_name, surroundings, years_table,
+};
+use crate::core::ranking::{BANDS, Row};
 use crate::tui::Theme;
 use crate::tui::state::State;
-use crate::tui::widgets::{draw_empty, draw_lines, fitted, panel};
+use crate::tui::widgets::{
+    cut, draw_empty, draw_footnote, fitted, panel, table_lines, wrapped, wrapped_lines,
+};
 
-fn details(row: &Row) -> Vec<(String, String)> {
-    let ksi = row.ksi.map_or(String::new(), |ksi| format!(", {ksi} KSI"));
-    let lines = [
-        ("between", cross_streets(row)),
-        ("record", format!("{} crashes{ksi}", row.crashes)),
-        ("observed", format!("{} a year", rate(row.observed))),
-        ("predicted", format!("{} for its kind", rate(row.predicted))),
-        ("expected", format!("{}, excess {}", rate(row.expected), rate(row.excess()))),
-        ("next year", interval(row)),
-        ("why", row.why("\n")),
-    ];
-    lines
-        .into_iter()
-        .filter(|(_, text)| !text.is_empty())
-        .map(|(label, text)| (label.to_owned(), text))
-        .collect()
+const MOST_CRASHES_LISTED: usize = 500;
+/// That of the table of years.
+const EVIDENCE_WIDTH: u16 = 42;
+
+fn title_of(row: &Row, area: Rect) -> String {
+    cut(&format!("{}. {}", row.rank, site_name(row)), area.width.saturating_sub(4).into())
 }
 
 impl Map {
@@ -53,7 +47,10 @@ impl Map {
             };
             return draw_empty(frame, area, "Map", &text, theme);
         };
-        let side_width = (area.width * 2 / 5).min(50);
+        if self.shows_evidence {
+            return self.draw_evidence(frame, area, &map, theme);
+        }
+        let side_width = (area.width * 2 / 5).min(56);
         let [main, side] =
             Layout::horizontal([Constraint::Fill(1), Constraint::Length(side_width)]).areas(area);
         let [list, site] = Layout::vertical([Constraint::Fill(1), Constraint::Length(13)]).areas(side);
@@ -61,50 +58,85 @@ impl Map {
         self.draw_network(frame, main, &map, &title, theme);
         self.draw_sites(frame, list, &map, theme);
         let row = map.row(self.selected);
-        let inner = panel(frame, site, &format!("{}. {}", row.rank, site_name(row)), theme);
-        draw_lines(frame, inner, &details(row), theme);
+        let inner = panel(frame, site, &title_of(row, site), theme);
+        frame.render_widget(
+            Paragraph::new(wrapped_lines(&site_lines(&map.ranking, row), inner.width, theme.text, theme)),
+            inner,
+        );
+        draw_footnote(frame, site, "enter for its crashes", theme.dim);
     }
 
     fn draw_network(&mut self, frame: &mut Frame, area: Rect, map: &RiskMap, title: &str, theme: Theme) {
         let inner = panel(frame, area, title, theme);
-        let headline = headline(&map.ranking).join(" ");
-        let sentences = textwrap::wrap(&headline, usize::from(inner.width.max(1)));
+        let [held_out, in_sample] = headline(&map.ranking);
+        let headline = if inner.height > 24 { format!("{held_out} {in_sample}") } else { held_out };
+        let sentences = wrapped(&headline, inner.width.into());
         let heights =
             [Constraint::Fill(1), Constraint::Length(1), Constraint::Length(sentences.len().min(4) as u16)];
         let [network, legend, below] = Layout::vertical(heights).areas(inner);
         self.camera.area = network;
         let layers = MapLayers {
-            bands: RISK_BANDS.len() - self.hidden_bands,
+            bands: BANDS - self.hidden_bands,
             has_crashes: self.has_crashes,
             selected: map.row(self.selected),
         };
         map.draw(frame.buffer_mut(), &self.camera, &layers, theme);
 
         let mut key = Line::default();
-        for ((_, name), style) in RISK_BANDS.iter().zip(band_styles(theme)).take(layers.bands.min(3)) {
+        for (name, style) in
+            band_names(&map.ranking).iter().zip(band_styles(theme)).take(layers.bands.min(BANDS - 1))
+        {
             key.push_span(Span::styled(format!("━ {name} "), style));
         }
         if self.has_crashes {
             key.push_span(Span::styled("· crash", theme.good));
         }
         frame.render_widget(key, legend);
-        if legend.width > 44 {
-            let width = self.camera.width_text(map.streets.bounds);
-            frame.render_widget(Line::from(Span::styled(width, theme.dim)).right_aligned(), legend);
-        }
         frame.render_widget(Paragraph::new(sentences.join("\n")).style(theme.dim), below);
+        draw_footnote(frame, area, &self.camera.width_text(map.streets.bounds), theme.dim);
     }
 
     fn draw_sites(&mut self, frame: &mut Frame, area: Rect, map: &RiskMap, theme: Theme) {
         let options = &map.ranking.options;
-        let rows = &map.ranking.rows;
-        let per = if options.is_per_km() { "km" } else { "year" };
-        let inner =
-            panel(frame, area, &format!("{} · {} a {per}", options.unit.name(), options.counted()), theme);
+        let title = cut(
+            &format!("{} · {}", options.unit.name(), options.counted()),
+            area.width.saturating_sub(4).into(),
+        );
+        let inner = panel(frame, area, &title, theme);
+        draw_footnote(
+            frame,
+            area,
+            &options.order().replace(&format!(" {}", options.counted()), "").replace("for each", "per"),
+            theme.dim,
+        );
         let width = usize::from(inner.width).saturating_sub(9);
-        self.list.draw(frame, inner, rows, Some(self.selected), theme, |row| {
-            let label = fitted(&format!("{} {}", row.rank, site_name(row)), width);
+        self.list.draw(frame, inner, &map.ranking.rows, Some(self.selected), theme, |row| {
+            let label = fitted(&cut(&format!("{} {}", row.rank, site_name(row)), width), width);
             Line::raw(format!("{label} {:>6}", rate(row.score)))
         });
+    }
+
+    fn draw_evidence(&mut self, frame: &mut Frame, area: Rect, map: &RiskMap, theme: Theme) {
+        let ranking = &map.ranking;
+        let row = map.row(self.selected);
+        let side_width = (area.width * 2 / 5).clamp(EVIDENCE_WIDTH, 60).min(area.width * 3 / 5);
+        let [main, side] =
+            Layout::horizontal([Constraint::Fill(1), Constraint::Length(side_width)]).areas(area);
+        let inner =
+            panel(frame, main, &format!("Crashes since {}", ranking.headline.in_sample_period.first), theme);
+        let key = wrapped(CRASH_KEY, inner.width.into());
+        let [network, legend] =
+            Layout::vertical([Constraint::Fill(1), Constraint::Length(key.len() as u16)]).areas(inner);
+        self.camera.area = network;
+        draw_close_view(frame.buffer_mut(), &map.streets, &self.camera, ranking, row, theme);
+        frame.render_widget(Paragraph::new(key.join("\n")).style(theme.dim), legend);
+        draw_footnote(frame, main, &self.camera.width_text(surroundings(ranking, row)), theme.dim);
+
+        let inner = panel(frame, side, &title_of(row, side), theme);
+        let mut lines = wrapped_lines(&site_lines(ranking, row), inner.width, theme.text, theme);
+        lines.push(Line::default());
+        let tables = [years_table(&ranking.years_at(row)), crashes_table(ranking, row, MOST_CRASHES_LISTED)];
+        lines.extend(table_lines(&tables, inner.width, theme));
+        self.scroll.draw(frame, inner, &lines, theme);
     }
 }

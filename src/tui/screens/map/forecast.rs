@@ -19,7 +19,7 @@ use crate::tui::Theme;
 use crate::tui::job::Job;
 use crate::tui::keymap::{Keymap, Keys};
 use crate::tui::theme::Colour;
-use crate::tui::widgets::{ListView, draw_empty, draw_footnote, draw_lines, fitted, moved, panel};
+use crate::tui::widgets::{ListView, cut, draw_empty, draw_footnote, draw_lines, fitted, moved, panel};
 
 /// The share of the links that is coloured, where the metric chooses by length.
 const USUAL_SHARE: f64 = 0.2;
@@ -95,7 +95,7 @@ impl Forecast {
         let earlier = past.crashes(outcome.link * self.map.segments.copies, past.lookback(None)).len();
         let placed = |places: &[f64]| format!("in the top {:.0}%", (100.0 * places[outcome.link]).ceil());
         let lines = [
-            ("link", format!("{}, {length:.0} m {}", outcome.link, printable(&link.class))),
+            ("link", cut(&format!("{length:.0} m {}", printable(&link.class)), 18)),
             ("crashes", format!("{:.0} now, {earlier} before", outcome.crashes)),
             ("the arm", placed(&self.map.places)),
             ("baseline", placed(&self.map.places_by_baseline)),
@@ -144,7 +144,7 @@ impl ForecastView {
             });
             if let Some(place) = forecast.place_of(self.selected) {
                 keys.change(Keys::enter(), "close up", move |screen, _| {
-                    screen.forecast.camera.close_up(place, 0.0)
+                    screen.forecast.camera.close_up(place)
                 });
             }
             let next = MapQuery { arm: (query.arm + 1) % forecast.arms, ..query };
@@ -176,7 +176,7 @@ impl ForecastView {
             let asked = forecast.map.outcomes.iter().position(|one| Some(one.link) == query.link);
             self.selected = asked.unwrap_or(0);
             if let Some(place) = asked.and_then(|outcome| forecast.place_of(outcome)) {
-                self.camera.close_up(place, 0.0);
+                self.camera.close_up(place);
             }
         }
         self.shown = Some(outcome.map(Arc::new).map_err(|error| format!("{error:#}")));
@@ -213,7 +213,9 @@ impl ForecastView {
         let title = format!("Caught {:.0} of {}", caught(|one| one.caught), forecast.crashes().len());
         let inner = panel(frame, list, &title, theme);
         let theirs = format!("{} caught {:.0}", forecast.labels[1], caught(|one| one.caught_by_baseline));
-        draw_footnote(frame, list, &theirs, theme.dim);
+        if forecast.labels[0] != forecast.labels[1] {
+            draw_footnote(frame, list, &theirs, theme.dim);
+        }
         self.list.draw(frame, inner, outcomes, Some(self.selected), theme, |outcome| {
             let (mark, colour) = symbol(outcome.caught, theme);
             let change = match (outcome.caught >= 0.5, outcome.caught_by_baseline >= 0.5) {
@@ -241,7 +243,11 @@ impl ForecastView {
         let inner = panel(frame, area, &forecast.title, theme);
         let [network, legend] = Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(inner);
         self.camera.area = network;
-        let sheet = forecast.streets.draw(&self.camera, &[theme.accent.into(), theme.border.into()]);
+        let sheet = forecast.streets.draw(
+            &self.camera,
+            forecast.streets.bounds,
+            &[theme.accent.into(), theme.border.into()],
+        );
         sheet.dots.render(frame.buffer_mut());
         let caught: HashMap<usize, f64> =
             forecast.map.outcomes.iter().map(|one| (one.link, one.caught)).collect();
@@ -252,6 +258,15 @@ impl ForecastView {
         if let Some(place) = forecast.place_of(self.selected) {
             sheet.dots.mark(frame.buffer_mut(), sheet.dot_at(place), '◆', theme.text.bold());
         }
+        let roads = &forecast.map.segments.dataset.network;
+        sheet.name_streets(
+            frame.buffer_mut(),
+            network,
+            roads,
+            self.camera.view(forecast.streets.bounds),
+            |_| 1.0,
+            theme.dim.into(),
+        );
         let key = [
             Span::styled(format!("━ top {}%  ", (1000.0 * forecast.share).round() / 10.0), theme.accent),
             Span::styled("● caught  ", theme.good),

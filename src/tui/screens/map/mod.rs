@@ -1,4 +1,4 @@
-//! The network coloured by risk, beside the ranking and the reasons for one site's place in it.
+//! The network coloured by risk, beside the ranking and one site's evidence.
 
 mod drawing;
 mod forecast;
@@ -14,19 +14,20 @@ use ratatui::layout::{Position, Rect};
 
 use self::forecast::ForecastView;
 use self::risk_map::RiskMap;
+pub use self::risk_map::site_as_text;
 use self::streets::{Camera, as_list_key, list_keys};
 use super::{Screen, WheelKeys, next_match};
 use crate::core::api;
 use crate::core::dataset::RoadUser;
-use crate::core::present::RISK_BANDS;
-use crate::core::ranking::{RankOptions, Unit};
+use crate::core::present::surroundings;
+use crate::core::ranking::{BANDS, RankBy, RankOptions, Unit};
 use crate::tui::action::Action;
 use crate::tui::cycle::after;
 use crate::tui::job::Job;
 use crate::tui::keymap::{Keymap, Keys};
 use crate::tui::operation::Operation;
 use crate::tui::state::State;
-use crate::tui::widgets::{ListView, moved};
+use crate::tui::widgets::{ListView, Scroll, moved};
 
 const KILLED_OR_SERIOUS: [f64; 3] = [1.0, 1.0, 0.0];
 
@@ -43,6 +44,9 @@ pub struct Map {
     /// A place in the ranking. Read it through [`RiskMap::row`].
     selected: usize,
     list: ListView,
+    /// The selected site is shown close up, beside its crashes.
+    shows_evidence: bool,
+    scroll: Scroll,
     has_crashes: bool,
     hidden_bands: usize,
     seconds_waited: Option<u64>,
@@ -64,46 +68,56 @@ impl Map {
 
     fn go_to(&mut self, index: usize, map: &RiskMap) {
         self.selected = index;
-        self.camera.follow(map.row(index).site.centre);
-    }
-
-    fn step_through_sites(&mut self, key: KeyCode, map: &RiskMap) {
-        if let Some(index) = moved(self.selected, as_list_key(key), map.ranking.rows.len()) {
-            self.go_to(index, map);
+        self.scroll = Scroll::default();
+        if self.shows_evidence {
+            self.camera.viewport = None;
+        } else {
+            self.camera.follow(map.row(index).site.centre);
         }
     }
 
-    fn close_up(&mut self, map: &RiskMap) {
-        let site = &map.row(self.selected).site;
-        self.camera.close_up(site.centre, site.length);
+    fn show_evidence(&mut self, is_shown: bool) {
+        self.shows_evidence = is_shown;
+        self.camera.viewport = None;
+        self.scroll = Scroll::default();
     }
 
-    fn add_map_keys<'a>(keys: &mut Keymap<'a, Self>, dataset: &'a str, map: &Arc<RiskMap>) {
-        let with_map = |change: fn(&mut Self, KeyCode, &RiskMap)| {
-            let map = map.clone();
-            move |screen: &mut Self, key| change(screen, key, &map)
-        };
-        keys.change(list_keys(), "site", with_map(Self::step_through_sites));
-        keys.change(Keys::enter(), "close up", with_map(|screen, _, map| screen.close_up(map)));
-        Camera::add_keys(keys, map.streets.bounds, |screen| &mut screen.camera);
-        keys.act('/', "search", || Action::Search);
-        keys.change('c', "crashes", |screen, _| screen.has_crashes = !screen.has_crashes);
-        let saved = map.clone();
-        keys.act('e', "export", move || ask_where_to_save(dataset.to_owned(), &saved));
-        keys.change('b', "fewer bands", |screen, _| {
-            screen.hidden_bands = (screen.hidden_bands + 1) % RISK_BANDS.len();
+    fn add_keys_of_list<'a>(&self, keys: &mut Keymap<'a, Self>, map: Arc<RiskMap>) {
+        if self.shows_evidence {
+            keys.change(Keys::escape().and(Keys::enter()), "whole map", |screen, _| {
+                screen.show_evidence(false)
+            });
+            keys.change(Keys::pages(), "scroll", |screen, key| screen.scroll.press(key));
+        } else {
+            keys.change(Keys::enter(), "crashes", |screen, _| screen.show_evidence(true));
+        }
+        keys.change(list_keys(), "site", move |screen, key| {
+            screen.go_to(moved(screen.selected, as_list_key(key), map.ranking.rows.len()).unwrap_or(0), &map);
         });
     }
 
-    fn add_ranking_keys<'a>(keys: &mut Keymap<'a, Self>, dataset: &'a str, state: &'a State) {
-        keys.change('u', "kind of site", |screen, _| {
+    fn add_map_keys<'a>(&self, keys: &mut Keymap<'a, Self>, dataset: &'a str, map: Arc<RiskMap>) {
+        let bounds = if self.shows_evidence {
+            surroundings(&map.ranking, map.row(self.selected))
+        } else {
+            map.streets.bounds
+        };
+        Camera::add_keys(keys, bounds, |screen| &mut screen.camera);
+        keys.act('/', "search", || Action::Search);
+        keys.act('e', "export", move || ask_where_to_save(dataset.to_owned(), &map));
+        keys.change('c', "all crashes", |screen, _| screen.has_crashes = !screen.has_crashes);
+        keys.change('b', "fewer bands", |screen, _| screen.hidden_bands = (screen.hidden_bands + 1) % BANDS);
+    }
+
+    fn add_keys_of_question(keys: &mut Keymap<'_, Self>) {
+        keys.change('u', "unit", |screen, _| {
             screen.options.unit = match screen.options.unit {
                 Unit::Links => Unit::Junctions,
                 Unit::Junctions => Unit::Corridors,
                 Unit::Corridors => Unit::Links,
             };
         });
-        keys.change('w', "KSI only", |screen, _| {
+        keys.change('w', "KSI", |screen, _| {
             let weights = &mut screen.options.weights;
             *weights = if weights.is_empty() { KILLED_OR_SERIOUS.to_vec() } else { Vec::new() };
         });
@@ -114,6 +128,12 @@ impl Map {
                 Some(RoadUser::Cyclist) => None,
             };
         });
+        keys.change('o', "order", |screen, _| {
+            screen.options.by = after(&RankBy::ALL, &screen.options.by).unwrap_or(RankBy::Density)
+        });
+    }
+
+    fn add_ranking_keys<'a>(keys: &mut Keymap<'a, Self>, dataset: &'a str, state: &'a State) {
         keys.act('d', "dataset", move || {
             let names: Vec<&str> = state.catalogue.datasets.iter().map(|entry| entry.name.as_str()).collect();
             Action::SelectDataset(after(&names, &dataset).unwrap_or(dataset).to_owned())
@@ -123,7 +143,7 @@ impl Map {
         });
         keys.change('0', "defaults", |screen, _| {
             screen.options = RankOptions::default();
-            screen.camera.viewport = None;
+            screen.show_evidence(false);
             screen.hidden_bands = 0;
         });
     }
@@ -145,7 +165,11 @@ impl Screen for Map {
         }
         let Some(dataset) = state.dataset() else { return keys };
         if let Some(map) = self.risk_map() {
-            Self::add_map_keys(&mut keys, &dataset.name, &map);
+            self.add_keys_of_list(&mut keys, map);
+        }
+        Self::add_keys_of_question(&mut keys);
+        if let Some(map) = self.risk_map() {
+            self.add_map_keys(&mut keys, &dataset.name, map);
         }
         Self::add_ranking_keys(&mut keys, &dataset.name, state);
         keys
@@ -160,7 +184,7 @@ impl Screen for Map {
             self.forecast.click(at);
             return Action::Nothing;
         }
-        let Some(map) = self.risk_map() else { return Action::Nothing };
+        let Some(map) = self.risk_map().filter(|_| !self.shows_evidence) else { return Action::Nothing };
         if let Some(index) = self.list.hit(at, map.ranking.rows.len()) {
             self.go_to(index, &map);
         } else if self.camera.area.contains(at) {
@@ -178,7 +202,7 @@ impl Screen for Map {
         // A new search starts from the street's riskiest site.
         let from = if matches(&map.row(self.selected).site.name) { self.selected } else { rows.len() - 1 };
         self.selected = next_match(rows, from, |row| matches(&row.site.name))?;
-        self.close_up(&map);
+        self.show_evidence(true);
         Some(Action::Nothing)
     }
 
@@ -192,9 +216,9 @@ impl Screen for Map {
 
     fn explanation(&self) -> &'static [(&'static str, &'static str)] {
         &[
-            ("predicted", "crashes a year at a site like this, without its own record"),
-            ("expected", "its own record weighed against that"),
-            ("why", "what multiplies the typical link's prediction"),
+            ("predicted", "crashes a year at a site like this, from the other sites"),
+            ("expected", "the arm's forecast, which weighs in its own record"),
+            ("why", "what multiplies that, against ordinary road of its size"),
             ("KSI", "crashes that killed or seriously injured someone"),
         ]
     }

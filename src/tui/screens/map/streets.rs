@@ -2,19 +2,25 @@
 
 use crossterm::event::KeyCode;
 use geo::{BoundingRect, Coord, LineString};
+use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 use ratatui::style::Style;
 
 use crate::core::dataset::Network;
+use crate::core::present::street_labels;
+use crate::core::ranking::BANDS;
+use crate::core::writing::printable;
 use crate::tui::Theme;
 use crate::tui::keymap::{Keymap, Keys};
-use crate::tui::widgets::Dots;
+use crate::tui::widgets::{Dots, cut, width_of};
 
 /// Metres for each dot when a place is shown close up.
-const STREET_SCALE: f64 = 8.0;
+const STREET_SCALE: f64 = 5.0;
 const CLOSEST_SCALE: f64 = 0.5;
+/// In metres.
+const WIDEST_NAMED_VIEW: f64 = 3000.0;
+const CELLS_FOR_NAME: u32 = 250;
 const ZOOM_STEP: f64 = 1.5;
-pub const BANDS: usize = 4;
 
 pub struct Streets {
     /// The straight pieces of the links in each band, from the riskiest.
@@ -32,7 +38,7 @@ pub struct Viewport {
 /// What the user has chosen to look at.
 #[derive(Default)]
 pub struct Camera {
-    /// Unset, the whole network.
+    /// Unset, the whole network or the whole site.
     pub viewport: Option<Viewport>,
     /// Where the network was last drawn.
     pub area: Rect,
@@ -55,6 +61,12 @@ fn piece(line: geo::Line) -> [f32; 4] {
     [line.start.x, line.start.y, line.end.x, line.end.y].map(|metres| metres as f32)
 }
 
+pub fn ring(centre: Coord, radius: f64) -> LineString {
+    const SIDES: i32 = 16;
+    let turns = (0..=SIDES).map(|side| std::f64::consts::TAU * f64::from(side) / f64::from(SIDES));
+    turns.map(|turn| centre + Coord { x: turn.cos(), y: turn.sin() } * radius).collect()
+}
+
 impl Streets {
     /// `bands` has one for each link.
     pub fn new(network: &Network, bands: impl IntoIterator<Item = usize>) -> Self {
@@ -66,9 +78,14 @@ impl Streets {
         Self { pieces, bounds: ends.bounding_rect().unwrap_or(geo::Rect::new((0.0, 0.0), (1.0, 1.0))) }
     }
 
-    /// With as many bands as there are styles.
-    pub fn draw(&self, camera: &Camera, styles: &[Style]) -> Sheet {
-        let Viewport { centre, scale } = camera.viewport(self.bounds);
+    /// For a site that is a point.
+    pub fn add_ring(&mut self, centre: Coord, radius: f64, band: usize) {
+        self.pieces[band].extend(ring(centre, radius).lines().map(piece));
+    }
+
+    /// With as many bands as there are styles. A camera that has not been moved shows the `bounds`.
+    pub fn draw(&self, camera: &Camera, bounds: geo::Rect, styles: &[Style]) -> Sheet {
+        let Viewport { centre, scale } = camera.viewport(bounds);
         let per_metre = (1.0 / scale) as f32;
         let mut sheet = Sheet {
             dots: Dots::new(camera.area),
@@ -95,6 +112,55 @@ impl Sheet {
         self.dot([place.x as f32, place.y as f32])
     }
 
+    /// `None` if it is out of view.
+    pub fn cell_at(&self, place: Coord, area: Rect) -> Option<Position> {
+        let [x, y] = self.dot_at(place);
+        let cell =
+            Position::new(area.x.saturating_add((x / 2.0) as u16), area.y.saturating_add((y / 4.0) as u16));
+        (x >= 0.0 && y >= 0.0 && area.contains(cell)).then_some(cell)
+    }
+
+    /// Writes the names of the streets in view where they hide no mark, if the view is close enough to tell them apart.
+    pub fn name_streets(
+        &self,
+        buffer: &mut Buffer,
+        area: Rect,
+        network: &Network,
+        view: geo::Rect,
+        weight: impl Fn(usize) -> f64,
+        style: Style,
+    ) {
+        if view.width() > WIDEST_NAMED_VIEW {
+            return;
+        }
+        let mut written = 0;
+        for street in street_labels(network, view, weight) {
+            let name = cut(&printable(street.name), usize::from(area.width) / 2);
+            let width = width_of(&name) as u16;
+            let is_free = |start: &Position| {
+                let is_road = |x: u16| {
+                    buffer[(x, start.y)]
+                        .symbol()
+                        .chars()
+                        .all(|c| c == ' ' || ('\u{2800}'..='\u{28ff}').contains(&c))
+                };
+                start.x > area.x
+                    && start.x + width < area.right()
+                    && (start.x - 1..=start.x + width).all(is_road)
+            };
+            let cells = street.places.iter().filter_map(|&(place, _)| self.cell_at(place, area));
+            if let Some(start) =
+                cells.map(|cell| Position::new(cell.x.saturating_sub(width / 2), cell.y)).find(is_free)
+            {
+                buffer.set_string(start.x, start.y, &name, Style::reset().patch(style));
+                written += 1;
+            }
+            if written >= area.area() / CELLS_FOR_NAME + 2 {
+                break;
+            }
+        }
+    }
+
     pub fn line(&mut self, [a, b, c, d]: [f32; 4]) {
         self.dots.line(self.dot([a, b]), self.dot([c, d]));
     }
@@ -110,7 +176,7 @@ impl Camera {
     fn whole(&self, bounds: geo::Rect) -> Viewport {
         let scale = (bounds.width() / f64::from(2 * self.area.width.max(1)))
             .max(bounds.height() / f64::from(4 * self.area.height.max(1)));
-        Viewport { centre: bounds.center(), scale: (1.03 * scale).max(1.0) }
+        Viewport { centre: bounds.center(), scale: (1.03 * scale).max(CLOSEST_SCALE) }
     }
 
     pub fn viewport(&self, bounds: geo::Rect) -> Viewport {
@@ -124,10 +190,15 @@ impl Camera {
         centre + Coord { x: across, y: -down } * scale
     }
 
-    /// On a place that is this many metres long.
-    pub fn close_up(&mut self, centre: Coord, length: f64) {
-        let scale = STREET_SCALE.max(length / (2.0 * f64::from(self.area.height.max(10))));
-        self.viewport = Some(Viewport { centre, scale });
+    pub fn close_up(&mut self, centre: Coord) {
+        self.viewport = Some(Viewport { centre, scale: STREET_SCALE });
+    }
+
+    /// What is in view, in the network's metres.
+    pub fn view(&self, bounds: geo::Rect) -> geo::Rect {
+        let Viewport { centre, scale } = self.viewport(bounds);
+        let half = Coord { x: f64::from(self.area.width), y: 2.0 * f64::from(self.area.height) } * scale;
+        geo::Rect::new(centre - half, centre + half)
     }
 
     /// The whole network stays in view, if it is.
@@ -138,7 +209,10 @@ impl Camera {
     }
 
     pub fn width_text(&self, bounds: geo::Rect) -> String {
-        format!("{:.1} km wide", 2.0 * f64::from(self.area.width) * self.viewport(bounds).scale / 1000.0)
+        match self.view(bounds).width() {
+            metres @ ..995.0 => format!("{} m wide", (metres / 10.0).round() * 10.0),
+            metres => format!("{:.1} km wide", metres / 1000.0),
+        }
     }
 
     fn pan(&mut self, key: KeyCode, bounds: geo::Rect) {
