@@ -158,7 +158,7 @@ mod tests {
     #[test]
     fn ticks_are_round() {
         assert_eq!(labels(Scale::Linear, 61.3, 74.2, 5), "65 70 75");
-        assert_eq!(labels(Scale::Linear, -0.31, 0.22, 6), "-0.2 0.0 0.2");
+        assert_eq!(labels(Scale::Linear, -0.31, 0.22, 5), "-0.2 0.0 0.2");
         assert_eq!(labels(Scale::Log, 0.0032, 0.32, 5), "0.003 0.01 0.03 0.1 0.3");
         assert_eq!(labels(Scale::Log, 7.21, 7.48, 4), "7.3 7.4 7.5");
         assert_eq!(labels(Scale::Counts, 1.0, 3.0, 9), "1 2 3");
