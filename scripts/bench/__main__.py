@@ -18,7 +18,9 @@ from terminal import Workbench
 
 ROOT = Path(__file__).resolve().parents[2]
 LARGE_LINKS, LARGE_YEARS = 148_000, 13
-MANY_RUNS, LONG_EPOCHS, LONG_SEEDS = 1000, 100_000, 10
+MANY_RUNS, MANY_ARMS, LONG_EPOCHS, LONG_SEEDS = 1000, 1000, 100_000, 10
+EPOCHS_BETWEEN_CHECKS = 10
+VIEWS = ("seeds", "curve", "windows", "summary")
 COMMANDS = {
     "`run --preset lookback`": "run --preset lookback --name sweep --wait",
     "`run`: `count` and `eb`, thorough": "run --preset thorough --arm count --arm eb --name base --wait",
@@ -30,6 +32,8 @@ COMMANDS = {
     "`analyse --view curve`": "analyse sweep --view curve",
     "`export`, one window": "export area --windows 1 --out exported",
     "`rank --out` GeoPackage": "rank area --out ranked.gpkg",
+    "`rank --unit junctions`": "rank area --unit junctions",
+    "`rank --unit corridors`": "rank area --unit corridors",
     "`report`": "report base --out report.html",
 }
 
@@ -64,7 +68,7 @@ def time_area(space: Workspace, roads: Path, crashes: Path) -> dict[str, str]:
         "launch plan": screen.press("2", b"command"),
         "results": screen.press("4", b"lookback=9y"),
         "results, slowest key": screen.slowest("hhhhjjam"),
-        "map": screen.press("5", b"holds"),
+        "map": screen.press("5", b"beforehand"),
         "map, slowest key": screen.slowest("c++ljk]]-"),
     }
     screen.close()
@@ -86,9 +90,14 @@ def crowd(space: Workspace) -> None:
     with (runs / "long/attempts/0099.jsonl").open("w") as log:
         for cell in range(LONG_SEEDS):
             print(json.dumps({"begin": cell}), file=log)
-            log.writelines(
-                f'{{"loss":[{cell},{(1 + cell) / (9 + epoch):.7g}]}}\n' for epoch in range(LONG_EPOCHS)
-            )
+            for epoch in range(LONG_EPOCHS):
+                loss = round((1 + cell) / (9 + epoch), 9)
+                print(f'{{"loss":[{cell},{loss}]}}', file=log)
+                if epoch % EPOCHS_BETWEEN_CHECKS == 0:
+                    print(
+                        f'{{"validation":[{cell},{{"loss":{loss},"hit_rate":{1 / (1 + loss):.4f}}}]}}',
+                        file=log,
+                    )
 
 
 def time_crowd(space: Workspace) -> dict[str, str]:
@@ -96,7 +105,7 @@ def time_crowd(space: Workspace) -> dict[str, str]:
     screen = space.open()
     figures = {"first frame": f"{screen.until(b'Datasets'):.0f} ms"}
     screen.read_for(2)
-    screen.press("3", b"seeds")
+    screen.press("3")
     figures["slowest key on the loss chart"] = f"{screen.slowest('bshh++-b'):.0f} ms"
     before, idle_bytes = screen.cpu_seconds(), screen.read_for(10)
     figures["idle"] = f"{10 * (screen.cpu_seconds() - before):.1f}% of a core, {idle_bytes} bytes in 10 s"
@@ -110,6 +119,24 @@ def time_crowd(space: Workspace) -> dict[str, str]:
     figures["with a live chart"] = f"{screen.read_for(8) / 8e3:.1f} KB/s"
     screen.close()
     space.seconds("cancel", "live")
+    return figures
+
+
+def time_arms(space: Workspace) -> dict[str, str]:
+    lookbacks = ",".join(f"{30 + day}d" for day in range(MANY_ARMS))
+    space.seconds("run", "--arm", f"count:lookback={lookbacks}", "--name", "arms", "--wait")
+    screen = space.open()
+    figures = {"first frame": f"{screen.until(b'Datasets'):.0f} ms"}
+    screen.read_for(2)
+    screen.press("3")
+    figures["slowest key on Runs"] = f"{screen.slowest(']]]v[v'):.0f} ms"
+    figures["results"] = f"{screen.press('4', b'verdict'):.0f} ms"
+    figures["slowest key on Results"] = f"{screen.slowest('jjGkg'):.0f} ms"
+    screen.read_for(2)
+    figures["idle"] = f"{screen.read_for(5)} bytes in 5 s"
+    screen.close()
+    for view in VIEWS:
+        figures[f"`analyse --view {view}`"] = f"{space.seconds('analyse', 'arms', '--view', view):.2f} s"
     return figures
 
 
@@ -136,6 +163,7 @@ def main() -> None:
         large.seconds("simulate", ".", "--links", LARGE_LINKS, "--years", LARGE_YEARS, "--seed", 7)
         columns[f"{LARGE_LINKS:,} links"] = time_area(large, Path("roads.geojson"), Path("crashes.csv"))
         print_table("", columns)
+        print_table(f"{MANY_ARMS:,} arms in one run", {"": time_arms(sample)})
         print_table(f"{MANY_RUNS:,} runs and {LONG_SEEDS * LONG_EPOCHS:,} losses", {"": time_crowd(sample)})
 
 

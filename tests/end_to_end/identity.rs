@@ -170,6 +170,6 @@ fn an_open_workbench_follows_a_name_to_its_new_run_and_outlives_an_upgrade() {
     scratch.text("remove x --yes");
     scratch.text("run --arm eb --arm sage:epochs=1 --seeds 2 --windows 2 --name x --wait");
     terminal.type_until("", "sage:epochs=1");
-    terminal.type_until("a\x153\r", "Cells 8/8");
+    terminal.type_until("a\x153\r", "cells 8/8");
     assert_eq!(scratch.json("runs x")["arms"], serde_json::json!(["eb", "sage:epochs=1"]));
 }

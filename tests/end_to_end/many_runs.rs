@@ -15,13 +15,13 @@ fn listed(scratch: &Scratch, options: &str) -> String {
 #[test]
 fn runs_are_found_by_any_setting_and_changed_together() {
     let scratch = Scratch::with_town();
-    scratch.text(&format!("run {BRIEF} --arm count:lookback=30d --name r-9 --tag Depth,old"));
+    scratch.text(&format!("run {BRIEF} --arm count:lookback=1y --name r-9 --tag Depth,old"));
     scratch.text(&format!(
         "run {BRIEF} --arm count --arm gat-gru:epochs=1,lr=0.003 --name r-10 --note 'Try Łódź'"
     ));
     scratch.text("run --arm constant --windows 2 --name a --wait");
     for (filter, expected) in [
-        ("lookback=30d", "r-9"),
+        ("lookback=1y", "r-9"),
         ("hidden=32", "r-10"),
         ("lr<0.01 lr=3e-3", "r-10"),
         ("#depth", "r-9"),
@@ -77,7 +77,8 @@ fn arms_that_are_added_score_as_if_they_had_been_there() {
 fn a_leaderboard_has_each_arm_on_the_same_data_and_windows_once() {
     let scratch = Scratch::with_town();
     scratch.text("import copy --roads town/roads.geojson --crashes town/crashes.csv");
-    scratch.text(&format!("run {BRIEF} --dataset copy --arm count --arm length --name other-name"));
+    scratch
+        .text(&format!("run {BRIEF} --dataset copy --arm count --arm count:lookback=1y --name other-name"));
     scratch.text("run --dataset town --arm eb --windows 2 --name other-windows --wait");
     scratch.text(&format!(
         "run {BRIEF} --dataset town --arm count --arm constant --arm count:shuffle=yes --name last"
@@ -86,7 +87,7 @@ fn a_leaderboard_has_each_arm_on_the_same_data_and_windows_once() {
     let column = |name: &str| Value::from_iter(board.as_array().unwrap().iter().map(|row| row[name].clone()));
     assert_eq!(
         (column("arm"), column("run")),
-        (json!(["count", "length", "constant"]), json!(["last", "other-name", "last"]))
+        (json!(["count", "count:lookback=1y", "constant"]), json!(["last", "other-name", "last"]))
     );
     let paired = &scratch.json("compare other-name --against count")[0];
     assert_eq!((&board[1]["mean"], &board[1]["difference"]), (&paired["mean"], &paired["difference"]));

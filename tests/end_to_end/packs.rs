@@ -45,7 +45,9 @@ fn a_packed_run_opens_elsewhere_and_repeats_bit_for_bit() {
     let reader = Scratch::new();
     reader.write("a.zip", &pack);
     assert_eq!(reader.json("unpack a.zip")["tags"], json!(["paper"]));
-    for command in ["scores a", "curves a", "forecasts a --window next", "rank town --run a --limit 5"] {
+    for command in
+        ["scores a", "curves a", "forecasts a --window next", "rank town --run a --arm count --limit 5"]
+    {
         assert_eq!(reader.json(command), author.json(command), "{command}");
     }
     assert_eq!(reader.json("repeat a"), json!({ "cells": 9, "same": 9 }));

@@ -84,7 +84,7 @@ fn a_run_outlives_its_terminal_and_the_viewer_does_not() {
     let mut child = pair.slave.spawn_command(command(&scratch, &["sh", "-c", &script])).unwrap();
     let (mut output, mut seen, mut bytes) =
         (pair.master.try_clone_reader().unwrap(), String::new(), [0; 4096]);
-    while !seen.contains("Cells") {
+    while !seen.contains("cells") {
         let count = output.read(&mut bytes).unwrap();
         seen += &String::from_utf8_lossy(&bytes[..count]);
     }
@@ -102,11 +102,11 @@ fn a_paste_is_text_and_ctrl_z_gives_the_shell_back() {
     scratch.text("run --arm count --name kept --wait");
     let mut terminal = Terminal::running(&scratch, &["bash", "--norc", "-i"], 80);
     terminal.type_until(&format!("{PROGRAM}\r"), "Datasets");
-    terminal.type_until("3", "Cells");
-    terminal.type_until("\x1b[200~proxy\x1b[201~/\x1b[200~proxy\x1b[201~", "search: proxy");
+    terminal.type_until("3", "cells");
+    terminal.type_until("\x1b[200~proxy\x1b[201~/\x1b[200~proxy\x1b[201~", "filter: proxy");
     terminal.type_until("\x1a", "Stopped");
     assert!(!terminal.screen.lock().unwrap().screen().alternate_screen());
-    terminal.type_until("fg\r", "search: proxy");
+    terminal.type_until("fg\r", "filter: proxy");
     terminal.type_until("\x03", "Stopped");
     terminal.type_until("exit\r", "");
     assert!(terminal.child.wait().unwrap().success());

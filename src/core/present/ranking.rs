@@ -1,10 +1,21 @@
 //! A ranking as sentences and tables.
 
 use super::{Column, DisplayTable, counted, shown_if};
+use crate::core::dataset::{Day, Period};
 use crate::core::ranking::{BANDS, Change, FEWEST_HELD_OUT, LEVEL, Movement, Ranking, Row, Unit, band_ends};
 
 /// With fewer crashes in all, most sites' places come from their kind of road and not from their records.
 const THIN_RECORDS: usize = 500;
+
+/// As `from 2014 to 2018` for whole years, and otherwise with the days.
+pub(super) fn in_words(Period { first, last }: Period) -> String {
+    let is_new_year = |day: Day| (day - 1).year() != day.year();
+    match (is_new_year(first) && is_new_year(last + 1), first.year() == last.year()) {
+        (true, true) => format!("in {}", first.year()),
+        (true, false) => format!("from {} to {}", first.year(), last.year()),
+        _ => format!("from {} to {}", first.date().format("%-d %B %Y"), last.date().format("%-d %B %Y")),
+    }
+}
 
 /// The figure to quote comes first.
 pub fn headline(ranking: &Ranking) -> [String; 2] {
@@ -24,11 +35,8 @@ pub fn headline(ranking: &Ranking) -> [String; 2] {
     let crashes = format!("{}{place}", ranking.options.counted());
     let held_out = match figures.held_out {
         Some(share) => {
-            let (first, last) = (figures.held_out_period.first, figures.held_out_period.last);
-            format!(
-                "Chosen beforehand, the {top} had {:.0}% of the {crashes} from {first} to {last}.",
-                100.0 * share
-            )
+            let when = in_words(figures.held_out_period);
+            format!("Chosen beforehand, the {top} had {:.0}% of the {crashes} {when}.", 100.0 * share)
         }
         None if (figures.held_out_crashes as f64) < FEWEST_HELD_OUT => {
             format!("There are too few later {crashes} to check the list on.")
@@ -36,9 +44,9 @@ pub fn headline(ranking: &Ranking) -> [String; 2] {
         None => "The arm has no earlier forecast, so the list is not checked on later crashes.".to_owned(),
     };
     let in_sample = format!(
-        "With hindsight, which flatters it, today's {top} holds {:.0}% of those from {}.",
+        "With hindsight, which flatters it, today's {top} holds {:.0}% of those {}.",
         100.0 * figures.in_sample,
-        figures.in_sample_period
+        in_words(figures.in_sample_period)
     );
     [held_out, in_sample]
 }

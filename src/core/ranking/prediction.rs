@@ -18,6 +18,9 @@ const FOLDS: (usize, usize) = (2, 20);
 /// A junction's arms are counted for this many of the commonest classes, up to this many arms.
 const CLASSES_OF_ARMS: usize = 12;
 const MOST_ARMS: f64 = 4.0;
+/// Two divided roads cross at four nodes, with eight arms. More are a matter of how the junction was drawn.
+const MOST_NODES: usize = 4;
+const MOST_ARMS_IN_ALL: usize = 8;
 /// In standard deviations, so that an odd site is not predicted from far beyond the others.
 const FURTHEST_SCORE: f64 = 4.0;
 
@@ -66,8 +69,8 @@ impl Kinds {
         let mut columns = Vec::new();
         let mut groups = vec![0; sites.list.len()];
         if sites.unit == Unit::Junctions {
-            columns.push(each(&|site| (1.0 + arms(site, sites).count() as f64).ln()));
-            columns.push(each(&|site| (site.nodes.len() as f64).ln()));
+            columns.push(each(&|site| (1.0 + arms(site, sites).count().min(MOST_ARMS_IN_ALL) as f64).ln()));
+            columns.push(each(&|site| (site.nodes.len().min(MOST_NODES) as f64).ln()));
             columns.push(each(&|site| f64::from(site.is_roundabout)));
             for class in 0..past.classes().len().min(CLASSES_OF_ARMS) {
                 let of_class = |site: &Site| {

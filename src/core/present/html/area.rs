@@ -2,11 +2,11 @@
 
 use maud::{Markup, html};
 
-use super::super::ranking::{cross_streets, shown_rank, thin_records};
+use super::super::ranking::{cross_streets, in_words, shown_rank, thin_records};
 use super::super::site::record_text;
 use super::super::{headline, rate, site_name};
 use super::maps;
-use crate::core::dataset::{Crash, Day, Period};
+use crate::core::dataset::Crash;
 use crate::core::import::{Reason, Report};
 use crate::core::ranking::{RankBy, Ranking, Record, Row, Unit, YearRecord, by_year};
 
@@ -27,16 +27,6 @@ fn grouped(count: usize) -> String {
     match count {
         ..1000 => count.to_string(),
         _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
-    }
-}
-
-/// As `2014 to 2018` for whole years, and otherwise with the days.
-fn in_words(Period { first, last }: Period) -> String {
-    let is_new_year = |day: Day| (day - 1).year() != day.year();
-    match (is_new_year(first) && is_new_year(last + 1), first.year() == last.year()) {
-        (true, true) => format!("in {}", first.year()),
-        (true, false) => format!("from {} to {}", first.year(), last.year()),
-        _ => format!("from {} to {}", first.date().format("%-d %B %Y"), last.date().format("%-d %B %Y")),
     }
 }
 
@@ -111,7 +101,7 @@ fn entry(ranking: &Ranking, row: &Row) -> Markup {
                 "If nothing changes, expect about " (about(row.expected)) " " (ranking.options.counted()) " a year"
                 @if let Some([low, high]) = row.interval { " (" (low) " to " (high) " next year)" }
                 @if has_records { ", where a similar site has " (about(row.predicted)) } "."
-                @if !raised.is_empty() { " The forecast is raised by " (raised.join(", and by ")) "." }
+                @if !raised.is_empty() { " What raises the forecast: " (raised.join("; ")) "." }
             }
             (year_bars(&ranking.years_at(row)))
         }
