@@ -117,7 +117,14 @@ impl<'a, S> Keymap<'a, S> {
     }
 
     pub fn hints(&self) -> Vec<Hint> {
-        self.0.iter().map(|binding| Hint { keys: binding.keys.label.clone(), text: binding.text }).collect()
+        let mut hints: Vec<Hint> = Vec::new();
+        for binding in &self.0 {
+            // The first binding of a key is the one that acts.
+            if !hints.iter().any(|hint| hint.keys == binding.keys.label) {
+                hints.push(Hint { keys: binding.keys.label.clone(), text: binding.text });
+            }
+        }
+        hints
     }
 
     /// `None` if the key is not in the table.

@@ -62,7 +62,7 @@ pub fn draw_close_view(
     theme: Theme,
 ) {
     let bounds = surroundings(ranking, row);
-    let mut sheet = streets.draw(camera, bounds, &[theme.border.into(); BANDS]);
+    let mut sheet = streets.draw_plain(camera, bounds, theme.border.into());
     trace_site(&mut sheet, ranking, row, theme.accent.into());
     sheet.dots.render(buffer);
     let mut marks: BTreeMap<(u16, u16), (u32, Severity)> = BTreeMap::new();

@@ -25,6 +25,8 @@ const ZOOM_STEP: f64 = 1.5;
 pub struct Streets {
     /// The straight pieces of the links in each band, from the riskiest.
     pieces: [Vec<[f32; 4]>; BANDS],
+    /// Those of the rings that mark junctions.
+    rings: [Vec<[f32; 4]>; BANDS],
     pub bounds: geo::Rect,
 }
 
@@ -75,35 +77,51 @@ impl Streets {
             pieces[band].extend(link.geometry.lines().map(piece));
         }
         let ends: LineString = network.links().flat_map(|link| link.tips()).collect();
-        Self { pieces, bounds: ends.bounding_rect().unwrap_or(geo::Rect::new((0.0, 0.0), (1.0, 1.0))) }
+        let bounds = ends.bounding_rect().unwrap_or(geo::Rect::new((0.0, 0.0), (1.0, 1.0)));
+        Self { pieces, rings: Default::default(), bounds }
     }
 
     /// For a site that is a point.
     pub fn add_ring(&mut self, centre: Coord, radius: f64, band: usize) {
-        self.pieces[band].extend(ring(centre, radius).lines().map(piece));
+        self.rings[band].extend(ring(centre, radius).lines().map(piece));
     }
 
-    /// With as many bands as there are styles. A camera that has not been moved shows the `bounds`.
+    /// With as many bands as there are styles.
     pub fn draw(&self, camera: &Camera, bounds: geo::Rect, styles: &[Style]) -> Sheet {
-        let Viewport { centre, scale } = camera.viewport(bounds);
-        let per_metre = (1.0 / scale) as f32;
-        let mut sheet = Sheet {
-            dots: Dots::new(camera.area),
-            per_metre,
-            left: centre.x as f32 * per_metre - f32::from(camera.area.width),
-            top: centre.y as f32 * per_metre + 2.0 * f32::from(camera.area.height),
-        };
-        for (pieces, &style) in self.pieces.iter().zip(styles).rev() {
+        let mut sheet = Sheet::new(camera, bounds);
+        for (band, &style) in styles.iter().enumerate().rev() {
             sheet.dots.begin(style);
-            for &piece in pieces {
+            for &piece in self.pieces[band].iter().chain(&self.rings[band]) {
                 sheet.line(piece);
             }
+        }
+        sheet
+    }
+
+    /// With no rings, which would be taken for roads.
+    pub fn draw_plain(&self, camera: &Camera, bounds: geo::Rect, style: Style) -> Sheet {
+        let mut sheet = Sheet::new(camera, bounds);
+        sheet.dots.begin(style);
+        for &piece in self.pieces.iter().flatten() {
+            sheet.line(piece);
         }
         sheet
     }
 }
 
 impl Sheet {
+    /// A camera that has not been moved shows the `bounds`.
+    fn new(camera: &Camera, bounds: geo::Rect) -> Self {
+        let Viewport { centre, scale } = camera.viewport(bounds);
+        let per_metre = (1.0 / scale) as f32;
+        Self {
+            dots: Dots::new(camera.area),
+            per_metre,
+            left: centre.x as f32 * per_metre - f32::from(camera.area.width),
+            top: centre.y as f32 * per_metre + 2.0 * f32::from(camera.area.height),
+        }
+    }
+
     pub fn dot(&self, [x, y]: [f32; 2]) -> [f32; 2] {
         [x * self.per_metre - self.left, self.top - y * self.per_metre]
     }
