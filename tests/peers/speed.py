@@ -17,6 +17,7 @@ from pathlib import Path
 
 import pandas as pd
 
+ROAD_GNN_FEATURES = 57
 GPU_WAYS = ["loop", "batched", "compiled", "compiled-batched"]
 
 
@@ -65,6 +66,8 @@ def time_peer(args):
     dataset = roadrisk("datasets", args.dataset)
     links = pd.read_parquet(Path(os.environ["ROADRISK_HOME"], "data", dataset["hash"], "links.parquet"))
     features = 13 + 3 * dataset["recorded"]["severity"] + 2 * dataset["recorded"]["road_users"]
+    if args.model == "road-gnn":
+        features = ROAD_GNN_FEATURES
     with tempfile.NamedTemporaryFile(suffix=".csv") as ends:
         links[["from", "to"]].to_csv(ends.name, index=False)
         command = [
@@ -75,6 +78,7 @@ def time_peer(args):
             ends.name,
         ]
         command += ["--features", str(features), "--device", args.device] + ["--twins"] * args.twins
+        command += [f"--option={option}" for option in args.option]
         command += ["--ways", *(args.ways or (GPU_WAYS if args.device == "cuda" else ["loop"]))]
         return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
@@ -83,7 +87,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("dataset")
     parser.add_argument("--model", default="gat-gru")
-    parser.add_argument("--option", action="append", default=[], help="for roadrisk's arm only")
+    parser.add_argument("--option", action="append", default=[], help="as in an arm: layers=2")
     parser.add_argument("--preset", default="paper")
     parser.add_argument("--twins", action="store_true")
     parser.add_argument("--device", default="cpu")
@@ -94,7 +98,8 @@ def main():
     parser.add_argument("--no-peer", action="store_true")
     args = parser.parse_args()
 
-    report = {"dataset": args.dataset, "twins": args.twins, "model": args.model} | time_ours(args)
+    report = {"dataset": args.dataset, "twins": args.twins, "arm": [args.model, *args.option]}
+    report |= time_ours(args)
     if not args.no_peer:
         peer = time_peer(args)
         ratio = round(peer["best_ms"] / report["pass_ms"], 1)

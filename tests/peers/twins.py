@@ -97,7 +97,7 @@ def tweedie_terms(y, mean, spread, power):
     """The log density plus the Poisson rate, as a Poisson mixture of gamma distributions."""
     rate = mean ** (2 - power) / (spread * (2 - power))
     shape, scale = (2 - power) / (power - 1), spread * (power - 1) * mean ** (power - 1)
-    events = torch.arange(1, 80, dtype=y.dtype).unsqueeze(1)
+    events = torch.arange(1, 80, dtype=y.dtype, device=y.device).unsqueeze(1)
     amounts = torch.distributions.Gamma(events * shape, 1 / scale).log_prob(y)
     return torch.logsumexp(torch.distributions.Poisson(rate).log_prob(events) + amounts, 0) + rate
 
@@ -136,3 +136,18 @@ class Sage(nn.Module):
             + linear_layout(first, self.joined)
             + [entry for layer in rest for entry in linear_layout(layer)]
         )
+
+
+class RoadGnn(nn.Module):
+    """`means` are sparse matrices, one for each relation."""
+
+    def __init__(self, features, layers=2, hidden=32):
+        super().__init__()
+        self.input, self.output = nn.Linear(features, hidden), nn.Linear(hidden, 1)
+        self.layers = nn.ModuleList(nn.Linear(4 * hidden, hidden) for _ in range(layers))
+
+    def forward(self, x, means, y):
+        state = F.relu(self.input(F.dropout(x, 0.4)))
+        for layer in self.layers:
+            state = state + F.relu(layer(torch.cat([state, *(mean @ state for mean in means)], 1)))
+        return F.poisson_nll_loss(self.output(state).squeeze(1), y)

@@ -5,7 +5,7 @@ use anyhow::Result;
 
 use super::options::LOOKBACK;
 use super::{Fit, Forecast, Model, ModelInfo, Monitor, Task};
-use crate::core::dataset::{Past, Source, Target};
+use crate::core::dataset::{Network, Past, Source, Target};
 use crate::core::stats::{Design, NegativeBinomial, mean};
 
 pub const INFO: ModelInfo = ModelInfo {
@@ -18,10 +18,15 @@ pub const INFO: ModelInfo = ModelInfo {
 /// In metres. A sliver of a link would otherwise dominate the fit of log length.
 const SHORTEST: f64 = 1.0;
 
+/// Fits a regression to any past of one network, and says what it made of each segment.
+pub type Explainer = Box<dyn Fn(Past) -> Prior + Send + Sync>;
+
 /// What each segment would be expected to have, before its own crashes are looked at.
 pub struct Prior {
     /// Crashes a day.
     pub rates: Vec<f64>,
+    /// The same once they have been: the model's forecast.
+    pub forecast: Vec<f64>,
     /// What raises or lowers each rate from the typical segment's, as logarithms.
     pub reasons: Vec<(Factor, Vec<f64>)>,
 }
@@ -59,7 +64,8 @@ impl Prior {
                 *log -= typical;
             }
         }
-        Self { rates: fit.means.iter().map(|mean| mean / days.max(1.0)).collect(), reasons }
+        let daily = |totals: &[f64]| totals.iter().map(|total| total / days.max(1.0)).collect();
+        Self { rates: daily(&fit.means), forecast: daily(&fit.expected(design.counts)), reasons }
     }
 }
 
@@ -81,8 +87,11 @@ impl EmpiricalBayes {
 }
 
 impl Model for EmpiricalBayes {
-    fn prior(&self, past: Past) -> Option<Prior> {
-        Some(self.regress(past, |fit, design, days| Prior::of(fit, design, &[Factor::Length], days.into())))
+    fn explainer(&self, _: &Network) -> Option<Explainer> {
+        let model = *self;
+        Some(Box::new(move |past| {
+            model.regress(past, |fit, design, days| Prior::of(fit, design, &[Factor::Length], days.into()))
+        }))
     }
 
     fn fit(&self, task: &Task, _: &mut dyn Monitor) -> Result<Fit> {

@@ -36,7 +36,7 @@ use anyhow::Result;
 
 pub use arm::Arm;
 pub use device::Device;
-pub use empirical_bayes::{Factor, Prior};
+pub use empirical_bayes::{Explainer, Factor, Prior};
 pub use footprint::{Footprint, Workload};
 pub use kernels::cpu::{instruction_set, set_threads};
 pub use options::{ArmOptions, LABEL, OptionInfo, SHUFFLE};
@@ -48,7 +48,7 @@ pub use training::{Curve, KeptNetwork, Monitor};
 pub use validation::{Validated, Validation};
 pub use written::{Setting, WrittenArm};
 
-use super::dataset::{Cadence, Day, Past};
+use super::dataset::{Cadence, Day, Network, Past};
 
 pub const MODELS: &[ModelInfo] = &[
     count::INFO,
@@ -123,8 +123,8 @@ pub trait Model: Send + Sync {
         Ok(())
     }
 
-    /// For a model whose forecast is a regression's, moved by each link's own crashes. `past` has no twins.
-    fn prior(&self, _past: Past) -> Option<Prior> {
+    /// For a model whose forecast is a regression's, moved by each link's own crashes. It is given no twins.
+    fn explainer(&self, _network: &Network) -> Option<Explainer> {
         None
     }
 

@@ -7,6 +7,7 @@ use super::shares::{Share, shares};
 use super::sites::{Sites, Totals};
 use super::{Forecasts, RankBy, RankOptions, Unit};
 use crate::core::dataset::{DAYS_IN_YEAR, Day, Period, Segments};
+use crate::core::models::{Explainer, Prior};
 
 /// Severity is mostly chance, so a site's own mix counts for half only at this many crashes.
 const SEVERITY_PRIOR: f64 = 30.0;
@@ -27,6 +28,8 @@ pub struct Estimates {
     /// The weight of the usual crash.
     pub usual_weight: f64,
     pub shares: Vec<Share>,
+    /// Where a regression made the forecast.
+    pub prior: Option<Prior>,
 }
 
 /// What is ranked, and how.
@@ -35,6 +38,8 @@ pub struct Subject<'a> {
     pub segments: &'a Segments,
     pub sites: &'a Sites,
     pub forecasts: Forecasts<'a>,
+    /// It gives the same forecasts, with their reasons.
+    pub explainer: Option<&'a Explainer>,
     pub options: &'a RankOptions,
 }
 
@@ -50,9 +55,14 @@ impl Estimates {
         ensure!(weights.all > 0.0 || !has_records, "there are no such crashes before {cutoff}");
         let is_predicted = has_records && (needs_prediction || options.by == RankBy::Excess);
         let predict = || Kinds::of(past, sites, dataset.covariates.len()).predict(&counts.by_site);
-        let (typical, forecast) =
-            rayon::join(|| is_predicted.then(predict), || (subject.forecasts)(segments, cutoff));
-        let forecast = forecast?;
+        let forecast = || match subject.explainer.map(|explain| explain(past)) {
+            Some(prior) => {
+                Ok((prior.forecast.iter().map(|daily| daily * DAYS_IN_YEAR).collect(), Some(prior)))
+            }
+            None => (subject.forecasts)(segments, cutoff).map(|forecast| (forecast, None)),
+        };
+        let (typical, forecast) = rayon::join(|| is_predicted.then(predict), forecast);
+        let (forecast, prior): (Vec<f64>, _) = forecast?;
 
         let shares = shares(past, dataset, sites);
         let mut crashes = vec![0.0; sites.list.len()];
@@ -86,7 +96,7 @@ impl Estimates {
             RankBy::ObservedDensity => observed[site] / km(site),
         };
         let scores = (0..sites.list.len()).map(score).collect();
-        Ok(Self { period, observed, predicted, expected, scores, severities, usual_weight, shares })
+        Ok(Self { period, observed, predicted, expected, scores, severities, usual_weight, shares, prior })
     }
 }
 

@@ -112,21 +112,24 @@ pub fn rank_by(
     ensure!(!arm.is_shuffled(), "shuffle=yes is a control for runs, and ranks nothing");
     narrow(&mut dataset, options)?;
     // Before any crashes are left out, so that every list of these records has the same junctions.
-    let mut sites = Sites::new(&dataset, options)?;
+    let has_records = !dataset.coverage.is_empty();
+    let model = arm.build()?;
+    let explainer = || model.explainer(&dataset.network).filter(|_| has_records);
+    let (sites, explainer) = rayon::join(|| Sites::new(&dataset, options), explainer);
+    let mut sites = sites?;
     if let Some(user) = options.road_user {
         let kept =
             dataset.crashes.iter().zip(sites.homes).filter(|(crash, _)| crash.casualties.include(user));
         sites.homes = kept.map(|(_, home)| home).collect();
         dataset.crashes.retain(|crash| crash.casualties.include(user));
     }
-    let has_records = !dataset.coverage.is_empty();
     ensure!(
         !has_records || dataset.crashes.iter().any(|crash| options.weight(crash.casualties) > 0.0),
         "no crash has that road user and severity"
     );
-    let model = arm.build()?;
     let segments = Segments::new(dataset, false);
-    let subject = Subject { segments: &segments, sites: &sites, forecasts, options };
+    let subject =
+        Subject { segments: &segments, sites: &sites, forecasts, explainer: explainer.as_ref(), options };
     let covered = segments.dataset.coverage.period;
     let past = segments.before(covered.last + 1);
     let last_year = Period::years_ending(covered.last, 1);
@@ -137,17 +140,15 @@ pub fn rank_by(
             .filter(|_| has_records)
             .and_then(|day| Estimates::new(subject, day, false).ok())
     };
-    let prior =
-        || Some(past).filter(|_| has_records && !options.by.is_count()).and_then(|past| model.prior(past));
-    let (now, (earlier, prior)) =
-        rayon::join(|| Estimates::new(subject, covered.last + 1, true), || rayon::join(earlier, prior));
+    let (now, earlier) = rayon::join(|| Estimates::new(subject, covered.last + 1, true), earlier);
     let now = now?;
 
     let (held_out, held_out_crashes) =
         headline::held_out(subject, earlier.as_ref().map(|one| &one.scores[..]), held_out_period);
     let calibrated = earlier.filter(|_| past.covered_days(held_out_period) >= last_year.days());
     let intervals = calibrated.and_then(|earlier| intervals(subject, &earlier, &now, held_out_period));
-    let reasons = prior.map(|prior| reasons::reasons(&prior, &now, options.unit));
+    let prior = now.prior.as_ref().filter(|_| !options.by.is_count());
+    let reasons = prior.map(|prior| reasons::reasons(prior, &now, options.unit));
     let mut crashes = vec![Vec::new(); sites.list.len()];
     for (place, home) in (0..).zip(&sites.homes) {
         if let Some(site) = home {

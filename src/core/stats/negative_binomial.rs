@@ -12,6 +12,9 @@ const JITTER: f64 = 1e-8;
 const LOG_THETA_RANGE: (f64, f64) = (-7.0, 9.0);
 const TOLERANCE: f64 = 1e-6;
 const MOST_ITERATIONS: usize = 100;
+/// This many rows of every covariate stay in the cache together.
+const ROWS_AT_ONCE: usize = 256;
+const PARTIAL_SUMS: usize = 16;
 
 /// The counts of a regression, and what may explain them.
 pub struct Design<'a> {
@@ -95,29 +98,42 @@ impl NegativeBinomial {
             std::cmp::Ordering::Greater => GROUP_PRECISION,
         };
         let mut gradient = DVector::from_fn(size, |index, _| -precision(index) * self.coefficients[index]);
-        // Only the upper triangle is summed, a column at a time.
+        // Only the lower triangle is summed.
         let mut curvature = DMatrix::from_diagonal(&DVector::from_fn(size, |index, _| precision(index)));
-        let mut row = vec![1.0; slopes + 1];
-        let cells = curvature.as_mut_slice();
-        for (site, (&count, &mean)) in design.counts.iter().zip(&self.means).enumerate() {
-            for (value, column) in row.iter_mut().zip(design.covariates) {
-                *value = column[site];
+        let ones = [1.0; ROWS_AT_ONCE];
+        let mut weighted = Vec::new();
+        for first in (0..self.means.len()).step_by(ROWS_AT_ONCE) {
+            let rows = first..self.means.len().min(first + ROWS_AT_ONCE);
+            let groups = &design.groups[rows.clone()];
+            let mut columns: Vec<&[f64]> =
+                design.covariates.iter().map(|column| &column[rows.clone()]).collect();
+            columns.push(&ones[..rows.len()]);
+            let mut residuals = Vec::with_capacity(rows.len());
+            let mut weights = Vec::with_capacity(rows.len());
+            for (count, mean) in design.counts[rows.clone()].iter().zip(&self.means[rows]) {
+                let shrink = self.theta / (self.theta + mean);
+                residuals.push((count - mean) * shrink);
+                weights.push(mean * shrink * (self.theta + count) / (self.theta + mean));
             }
-            let shrink = self.theta / (self.theta + mean);
-            let group = slopes + 1 + design.groups[site];
-            let weight = mean * shrink * (self.theta + count) / (self.theta + mean);
-            for (column, value) in row.iter().copied().enumerate().chain([(group, 1.0)]) {
-                gradient[column] += value * (count - mean) * shrink;
-                for (sum, other) in cells[column * size..][..=column].iter_mut().zip(&row) {
-                    *sum += weight * value * other;
+            for (index, column) in columns.iter().enumerate() {
+                gradient[index] += dot(column, &residuals);
+                weighted.clear();
+                weighted.extend(column.iter().zip(&weights).map(|(value, weight)| value * weight));
+                for (other, values) in columns[..=index].iter().enumerate() {
+                    curvature[(index, other)] += dot(&weighted, values);
+                }
+                let mut column = curvature.column_mut(index);
+                let of_groups = &mut column.as_mut_slice()[slopes + 1..];
+                for (&group, value) in groups.iter().zip(&weighted) {
+                    of_groups[group] += value;
                 }
             }
-            cells[group * size + group] += weight;
+            for ((group, residual), weight) in groups.iter().zip(residuals).zip(weights) {
+                gradient[slopes + 1 + group] += residual;
+                curvature[(slopes + 1 + group, slopes + 1 + group)] += weight;
+            }
         }
-        curvature
-            .transpose()
-            .cholesky()
-            .map_or_else(|| DVector::zeros(size), |factor| factor.solve(&gradient))
+        curvature.cholesky().map_or_else(|| DVector::zeros(size), |factor| factor.solve(&gradient))
     }
 
     fn next_log_theta(&self, counts: &[f64]) -> f64 {
@@ -139,6 +155,21 @@ impl NegativeBinomial {
         let step = if bend < 0.0 { -slope / bend } else { slope.signum() };
         (theta.ln() + step.clamp(-1.0, 1.0)).clamp(LOG_THETA_RANGE.0, LOG_THETA_RANGE.1)
     }
+}
+
+/// Its sums have one order under any instruction set.
+#[pulp::with_simd(dot = pulp::Arch::new())]
+#[inline(always)]
+fn dot_with<S: pulp::Simd>(_simd: S, left: &[f64], right: &[f64]) -> f64 {
+    let (lefts, left_rest) = left.as_chunks::<PARTIAL_SUMS>();
+    let (rights, right_rest) = right.as_chunks::<PARTIAL_SUMS>();
+    let mut sums = [0.0; PARTIAL_SUMS];
+    for (left, right) in lefts.iter().zip(rights) {
+        for lane in 0..PARTIAL_SUMS {
+            sums[lane] += left[lane] * right[lane];
+        }
+    }
+    sums.iter().sum::<f64>() + left_rest.iter().zip(right_rest).map(|(left, right)| left * right).sum::<f64>()
 }
 
 /// It only sizes Newton's steps, so four digits are enough.

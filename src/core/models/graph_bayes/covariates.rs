@@ -1,6 +1,6 @@
 //! What the prior of a link is learned from. None of it includes the link's own crashes.
 
-use geo::{Distance, Euclidean};
+use geo::Vector2DOps;
 
 use super::super::Factor;
 use super::surroundings::Surroundings;
@@ -31,7 +31,7 @@ pub struct WeightedCrashes {
 
 impl WeightedCrashes {
     /// Of the days in the period that are used.
-    pub fn new(past: Past, period: Period, half_life: f64, is_used: impl Fn(Day) -> bool) -> Self {
+    pub fn new(past: Past, around: &Surroundings, period: Period, half_life: f64, is_used: impl Fn(Day) -> bool) -> Self {
         let decay = |age: i32| 0.5f64.powf(f64::from(age) / half_life);
         let by_age: Vec<f64> = (0..period.days()).map(decay).collect();
         let covered = |age: &i32| {
@@ -51,8 +51,7 @@ impl WeightedCrashes {
             let link = crash.link as usize;
             let weight = scale * by_age[(period.last - crash.day) as usize];
             evidence.counts[link] += weight;
-            let distances =
-                past.network().link(link).tips().map(|tip| Euclidean.distance(tip, crash.position));
+            let distances = around.tips[link].map(|tip| (tip - crash.position).magnitude_squared().sqrt());
             for (sums, metres) in evidence.near_ends[2 * link..].iter_mut().zip(distances) {
                 for (sum, scale) in sums.iter_mut().zip(JUNCTION_SCALES) {
                     *sum += weight * (-metres / scale).exp();

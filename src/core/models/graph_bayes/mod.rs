@@ -12,8 +12,8 @@ use self::covariates::covariates;
 pub(super) use self::covariates::{COLUMNS_OF_ANY_TOWN, WeightedCrashes};
 pub(super) use self::surroundings::Surroundings;
 use super::options::{LOOKBACK, option};
-use super::{Factor, Fit, Forecast, Model, ModelInfo, Monitor, Prior, Task};
-use crate::core::dataset::{DAYS_IN_YEAR, Past, Period};
+use super::{Explainer, Factor, Fit, Forecast, Model, ModelInfo, Monitor, Prior, Task};
+use crate::core::dataset::{DAYS_IN_YEAR, Network, Past, Period};
 use crate::core::stats::{Design, NegativeBinomial};
 
 pub const INFO: ModelInfo = ModelInfo {
@@ -79,7 +79,7 @@ impl GraphBayes {
     fn regression(self, past: Past, around: &Surroundings) -> Regression {
         let period = past.lookback(self.lookback);
         let half_life = self.half_life.map_or_else(|| usual_half_life(past, period), f64::from);
-        Regression::new(past, around, WeightedCrashes::new(past, period, half_life, |_| true))
+        Regression::new(past, around, WeightedCrashes::new(past, around, period, half_life, |_| true))
     }
 }
 
@@ -92,13 +92,14 @@ pub(super) fn usual_half_life(past: Past, period: Period) -> f64 {
 }
 
 impl Model for GraphBayes {
-    fn prior(&self, past: Past) -> Option<Prior> {
-        let regression = self.regression(past, &Surroundings::new(past.network()));
-        let fit = regression.fit();
-        Some(
-            regression
-                .with_design(|design| Prior::of(&fit, design, &regression.labels, regression.evidence.days)),
-        )
+    fn explainer(&self, network: &Network) -> Option<Explainer> {
+        let model = *self;
+        let around = Surroundings::new(network);
+        Some(Box::new(move |past| {
+            let regression = model.regression(past, &around);
+            let days = regression.evidence.days;
+            regression.with_design(|design| Prior::of(&regression.fit(), design, &regression.labels, days))
+        }))
     }
 
     fn fit(&self, task: &Task, _: &mut dyn Monitor) -> Result<Fit> {

@@ -3,11 +3,9 @@
 //! An *end* is `2 × link` at a link's start and `2 × link + 1` at its finish.
 
 use geo::{Coord, Euclidean, InterpolatableLine};
-use rayon::prelude::*;
-use rstar::RTree;
-use rstar::primitives::GeomWithData;
 
-use crate::core::dataset::Network;
+use crate::core::dataset::{Link, Network};
+use crate::core::spatial::nearest_others;
 
 /// The metres over which a link's direction at a junction is taken.
 const HEADING_METRES: f64 = 15.0;
@@ -25,6 +23,8 @@ pub struct Surroundings {
     /// For each end, the end by which its street goes on.
     pub onward: Vec<Option<u32>>,
     pub lengths: Vec<f64>,
+    /// Side by side, since every crash looks them up.
+    pub tips: Vec<[Coord; 2]>,
     /// For each link, the others one step away, and those two steps away.
     pub steps: [Vec<Vec<u32>>; 2],
     /// For each link, the nearest others, with the metres between their middles.
@@ -66,7 +66,8 @@ impl Surroundings {
             onward,
             lengths: network.links().map(|link| link.length()).collect(),
             steps: [first, second],
-            nearest: nearest(network),
+            tips: network.links().map(Link::tips).collect(),
+            nearest: nearest_others(network.links().map(Link::middle), NEAREST_LINKS),
         }
     }
 
@@ -133,26 +134,9 @@ fn join_streets(network: &Network, legs: &[u32], onward: &mut [Option<u32>]) {
     }
 }
 
-fn nearest(network: &Network) -> Vec<Vec<(u32, f32)>> {
-    let middles: Vec<_> = network
-        .links()
-        .zip(0u32..)
-        .map(|(link, index)| GeomWithData::new(<[f64; 2]>::from(link.middle()), index))
-        .collect();
-    let tree = RTree::bulk_load(middles.clone());
-    let around = |own: &GeomWithData<[f64; 2], u32>| {
-        let others = tree
-            .nearest_neighbor_iter_with_distance_2(*own.geom())
-            .filter(|(other, _)| other.data != own.data);
-        others.take(NEAREST_LINKS).map(|(other, squared)| (other.data, squared.sqrt() as f32)).collect()
-    };
-    middles.par_iter().map(around).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::core::dataset::Link;
 
     #[test]
     fn a_street_goes_straight_over_a_crossroads_and_stops_at_a_t() {

@@ -8,14 +8,14 @@ use burn::backend::autodiff::checkpoint::base::Checkpointer;
 use burn::backend::autodiff::checkpoint::strategy::NoCheckpointing;
 use burn::backend::autodiff::grads::Gradients;
 use burn::backend::autodiff::ops::{Backward, Ops, OpsKind};
-use burn::prelude::{Backend, Tensor, s};
+use burn::prelude::{Backend, Tensor};
 use burn::tensor::TensorPrimitive;
 
 use super::operands::{check_logits, check_shape};
 use super::{
     AttendByHead, AttendGruLoss, AttendOperands, ByHeadOperands, DenseOperands, DenseOptions, Gather,
-    GraphIndex, GruOperands, GruParameters, Kernels, Matrix, Neighbourhoods, RowIndex, SIMD_WIDTH,
-    SequenceOperands, Targets, Traced, Tracked,
+    GraphIndex, GruOperands, GruParameters, Kernels, Matrix, Neighbourhoods, RowIndex, SequenceOperands,
+    Targets, Traced, Tracked,
 };
 
 /// A pullback that is told which gradients are wanted.
@@ -39,12 +39,8 @@ pub fn linear<B: Kernels>(input: Tracked<B>, weights: Tracked<B>) -> Tracked<B> 
 /// `rows` copies of one row. Burn's broadcast would sum the gradient on one GPU thread a column.
 pub fn repeat<B: Kernels>(row: Tracked<B>, rows: usize) -> Tracked<B> {
     record([row], |[row]: [Matrix<B>; 1]| {
-        let pullback = move |gradient: Matrix<B>| {
-            let ones = Matrix::ones([rows, SIMD_WIDTH], &gradient.device());
-            [B::transposed_product(ones, gradient).slice(s![..1, ..])]
-        };
         let width = row.dims()[1];
-        (row.expand([rows, width]), Box::new(pullback))
+        (row.expand([rows, width]), Box::new(|gradient| [B::column_sums(gradient)]))
     })
 }
 
@@ -69,9 +65,13 @@ pub fn dense<B: Kernels>(operands: DenseOperands<Tracked<B>>, dense_options: &De
     })
 }
 
-pub fn attend<B: Kernels>(operands: AttendOperands<Tracked<B>>, graph: &Neighbourhoods<B>) -> Tracked<B> {
+pub fn attend<B: Kernels>(
+    operands: AttendOperands<Tracked<B>>,
+    graph: &Neighbourhoods<B>,
+    head_size: usize,
+) -> Tracked<B> {
     operands.check(graph);
-    record(operands.into(), |operands| B::attend(operands, graph))
+    record(operands.into(), |operands| B::attend(operands, graph, head_size))
 }
 
 pub fn attend_by_head<B: Kernels>(

@@ -4,6 +4,7 @@
 //! A value that varies by segment and step is a *table* of distinct rows, found through
 //! [`RowIndex`], plus a *shared* row for each step and instance, at `step * instances + instance`.
 
+mod adam;
 mod autodiff;
 pub mod cpu;
 mod dense_options;
@@ -16,12 +17,13 @@ mod operands;
 use burn::backend::Autodiff;
 use burn::prelude::{Backend, Tensor};
 
+pub use adam::{Adam, AdamStep};
 pub use autodiff::{attend, attend_by_head, attend_gru_loss, dense, gather, gru, linear, loss, repeat};
 pub use dense_options::{Activation, DenseOptions, Gather, Sparse, Terms};
 pub use index::{GraphIndex, Neighbourhoods, RowIndex};
 pub use likelihood::{Likelihood, Targets};
 pub use operands::{
-    AttendOperands, ByHeadOperands, DenseOperands, GruOperands, GruParameters, SequenceOperands,
+    AttendOperands, ByHeadOperands, DenseOperands, GruOperands, GruParameters, SequenceOperands, Trained,
 };
 
 /// The widest vector of any processor, in `f32`.
@@ -30,7 +32,7 @@ pub const SIMD_WIDTH: usize = 16;
 pub const LEAK: f32 = 0.2;
 
 /// On a GPU: about as many as a large card works on at once, and under 2 GB for `gat-gru`.
-pub const GPU_SEQUENCES_PER_BATCH: usize = 48 * 1024;
+pub const GPU_SEQUENCES_PER_BATCH: usize = 72 * 1024;
 /// A GPU matrix may be given this many times its rows, so that batches of like size share buffers.
 pub const CAPACITY_SLACK: f64 = 1.6;
 
@@ -67,13 +69,19 @@ pub fn padded(width: usize) -> usize {
 
 /// How many rows a GPU thread multiplies in `leftᵀ · right`, before the threads' parts are summed.
 pub fn gpu_rows_per_partial_product(rows: usize) -> usize {
-    const MOST_PARTS: usize = 1024;
+    const MOST_PARTS: usize = 2048;
     const LEAST_ROWS: usize = 64;
     rows.div_ceil(MOST_PARTS).max(LEAST_ROWS)
 }
 
 pub fn gpu_partial_products(rows: usize) -> usize {
     rows.div_ceil(gpu_rows_per_partial_product(rows))
+}
+
+/// The values that the gradient of a GPU's attention keeps for each row: four for each piece that a thread takes.
+pub fn gpu_attention_notes(channels: usize, head_size: usize) -> usize {
+    let piece = [16, 8, 4].into_iter().find(|&size| head_size.is_multiple_of(size)).unwrap_or(1);
+    4 * channels / piece
 }
 
 /// The fused operations that a backend provides, each with its gradient.
@@ -97,6 +105,12 @@ pub trait Kernels: Backend {
     /// `leftᵀ · right`
     fn transposed_product(left: Matrix<Self>, right: Matrix<Self>) -> Matrix<Self>;
 
+    /// `[1, columns]`
+    fn column_sums(matrix: Matrix<Self>) -> Matrix<Self>;
+
+    /// For matrices of any width.
+    fn adam(before: Trained<Matrix<Self>>, gradient: Matrix<Self>, step: AdamStep) -> Trained<Matrix<Self>>;
+
     /// `sums · table`
     fn sparse_product(sums: &Sparse<Self>, table: Matrix<Self>) -> Matrix<Self>;
 
@@ -107,6 +121,7 @@ pub trait Kernels: Backend {
     fn attend(
         operands: AttendOperands<Matrix<Self>>,
         graph: &Neighbourhoods<Self>,
+        head_size: usize,
     ) -> Traced<Self, AttendOperands<Matrix<Self>>>;
 
     /// The last state `[sequences, H]` of PyTorch's GRU, from a zero state.

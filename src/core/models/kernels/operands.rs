@@ -104,6 +104,15 @@ operands! {
     }
 }
 
+operands! {
+    /// One parameter, with Adam's moments of its gradient.
+    Trained: 3 {
+        weights,
+        mean,
+        mean_square,
+    }
+}
+
 /// The kernels index by these sizes without checks, and would drop the columns past a whole vector.
 #[track_caller]
 pub fn check_shape<B: Backend>(name: &str, matrix: &Matrix<B>, expected: [usize; 2]) {

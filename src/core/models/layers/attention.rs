@@ -23,6 +23,7 @@ pub struct Attention<B: Backend> {
     pub residual: Option<Affine<B>>,
     /// `[channels, heads]`: one where the channel is in the head. It is not learned.
     membership: Matrix<B>,
+    head_size: usize,
 }
 
 impl<B: Kernels> Attention<Autodiff<B>> {
@@ -49,12 +50,13 @@ impl<B: Kernels> Attention<Autodiff<B>> {
             residual: residual.map(|inputs| Affine::new(&[inputs], channels, &[], init)),
             membership: Matrix::from_data(membership, &values.device()),
             values,
+            head_size,
         }
     }
 
     pub fn forward(&self, input: CompressedSequence<B>, graph: &Neighbourhoods<B>) -> CompressedSequence<B> {
         CompressedSequence {
-            table: attend(self.project(input), graph),
+            table: attend(self.project(input), graph, self.head_size),
             shared: None,
             rows: graph.output.clone(),
         }
@@ -92,7 +94,7 @@ impl<B: Kernels> Attention<Autodiff<B>> {
         let table =
             Matrix::cat(vec![values, residual, self.to_channels(source), self.to_channels(target)], 1);
         let shared = Matrix::zeros([graph.input.instances, table.dims()[1]], &table.device());
-        attend(AttendOperands { table, shared }, graph)
+        attend(AttendOperands { table, shared }, graph, self.head_size)
     }
 
     /// The kernel's inputs. The scores are linear in the input, so they come out of the same product

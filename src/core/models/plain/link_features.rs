@@ -69,7 +69,7 @@ impl Town {
     /// crashes it is the same for every link.
     pub fn question(&self, past: Past, is_used: &dyn Fn(Day) -> bool) -> Question {
         let period = past.lookback(None);
-        let weighted = |half_life| WeightedCrashes::new(past, period, half_life, is_used);
+        let weighted = |half_life| WeightedCrashes::new(past, &self.around, period, half_life, is_used);
         let regression = Regression::new(past, &self.around, weighted(usual_half_life(past, period)));
         let counts = &regression.evidence.counts;
         let links = counts.len();

@@ -5,7 +5,7 @@ use super::Recurrent;
 use crate::core::features::{Inputs, Scaler};
 use crate::core::models::footprint::{ASSUMED_FEATURES, COPIES_OF_WEIGHTS};
 use crate::core::models::kernels::{
-    CAPACITY_SLACK, GPU_SEQUENCES_PER_BATCH, cpu, gpu_partial_products, padded,
+    CAPACITY_SLACK, GPU_SEQUENCES_PER_BATCH, cpu, gpu_attention_notes, gpu_partial_products, padded,
 };
 use crate::core::models::layers::{batch_sizes, rows_after_attention};
 use crate::core::models::{Footprint, Workload};
@@ -16,6 +16,7 @@ struct Sizes {
     steps: usize,
     features: usize,
     channels: usize,
+    head_size: usize,
     hidden: usize,
     logits: usize,
     /// The distinct rows of the input, and then of each attention layer before the GRU.
@@ -73,6 +74,7 @@ impl Sizes {
             steps,
             features: padded(features),
             channels: padded(shape.heads * shape.head_size),
+            head_size: shape.head_size,
             hidden: padded(shape.hidden),
             logits: shape.likelihood.blocks() * padded(workload.cadence.steps_out()),
             rows,
@@ -124,13 +126,15 @@ impl Sizes {
     fn gpu_pass(&self, instances: usize) -> usize {
         let (gru_rows, gru_width) = self.gru_input();
         let places = self.segments * self.steps;
-        // The output and five saved blocks of each layer, and the gradients of the widest.
+        let notes = gpu_attention_notes(self.channels, self.head_size);
+        // The table and output of each layer, and the gradients of the widest.
         let attention = self.attention_tables().sum::<usize>()
-            + self.rows[1..].iter().sum::<usize>() * 6 * self.channels
+            + self.rows[1..].iter().sum::<usize>() * self.channels
             + self.attention_tables().max().unwrap_or(0)
+            + self.rows[1..].last().map_or(0, |rows| rows * (self.channels + notes))
             + gru_rows * gru_width;
-        let gru = gru_rows * 3 * self.hidden + (5 * places + 4 * self.segments) * self.hidden;
-        let later = self.segments * self.channels * 11 * (self.later_layers + self.later_layers.min(1));
+        let gru = gru_rows * 3 * self.hidden + (5 * places + 3 * self.segments) * self.hidden;
+        let later = self.segments * self.channels * (7 * self.later_layers + 14 * self.later_layers.min(1));
         let head = 3 * self.segments * self.logits;
         instances * (attention + gru + later + head) + self.partial_products(instances).iter().sum::<usize>()
     }
@@ -154,8 +158,8 @@ impl Sizes {
 
     fn largest_matrix(&self, instances: usize) -> usize {
         let attention_rows = if self.earlier_layers() > 0 { self.gru_input().0 } else { self.segments };
-        let saved = attention_rows * 5 * self.channels;
+        let table = attention_rows * 4 * self.channels;
         let gates = self.segments * self.steps * 3 * self.hidden;
-        self.partial_products(instances).into_iter().fold(instances * saved.max(gates), usize::max)
+        self.partial_products(instances).into_iter().fold(instances * table.max(gates), usize::max)
     }
 }

@@ -6,15 +6,14 @@ use anyhow::Result;
 use burn::backend::Autodiff;
 use burn::module::Module;
 use burn::optim::adaptor::OptimizerAdaptor;
-use burn::optim::decay::WeightDecayConfig;
-use burn::optim::{Adam, AdamConfig, GradientsAccumulator, GradientsParams, Optimizer};
+use burn::optim::{GradientsAccumulator, GradientsParams, Optimizer};
 
 use super::checkpoint::Checkpoint;
 use super::mini_batches::MiniBatches;
 use super::weights::{weights_of, with_weights};
 use super::{Curve, KeptNetwork, Lesson, Monitor, Pace, Schedule, Training, differentiate};
 use crate::core::models::Task;
-use crate::core::models::kernels::{Kernels, Matrix};
+use crate::core::models::kernels::{Adam, Kernels, Matrix};
 
 /// Until the sizes of a GPU's buffers have settled, those of each pass are freed after it.
 const EPOCHS_TO_SETTLE: usize = 2;
@@ -34,11 +33,10 @@ pub fn train<B: Kernels, L: Lesson<B>>(
         return Ok((with_weights(network, &weights)?, training));
     }
     let pace = lesson.pace();
-    let decay = (schedule.weight_decay > 0.0).then(|| WeightDecayConfig::new(schedule.weight_decay));
     let mut trainer = Trainer {
         device: network.devices().remove(0),
         network,
-        adam: AdamConfig::new().with_epsilon(1e-8).with_weight_decay(decay).init(),
+        adam: Adam { weight_decay: schedule.weight_decay }.into(),
         lesson,
         schedule,
         pace,

@@ -8,7 +8,7 @@ use burn::backend::Flex;
 use pulp::Simd;
 
 use super::super::{ByHeadOperands, GraphIndex, LEAK, Matrix, SIMD_WIDTH, Traced};
-use super::buffer::{Buffer, IndexBuffer, SEQUENCES_PER_CHUNK, add_into, runs};
+use super::buffer::{Buffer, IndexBuffer, SEQUENCES_PER_CHUNK, runs};
 use super::threads::map_chunks;
 use super::vector::{Vector, arch, registers_mut};
 
@@ -101,15 +101,9 @@ pub fn attend_by_head(
                 to_source,
             );
         });
-        let mut sum = Buffer::zeros(1, width);
-        if is_one_row {
-            for row in gradient.chunks(width) {
-                add_into(&mut sum, row);
-            }
-        }
         let gradients = ByHeadOperands {
             values: to_values,
-            residual: if is_one_row { sum } else { gradient },
+            residual: if is_one_row { gradient.column_sums() } else { gradient },
             source: to_source,
             target: to_target,
             membership: membership.zeros_like(),

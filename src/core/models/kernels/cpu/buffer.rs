@@ -43,6 +43,14 @@ impl Buffer {
         &self[rows.start * self.width..rows.end * self.width]
     }
 
+    pub fn column_sums(&self) -> Self {
+        let mut sums = vec![0.0; self.width];
+        for row in self.chunks(self.width) {
+            add_into(&mut sums, row);
+        }
+        Self::new(sums, self.width)
+    }
+
     pub fn transposed(&self) -> Self {
         Matrix::from(self.clone()).transpose().into()
     }

@@ -3,6 +3,7 @@
 //! Vector lanes are always channels and work is cut into chunks of fixed size, so each sum has one
 //! order whatever the instruction set and the number of threads.
 
+mod adam;
 mod attend_gru_loss;
 mod attention;
 mod attention_by_head;
@@ -26,8 +27,8 @@ pub use self::vector::instruction_set;
 #[cfg(test)]
 pub use self::vector::with_each_instruction_set;
 use super::{
-    AttendByHead, AttendGruLoss, AttendOperands, DenseOperands, DenseOptions, DenseTraced, GruOperands,
-    Kernels, Matrix, Neighbourhoods, RowIndex, Sparse, Targets, Traced,
+    AdamStep, AttendByHead, AttendGruLoss, AttendOperands, DenseOperands, DenseOptions, DenseTraced,
+    GruOperands, Kernels, Matrix, Neighbourhoods, RowIndex, Sparse, Targets, Traced, Trained,
 };
 
 impl Kernels for Flex {
@@ -46,6 +47,14 @@ impl Kernels for Flex {
         product::tall_transposed(&Buffer::from(left), &Buffer::from(right)).into()
     }
 
+    fn column_sums(matrix: Matrix<Self>) -> Matrix<Self> {
+        Buffer::from(matrix).column_sums().into()
+    }
+
+    fn adam(before: Trained<Matrix<Self>>, gradient: Matrix<Self>, step: AdamStep) -> Trained<Matrix<Self>> {
+        adam::step(before, gradient, step)
+    }
+
     fn sparse_product(sums: &Sparse<Self>, table: Matrix<Self>) -> Matrix<Self> {
         let table = Buffer::from(table);
         dense::sums_of_rows(&sums.into(), &table, table.width).into()
@@ -54,6 +63,7 @@ impl Kernels for Flex {
     fn attend(
         operands: AttendOperands<Matrix<Self>>,
         graph: &Neighbourhoods<Self>,
+        _head_size: usize,
     ) -> Traced<Self, AttendOperands<Matrix<Self>>> {
         attention::attend(operands, graph)
     }

@@ -15,7 +15,7 @@ use super::Gpu;
 use super::capacities::Capacities;
 use crate::core::models::Footprint;
 
-pub const THREADS_PER_CUBE: u32 = 256;
+pub const THREADS_PER_CUBE: usize = 256;
 
 thread_local! {
     /// CubeCL keeps a pool of buffers for each thread.
@@ -83,8 +83,8 @@ pub fn index_arg<R: CubeRuntime, T: BoolElement>(indices: &Indices<Gpu<R, T>>) -
 macro_rules! launch {
     ($kernel:ident::$type:ident, $buffer:expr, $threads:expr, [$($argument:expr),* $(; $($constant:expr),*)?]) => {{
         let client = $buffer.client();
-let threads: usize = $threads;
-        let cube = cubecl::CubeDim::new_1d(super::buffer::THREADS_PER_CUBE);
+        let threads: usize = $threads;
+        let cube = cubecl::CubeDim::new_1d(super::buffer::THREADS_PER_CUBE as u32);
         let count = cubecl::calculate_cube_count_elemwise(client, threads, cube);
         #[cfg(all(test, feature = "cuda"))]
         {

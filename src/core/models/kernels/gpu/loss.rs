@@ -8,7 +8,7 @@ use super::super::{Likelihood, Matrix, Targets, Traced};
 use super::Gpu;
 use super::buffer::{Buffer, launch};
 use super::functions::{digamma, ln_gamma, sigmoid, softplus};
-use super::sums::sum_blocks;
+use super::sums::sum_all;
 use crate::core::stats::{LATEST_PEAK, SERIES_REACH};
 
 pub fn loss<R: CubeRuntime, T: BoolElement>(
@@ -17,7 +17,8 @@ pub fn loss<R: CubeRuntime, T: BoolElement>(
 ) -> Traced<Gpu<R, T>, Matrix<Gpu<R, T>>> {
     let logits = Buffer::new(logits);
     let counts = Buffer::new(targets.counts.clone());
-    let losses = logits.blank(counts.rows * counts.width, 1);
+    let losses = logits.blank(counts.rows, counts.width);
+    let cells = counts.rows * counts.width;
     let gradient = logits.blank(logits.rows, logits.width);
     let blocks = targets.likelihood.blocks();
     let is_poisson = targets.likelihood == Likelihood::Poisson;
@@ -27,15 +28,15 @@ pub fn loss<R: CubeRuntime, T: BoolElement>(
         _ => 0.0,
     };
     if blocks == 1 {
-        launch!(single_cells::SingleCells, logits, losses.rows, [
+        launch!(single_cells::SingleCells, logits, cells, [
             logits.arg(), counts.arg(), losses.arg(), gradient.arg(), targets.weight, setting; is_poisson
         ]);
     } else {
-        launch!(inflated_cells::InflatedCells, logits, losses.rows, [
+        launch!(inflated_cells::InflatedCells, logits, cells, [
             logits.arg(), counts.arg(), losses.arg(), gradient.arg(), targets.weight, setting, counts.width; blocks
         ]);
     }
-    (sum_blocks(losses, 1).into_matrix(), Box::new(move |upstream| gradient.into_matrix() * upstream))
+    (sum_all(losses).into_matrix(), Box::new(move |upstream| gradient.into_matrix() * upstream))
 }
 
 #[cube(launch, launch_unchecked)]

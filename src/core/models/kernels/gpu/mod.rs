@@ -1,9 +1,11 @@
 //! The kernels on a GPU, in CubeCL.
 //!
-//! Each thread owns the elements that it writes and gathers what it needs. There are no atomics,
-//! barriers or warp operations, and launch shapes depend on sizes alone, so results repeat exactly.
+//! Each thread owns the elements that it writes and gathers what it needs. There are no atomics
+//! or warp operations, and launch shapes depend on sizes alone, so results repeat exactly.
 
+mod adam;
 mod attention;
+mod attention_gradients;
 mod buffer;
 mod capacities;
 mod dense;
@@ -22,8 +24,8 @@ use cubecl::config::{CubeClRuntimeConfig, RuntimeConfig};
 
 use self::buffer::Buffer;
 use super::{
-    AttendOperands, DenseOperands, DenseOptions, DenseTraced, GPU_SEQUENCES_PER_BATCH, GruOperands, Kernels,
-    Matrix, Neighbourhoods, RowIndex, Sparse, Targets, Traced,
+    AdamStep, AttendOperands, DenseOperands, DenseOptions, DenseTraced, GPU_SEQUENCES_PER_BATCH, GruOperands,
+    Kernels, Matrix, Neighbourhoods, RowIndex, Sparse, Targets, Traced, Trained,
 };
 
 type Gpu<R, T> = CubeBackend<R, f32, i32, T>;
@@ -57,6 +59,14 @@ impl<R: CubeRuntime, T: BoolElement> Kernels for Gpu<R, T> {
         product::transposed_product(&Buffer::new(left), &Buffer::new(right)).into_matrix()
     }
 
+    fn column_sums(matrix: Matrix<Self>) -> Matrix<Self> {
+        sums::sum_blocks(Buffer::new(matrix), 1).into_matrix()
+    }
+
+    fn adam(before: Trained<Matrix<Self>>, gradient: Matrix<Self>, step: AdamStep) -> Trained<Matrix<Self>> {
+        adam::step(before, gradient, step)
+    }
+
     fn sparse_product(sums: &Sparse<Self>, table: Matrix<Self>) -> Matrix<Self> {
         let table = Buffer::new(table);
         dense::sums(sums, &table, table.width, table.width).into_matrix()
@@ -65,8 +75,9 @@ impl<R: CubeRuntime, T: BoolElement> Kernels for Gpu<R, T> {
     fn attend(
         operands: AttendOperands<Matrix<Self>>,
         graph: &Neighbourhoods<Self>,
+        head_size: usize,
     ) -> Traced<Self, AttendOperands<Matrix<Self>>> {
-        attention::attend(operands, graph)
+        attention::attend(operands, graph, head_size)
     }
 
     fn gru(

@@ -11,12 +11,15 @@ use super::sums::sum_blocks;
 pub type Quad = Vector<f32, Const<4>>;
 
 /// The rows that one thread multiplies, reusing each load of the right side.
-pub const TILE_ROWS: usize = 4;
+const ROWS_PER_THREAD: usize = 8;
+/// In `leftᵀ · right`, a thread takes this many quads of each side, and this many rows at a time.
+const QUADS_PER_THREAD: usize = 2;
+const ROWS_AT_A_TIME: usize = 4;
 
 pub fn product<R: CubeRuntime>(left: &Buffer<R>, right: &Buffer<R>) -> Buffer<R> {
     let output = left.blank(left.rows, right.width);
     let quads = right.width / 4;
-    let threads = left.rows.div_ceil(TILE_ROWS) * quads;
+    let threads = left.rows.div_ceil(ROWS_PER_THREAD) * quads;
     launch!(product_kernel::ProductKernel, left, threads, [left.arg(), right.arg(), output.arg(), left.rows; left.width / 4, quads]);
     output
 }
@@ -25,42 +28,71 @@ pub fn product<R: CubeRuntime>(left: &Buffer<R>, right: &Buffer<R>) -> Buffer<R>
 pub fn transposed_product<R: CubeRuntime>(left: &Buffer<R>, right: &Buffer<R>) -> Buffer<R> {
     let run = gpu_rows_per_partial_product(right.rows);
     let runs = right.rows.div_ceil(run);
-    let left_quads = left.width / 4;
-    let right_quads = right.width / 4;
+    let [left_threads, right_threads] = [left, right].map(|side| side.width / 4 / QUADS_PER_THREAD);
     let partials = left.blank(left.width * runs, right.width);
-    let threads = runs * left_quads * right_quads;
-    launch!(partial_products::PartialProducts, left, threads, [left.arg(), right.arg(), partials.arg(), right.rows, run, runs; left_quads, right_quads]);
+    launch!(partial_products::PartialProducts, left, runs * left_threads * right_threads, [
+        left.arg(), right.arg(), partials.arg(), right.rows, run, runs; left_threads, right_threads
+    ]);
     sum_blocks(partials, left.width)
 }
 
-/// One quad of columns of `left · right`, for the tile of rows from `first`. Rows past `last` repeat it.
 #[cube]
-pub fn tile(
+pub fn zeros(#[comptime] length: usize) -> Array<Quad> {
+    let mut values = Array::<Quad>::new(length);
+    #[unroll]
+    for index in 0..length {
+        values[index] = Quad::new(0.0f32);
+    }
+    values
+}
+
+/// The part of `left · right` that one thread works out. It is compiled into the kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Tile {
+    pub rows: usize,
+    /// The right side is this many blocks of `width` quads, and the thread takes one quad of each.
+    pub blocks: usize,
+    pub width: usize,
+    /// The quads in a row of the left side.
+    pub depth: usize,
+}
+
+/// As `[row][block]`, for the rows from `first`. Rows past `last` repeat it.
+#[cube]
+pub fn multiply(
     left: &Array<Quad>,
     first: usize,
     last: usize,
     right: &Array<Quad>,
     column: usize,
-    #[comptime] depth: usize,
-    #[comptime] width: usize,
+    #[comptime] tile: Tile,
 ) -> Array<Quad> {
-    let mut sums = Array::<Quad>::new(TILE_ROWS);
-    #[unroll]
-    for row in 0..TILE_ROWS {
-        sums[row] = Quad::new(0.0f32);
-    }
-    for quad in 0..depth {
-        let mut rights = Array::<Quad>::new(4usize);
+    let rows = comptime![tile.rows];
+    let blocks = comptime![tile.blocks];
+    let width = comptime![tile.width];
+    let depth = comptime![tile.depth];
+    let mut sums = zeros(comptime![rows * blocks]);
+    // Every width is a multiple of four quads.
+    for group in 0..comptime![depth / 4] {
         #[unroll]
-        for term in 0..4usize {
-            rights[term] = right[(4 * quad + term) * width + column];
-        }
-        #[unroll]
-        for row in 0..TILE_ROWS {
-            let factors = left[usize::min(first + row, last) * depth + quad];
+        for offset in 0..4usize {
+            let quad = 4 * group + offset;
+            let mut lefts = Array::<Quad>::new(rows);
+            #[unroll]
+            for row in 0..rows {
+                lefts[row] = left[usize::min(first + row, last) * depth + quad];
+            }
             #[unroll]
             for term in 0..4usize {
-                sums[row] += Quad::new(factors[term]) * rights[term];
+                #[unroll]
+                for block in 0..blocks {
+                    let values = right[((4 * quad + term) * blocks + block) * width + column];
+                    #[unroll]
+                    for row in 0..rows {
+                        let factors = lefts[row];
+                        sums[row * blocks + block] += Quad::new(factors[term]) * values;
+                    }
+                }
             }
         }
     }
@@ -78,13 +110,41 @@ fn product_kernel(
     threads: usize,
 ) {
     if ABSOLUTE_POS < threads {
-        let first = ABSOLUTE_POS / width * TILE_ROWS;
+        let first = ABSOLUTE_POS / width * ROWS_PER_THREAD;
         let column = ABSOLUTE_POS % width;
-        let sums = tile(left, first, rows - 1, right, column, depth, width);
+        let tile = comptime![Tile { rows: ROWS_PER_THREAD, blocks: 1, width, depth }];
+        let sums = multiply(left, first, rows - 1, right, column, tile);
         #[unroll]
-        for row in 0..TILE_ROWS {
+        for row in 0..ROWS_PER_THREAD {
             if first + row < rows {
                 output[(first + row) * width + column] = sums[row];
+            }
+        }
+    }
+}
+
+/// Adds one row's products to `sums`, which is `[left quad][lane][right quad]`. A thread's quads of a side are as
+/// far apart as that side has threads, so that neighbouring threads load neighbouring quads.
+#[cube]
+fn add_outer_product(
+    left: &Array<Quad>,
+    left_at: usize,
+    right: &Array<Quad>,
+    right_at: usize,
+    sums: &mut Array<Quad>,
+    #[comptime] left_threads: usize,
+    #[comptime] right_threads: usize,
+) {
+    #[unroll]
+    for left_quad in 0..QUADS_PER_THREAD {
+        let factors = left[left_at + left_quad * left_threads];
+        #[unroll]
+        for right_quad in 0..QUADS_PER_THREAD {
+            let values = right[right_at + right_quad * right_threads];
+            #[unroll]
+            for lane in 0..4usize {
+                sums[(4 * left_quad + lane) * QUADS_PER_THREAD + right_quad] +=
+                    Quad::new(factors[lane]) * values;
             }
         }
     }
@@ -99,30 +159,59 @@ fn partial_products(
     rows: usize,
     run_length: usize,
     runs: usize,
-    #[comptime] left_width: usize,
-    #[comptime] width: usize,
+    #[comptime] left_threads: usize,
+    #[comptime] right_threads: usize,
     threads: usize,
 ) {
     if ABSOLUTE_POS < threads {
-        let column = ABSOLUTE_POS % width;
-        let run = ABSOLUTE_POS / width / left_width;
-        let left_column = ABSOLUTE_POS / width % left_width;
-        let mut sums = Array::<Quad>::new(4usize);
-        #[unroll]
-        for lane in 0..4usize {
-            sums[lane] = Quad::new(0.0f32);
+        let left_width = comptime![QUADS_PER_THREAD * left_threads];
+        let width = comptime![QUADS_PER_THREAD * right_threads];
+        let column = ABSOLUTE_POS % right_threads;
+        let left_column = ABSOLUTE_POS / right_threads % left_threads;
+        let run = ABSOLUTE_POS / right_threads / left_threads;
+        let end = usize::min((run + 1) * run_length, rows);
+        let mut sums = zeros(comptime![4 * QUADS_PER_THREAD * QUADS_PER_THREAD]);
+        let mut first = run * run_length;
+        while first + ROWS_AT_A_TIME <= end {
+            #[unroll]
+            for offset in 0..ROWS_AT_A_TIME {
+                let row = first + offset;
+                let left_at = row * left_width + left_column;
+                add_outer_product(
+                    left,
+                    left_at,
+                    right,
+                    row * width + column,
+                    &mut sums,
+                    left_threads,
+                    right_threads,
+                );
+            }
+            first += ROWS_AT_A_TIME;
         }
-        for row in run * run_length..usize::min((run + 1) * run_length, rows) {
-            let factors = left[row * left_width + left_column];
-            let values = right[row * width + column];
+        for row in first..end {
+            let left_at = row * left_width + left_column;
+            add_outer_product(
+                left,
+                left_at,
+                right,
+                row * width + column,
+                &mut sums,
+                left_threads,
+                right_threads,
+            );
+        }
+        #[unroll]
+        for left_quad in 0..QUADS_PER_THREAD {
             #[unroll]
             for lane in 0..4usize {
-                sums[lane] += Quad::new(factors[lane]) * values;
+                let output_row = (4 * (left_column + left_quad * left_threads) + lane) * runs + run;
+                #[unroll]
+                for right_quad in 0..QUADS_PER_THREAD {
+                    partials[output_row * width + column + right_quad * right_threads] =
+                        sums[(4 * left_quad + lane) * QUADS_PER_THREAD + right_quad];
+                }
             }
-        }
-        #[unroll]
-        for lane in 0..4usize {
-            partials[((4 * left_column + lane) * runs + run) * width + column] = sums[lane];
         }
     }
 }
