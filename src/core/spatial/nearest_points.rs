@@ -16,7 +16,8 @@ const MARGIN: f64 = 1e-6;
 /// The circle that holds one point's others, widened by the step to the next point, holds enough of that one's.
 /// Searching a circle is several times as fast as searching outwards.
 pub fn nearest_others(points: impl Iterator<Item = Coord>, count: usize) -> Vec<Vec<(u32, f32)>> {
-    let tree = RTree::bulk_load(points.zip(0..).map(|(point, index)| Point::new(point.into(), index)).collect());
+    let tree =
+        RTree::bulk_load(points.zip(0..).map(|(point, index)| Point::new(point.into(), index)).collect());
     let search = |run: &[&Point]| {
         let mut found = Vec::new();
         let mut last = Coord::zero();
@@ -28,7 +29,8 @@ pub fn nearest_others(points: impl Iterator<Item = Coord>, count: usize) -> Vec<
             if step < radius {
                 radius += step;
             } else {
-                let furthest = tree.nearest_neighbor_iter_with_distance_2(place.into()).take(count + 1).last();
+                let furthest =
+                    tree.nearest_neighbor_iter_with_distance_2(place.into()).take(count + 1).last();
                 radius = furthest.map_or(0.0, |(_, squared)| squared.sqrt());
             }
             others.clear();

@@ -31,7 +31,13 @@ pub struct WeightedCrashes {
 
 impl WeightedCrashes {
     /// Of the days in the period that are used.
-    pub fn new(past: Past, around: &Surroundings, period: Period, half_life: f64, is_used: impl Fn(Day) -> bool) -> Self {
+    pub fn new(
+        past: Past,
+        around: &Surroundings,
+        period: Period,
+        half_life: f64,
+        is_used: impl Fn(Day) -> bool,
+    ) -> Self {
         let decay = |age: i32| 0.5f64.powf(f64::from(age) / half_life);
         let by_age: Vec<f64> = (0..period.days()).map(decay).collect();
         let covered = |age: &i32| {

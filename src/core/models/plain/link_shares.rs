@@ -194,7 +194,13 @@ impl Reader for ShareReader {
         let past = self.feed.pasts(task).expect("the reader was made from this task")[*town];
         let records = past.lookback(None);
         let is_hidden = |day: Day| is_hidden[month_of(past, day)];
-        let hidden = WeightedCrashes::new(past, &self.towns[*town].around, records, usual_half_life(past, records), is_hidden);
+        let hidden = WeightedCrashes::new(
+            past,
+            &self.towns[*town].around,
+            records,
+            usual_half_life(past, records),
+            is_hidden,
+        );
         let mut question = self.towns[*town].question(past, &|day| !is_hidden(day));
 
         // With the baseline scaled to the hidden total, the Poisson loss is the cross-entropy and a constant.

@@ -26,7 +26,7 @@ pub(super) fn footprint(model: &Sage, workload: &Workload) -> Footprint {
     let weights = COPIES_OF_WEIGHTS * (decoder_weights + (2 * layers + 1) * hidden * hidden);
 
     if !workload.is_on_gpu {
-        let pass = junctions * hidden * (layers + 2) + segments * (ends + 5 * hidden / 2);
+        let pass = junctions * hidden * (layers + 2) + segments * 5 * hidden / 2;
         let parts = segments.div_ceil(cpu::ROWS_PER_CHUNK) * decoder_weights;
         return Footprint::of_values(3 * inputs + weights + pass + parts, 0, 0);
     }

@@ -13,6 +13,9 @@ use super::super::{LEAK, RESIDUAL, SOURCE, TARGET, VALUE};
 use super::buffer::{Buffer, IndexBuffer, RowBuffers};
 use super::vector::{Vector, arch, registers, registers_mut};
 
+/// Its fifth power is far from the subnormal numbers, which are slow.
+const LEAST_ROOT: f32 = 6e-6;
+
 /// What one pass of attention reads.
 pub struct AttentionInputs {
     pub table: Buffer,
@@ -248,8 +251,12 @@ impl<'a, S: Simd, const N: usize> ColumnBlock<'a, S, N> {
         for edge in &mut self.edges[..self.degree] {
             for (c, &highest) in highest.iter().enumerate() {
                 let below = edge.below_highest[c] - highest;
-                (edge.below_highest[c], edge.steep[c], edge.leaky[c]) =
-                    (below, below.exp(), (below * below.constant(LEAK)).exp());
+                edge.below_highest[c] = below;
+                edge.leaky[c] = (below * below.constant(LEAK)).exp();
+                // The leak is a fifth, so a fifth power saves an exponential.
+                const { assert!(LEAK == 0.2) };
+                let root = edge.leaky[c].max(below.constant(LEAST_ROOT));
+                edge.steep[c] = (root * root) * (root * root) * root;
             }
         }
         self.highest = highest;

@@ -5,33 +5,24 @@ use std::ops::Range;
 use burn::backend::Flex;
 use pulp::Simd;
 
-use super::super::{Activation, DenseOperands, DenseOptions, DenseTraced, Matrix, Sparse};
-use super::buffer::{Buffer, IndexBuffer, runs, sum_parts};
-use super::product::{Left, ROWS_PER_CHUNK, Write, multiply};
+use super::super::{Activation, DenseOperands, DenseOptions, DenseTraced, Matrix};
+use super::buffer::{Buffer, runs, sum_parts};
+use super::gather::{SparseBuffers, gather, gather_back};
+use super::product::{Left, ROWS_PER_CHUNK, Write, multiply, tall, tall_transposed};
 use super::threads::map_chunks;
-use super::vector::{Vector, arch, registers, registers_mut};
+use super::vector::arch;
 
 const ROWS_PER_TILE: usize = 96;
 
-pub struct SparseBuffers {
-    starts: IndexBuffer,
-    list: IndexBuffer,
-    weights: Buffer,
-}
-
-impl From<&Sparse<Flex>> for SparseBuffers {
-    fn from(sparse: &Sparse<Flex>) -> Self {
-        Self {
-            starts: (&sparse.starts).into(),
-            list: (&sparse.list).into(),
-            weights: sparse.weights.clone().into(),
-        }
-    }
+struct Gathering {
+    blocks: usize,
+    forward: SparseBuffers,
+    backward: SparseBuffers,
 }
 
 struct Input {
     table: Buffer,
-    gather: Option<SparseBuffers>,
+    gathering: Option<Gathering>,
     side: Option<Buffer>,
     /// The columns that come from the table, and all of them.
     gathered: usize,
@@ -40,7 +31,7 @@ struct Input {
 
 impl Input {
     fn tile<'a>(&'a self, rows: Range<usize>, room: &'a mut Vec<f32>) -> &'a [f32] {
-        if self.gather.is_none() && self.side.is_none() {
+        if self.gathering.is_none() && self.side.is_none() {
             return self.table.row_range(rows);
         }
         room.resize(rows.len() * self.width, 0.0);
@@ -53,20 +44,69 @@ impl Input {
         if let Some(side) = &self.side {
             copy(side, self.gathered);
         }
-        match &self.gather {
-            Some(sums) => {
-                let blocks = self.gathered / self.table.width;
-                gather(
-                    sums,
-                    rows.start * blocks,
-                    (&self.table, self.table.width),
-                    blocks,
-                    (room, self.width),
-                );
+        match &self.gathering {
+            Some(Gathering { blocks, forward, .. }) => {
+                gather(forward, rows.start * blocks, &self.table, *blocks, room, self.width);
             }
             None => copy(&self.table, 0),
         }
         room
+    }
+
+    /// Those of the table, if it is wanted, and of the weights that read it, from that of the layer's sums.
+    fn table_gradients(
+        &self,
+        weights: &Buffer,
+        gradient: &Buffer,
+        for_table: bool,
+    ) -> (Option<Buffer>, Vec<f32>) {
+        let table = &self.table;
+        let Some(Gathering { blocks, backward, .. }) = &self.gathering else {
+            let transposed =
+                || Buffer::new(weights.row_range(0..table.width).to_vec(), weights.width).transposed();
+            return (
+                for_table.then(|| tall(gradient, &transposed())),
+                tall_transposed(table, gradient).to_vec(),
+            );
+        };
+        // The gradient is gathered to the table's rows first, so that the input need not be made again.
+        let transposed = weights[..self.gathered * weights.width].chunks(table.width * weights.width);
+        let transposed: Vec<f32> = transposed
+            .flat_map(|block| Buffer::new(block.to_vec(), weights.width).transposed().to_vec())
+            .collect();
+        let wide = blocks * weights.width;
+        let mut to_table = for_table.then(|| table.zeros_like());
+        let mut pieces = to_table.iter_mut().flat_map(|all| all.chunks_mut(ROWS_PER_CHUNK * table.width));
+        let chunks =
+            runs(0..table.rows, ROWS_PER_CHUNK).map(|chunk| (chunk, pieces.next().unwrap_or_default()));
+        let parts = map_chunks(chunks, |(chunk, to_table)| {
+            let mut side_by_side = Buffer::zeros(table.width, wide);
+            let mut room = Vec::new();
+            let mut to_tiles = to_table.chunks_mut(ROWS_PER_TILE * table.width);
+            for tile in runs(chunk, ROWS_PER_TILE) {
+                room.resize(tile.len() * wide, 0.0);
+                gather_back(backward, tile.clone(), gradient, *blocks, &mut room);
+                multiply(
+                    &mut side_by_side,
+                    Write::Add,
+                    Left::transposed(table.row_range(tile), table.width),
+                    &room,
+                    wide,
+                );
+                if let Some(to_tile) = to_tiles.next() {
+                    multiply(to_tile, Write::Replace, Left::plain(&room, wide), &transposed, table.width);
+                }
+            }
+            [side_by_side]
+        });
+        let [side_by_side] = sum_parts(parts);
+        let mut to_weights = Vec::new();
+        for block in 0..*blocks {
+            for row in side_by_side.chunks(wide) {
+                to_weights.extend(&row[block * weights.width..][..weights.width]);
+            }
+        }
+        (to_table, to_weights)
     }
 }
 
@@ -76,9 +116,12 @@ pub fn dense(operands: DenseOperands<Matrix<Flex>>, dense_options: &DenseOptions
     let width = weights.width;
     let activation = dense_options.activation;
     let side = dense_options.side.clone().map(Buffer::from);
-    let (sums, transposed): (Option<SparseBuffers>, Option<SparseBuffers>) =
-        dense_options.gather.as_ref().map(|one| ((&one.forward).into(), (&one.backward).into())).unzip();
-    let input = Input { table, gather: sums, side, gathered, width: weights.rows };
+    let gathering = dense_options.gather.as_ref().map(|one| Gathering {
+        blocks: one.blocks,
+        forward: (&one.forward).into(),
+        backward: (&one.backward).into(),
+    });
+    let input = Input { table, gathering, side, gathered, width: weights.rows };
 
     let mut output = Buffer::zeros(rows, width);
     map_chunks(
@@ -92,81 +135,28 @@ pub fn dense(operands: DenseOperands<Matrix<Flex>>, dense_options: &DenseOptions
             }
         },
     );
-    let kept = output.clone();
+    // Without an activation nothing holds on to the output, so the next operation may write over it.
+    let kept = activation.map(|activation| (output.clone(), activation.scale()));
     let pullback = move |upstream: Matrix<Flex>, for_table: bool| {
-        let upstream = Buffer::from(upstream);
-        let back = Buffer::new(weights.row_range(0..gathered).to_vec(), width).transposed();
-        let mut to_input = for_table.then(|| Buffer::zeros(rows, gathered));
-        let mut pieces = to_input.iter_mut().flat_map(|all| all.chunks_mut(ROWS_PER_CHUNK * gathered));
-        let chunks = runs(0..rows, ROWS_PER_CHUNK).map(|chunk| (chunk, pieces.next().unwrap_or_default()));
-        let parts = map_chunks(chunks, |(chunk, to_input)| {
-            let [mut to_weights, mut to_bias] = [&weights, &bias].map(Buffer::zeros_like);
-            let mut room = Vec::new();
-            let mut gradient = Vec::new();
-            let mut to_tiles = to_input.chunks_mut(ROWS_PER_TILE * gathered);
-            for tile in runs(chunk, ROWS_PER_TILE) {
-                gradient.resize(tile.len() * width, 0.0);
-                let [upstream, kept] = [&upstream, &kept].map(|all| all.row_range(tile.clone()));
-                activation_gradient(upstream, kept, activation, &mut gradient, &mut to_bias);
-                let left = Left::transposed(input.tile(tile, &mut room), input.width);
-                multiply(&mut to_weights, Write::Add, left, &gradient, width);
-                if let Some(to_tile) = to_tiles.next() {
-                    multiply(to_tile, Write::Replace, Left::plain(&gradient, width), &back, gathered);
-                }
-            }
-            [to_weights, to_bias]
-        });
-        let to_table = to_input.map(|to_input| match &transposed {
-            Some(sums) => sums_of_rows(sums, &to_input, input.table.width),
-            None => to_input,
-        });
-        let [to_weights, to_bias] = sum_parts(parts);
-        DenseOperands { table: to_table, weights: Some(to_weights), bias: Some(to_bias) }
-            .map(|gradient| gradient.map(Matrix::from))
+        let mut gradient = Buffer::from(upstream);
+        if let Some((kept, scale)) = kept {
+            let cells = ROWS_PER_CHUNK * width;
+            map_chunks(gradient.chunks_mut(cells).zip(kept.chunks(cells)), |(gradient, output)| {
+                activation_gradient(gradient, output, scale);
+            });
+        }
+        let (to_table, mut to_weights) = input.table_gradients(&weights, &gradient, for_table);
+        if let Some(side) = &input.side {
+            to_weights.extend(tall_transposed(side, &gradient).iter());
+        }
+        let gradients = DenseOperands {
+            table: to_table,
+            weights: Some(Buffer::new(to_weights, width)),
+            bias: Some(gradient.column_sums()),
+        };
+        gradients.map(|gradient| gradient.map(Matrix::from))
     };
     (output.into(), Box::new(pullback))
-}
-
-/// `sums · table`, with `table` read as rows of `width`.
-pub fn sums_of_rows(sums: &SparseBuffers, table: &[f32], width: usize) -> Buffer {
-    let mut output = Buffer::zeros(sums.starts.len() - 1, width);
-    map_chunks(output.chunks_mut(ROWS_PER_CHUNK * width).enumerate(), |(chunk, rows)| {
-        gather(sums, chunk * ROWS_PER_CHUNK, (table, width), 1, (rows, width));
-    });
-    output
-}
-
-/// Writes `blocks` sums, from `first` on, to the start of each output row. Slices come with their widths.
-#[pulp::with_simd(gather = arch())]
-#[inline(always)]
-fn gather_with<S: Simd>(
-    simd: S,
-    sums: &SparseBuffers,
-    first: usize,
-    table: (&[f32], usize),
-    blocks: usize,
-    output: (&mut [f32], usize),
-) {
-    let width = table.1 / S::F32_LANES;
-    let table = registers::<S>(table.0);
-    let starts = &sums.starts[..];
-    let list = &sums.list[..];
-    let weights = &sums.weights[..];
-    let mut sum = first;
-    for row in registers_mut::<S>(output.0).chunks_exact_mut(output.1 / S::F32_LANES) {
-        for block in row.chunks_exact_mut(width).take(blocks) {
-            let terms = starts[sum] as usize..starts[sum + 1] as usize;
-            for (column, output) in block.iter_mut().enumerate() {
-                let mut total = Vector::splat(simd, 0.0);
-                for (&from, &weight) in list[terms.clone()].iter().zip(&weights[terms.clone()]) {
-                    total = Vector(simd, table[from as usize * width + column])
-                        .mul_add(total.constant(weight), total);
-                }
-                *output = total.1;
-            }
-            sum += 1;
-        }
-    }
 }
 
 /// Adds the bias and applies the activation. These plain loops vectorise for the dispatched instructions.
@@ -193,30 +183,11 @@ fn activate_with<S: Simd>(
     }
 }
 
-/// The gradient before the activation, and its sum for the bias.
+/// Takes `gradient` back through the activation.
 #[pulp::with_simd(activation_gradient = arch())]
 #[inline(always)]
-fn activation_gradient_with<S: Simd>(
-    simd: S,
-    upstream: &[f32],
-    output: &[f32],
-    activation: Option<Activation>,
-    gradient: &mut [f32],
-    to_bias: &mut [f32],
-) {
-    let (open, shut) = activation.map_or((1.0, 1.0), |activation| (activation.scale(), 0.0));
-    let open = Vector::splat(simd, open);
-    let shut = Vector::splat(simd, shut);
-    let to_bias = registers_mut::<S>(to_bias);
-    let upstream = registers::<S>(upstream);
-    let output = registers::<S>(output);
-    let width = to_bias.len();
-    for (row, gradient) in registers_mut::<S>(gradient).chunks_exact_mut(width).enumerate() {
-        for column in 0..width {
-            let at = row * width + column;
-            let value = Vector(simd, upstream[at]) * Vector(simd, output[at]).if_above(0.0, open, shut);
-            value.add_to(&mut to_bias[column]);
-            gradient[column] = value.1;
-        }
+fn activation_gradient_with<S: Simd>(_simd: S, gradient: &mut [f32], output: &[f32], scale: f32) {
+    for (gradient, output) in gradient.iter_mut().zip(output) {
+        *gradient *= if *output > 0.0 { scale } else { 0.0 };
     }
 }

@@ -10,6 +10,7 @@ mod attention_by_head;
 mod attention_rows;
 mod buffer;
 mod dense;
+mod gather;
 mod gru;
 mod gru_gates;
 mod loss;
@@ -56,8 +57,7 @@ impl Kernels for Flex {
     }
 
     fn sparse_product(sums: &Sparse<Self>, table: Matrix<Self>) -> Matrix<Self> {
-        let table = Buffer::from(table);
-        dense::sums_of_rows(&sums.into(), &table, table.width).into()
+        gather::sums_of_rows(&sums.into(), &table.into()).into()
     }
 
     fn attend(
