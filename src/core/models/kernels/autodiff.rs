@@ -13,9 +13,8 @@ use burn::tensor::TensorPrimitive;
 
 use super::operands::{check_logits, check_shape};
 use super::{
-    AttendByHead, AttendGruLoss, AttendOperands, ByHeadOperands, DenseOperands, DenseOptions, Gather,
-    GraphIndex, GruOperands, GruParameters, Kernels, Matrix, Neighbourhoods, RowIndex, SequenceOperands,
-    Targets, Traced, Tracked,
+    AttendGruLoss, AttendOperands, DenseOperands, DenseOptions, Gather, GruOperands, GruParameters, Heads,
+    Kernels, Matrix, Neighbourhoods, RowIndex, SequenceOperands, Targets, Traced, Tracked,
 };
 
 /// A pullback that is told which gradients are wanted.
@@ -68,19 +67,10 @@ pub fn dense<B: Kernels>(operands: DenseOperands<Tracked<B>>, dense_options: &De
 pub fn attend<B: Kernels>(
     operands: AttendOperands<Tracked<B>>,
     graph: &Neighbourhoods<B>,
-    head_size: usize,
+    heads: Heads,
 ) -> Tracked<B> {
-    operands.check(graph);
-    record(operands.into(), |operands| B::attend(operands, graph, head_size))
-}
-
-pub fn attend_by_head<B: Kernels>(
-    kernel: AttendByHead<B>,
-    operands: ByHeadOperands<Tracked<B>>,
-    graph: &GraphIndex<B>,
-) -> Tracked<B> {
-    operands.check(graph.starts.dims()[0] - 1);
-    record(operands.into(), |operands| kernel(operands, graph))
+    operands.check(graph, heads);
+    record(operands.into(), |operands| B::attend(operands, graph, heads))
 }
 
 pub fn gru<B: Kernels>(
@@ -109,15 +99,17 @@ pub fn attend_gru_loss<B: Kernels>(
     gru: GruParameters<Tracked<B>>,
     [head_weights, head_bias]: [Tracked<B>; 2],
     graph: &Neighbourhoods<B>,
+    heads: Heads,
     targets: &Targets<B>,
 ) -> Tracked<B> {
-    let hidden = gru.check(attention.check(graph), &graph.output);
+    attention.check(graph, heads);
+    let hidden = gru.check(heads.channels(), &graph.output);
     let logits = head_weights.dims()[1];
     check_shape("head_weights", &head_weights, [hidden, logits]);
     check_shape("head_bias", &head_bias, [1, logits]);
     check_logits([graph.output.segments * graph.output.instances, logits], targets);
     let operands = SequenceOperands::new(attention, gru, head_weights, head_bias);
-    record(operands.into(), |operands| kernel(operands, graph, targets))
+    record(operands.into(), |operands| kernel(operands, graph, heads, targets))
 }
 
 /// Puts any kernel on the tape.

@@ -10,6 +10,7 @@ pub mod cpu;
 mod dense_options;
 #[cfg(feature = "cube")]
 pub mod gpu;
+mod heads;
 mod index;
 mod likelihood;
 mod operands;
@@ -18,13 +19,12 @@ use burn::backend::Autodiff;
 use burn::prelude::{Backend, Tensor};
 
 pub use adam::{Adam, AdamStep};
-pub use autodiff::{attend, attend_by_head, attend_gru_loss, dense, gather, gru, linear, loss, repeat};
+pub use autodiff::{attend, attend_gru_loss, dense, gather, gru, linear, loss, repeat};
 pub use dense_options::{Activation, DenseOptions, Gather, Sparse, Terms};
+pub use heads::{HEADS_AT_ONCE, Heads};
 pub use index::{GraphIndex, Neighbourhoods, RowIndex};
 pub use likelihood::{Likelihood, Targets};
-pub use operands::{
-    AttendOperands, ByHeadOperands, DenseOperands, GruOperands, GruParameters, SequenceOperands, Trained,
-};
+pub use operands::{AttendOperands, DenseOperands, GruOperands, GruParameters, SequenceOperands, Trained};
 
 /// The widest vector of any processor, in `f32`.
 pub const SIMD_WIDTH: usize = 16;
@@ -36,12 +36,6 @@ pub const GPU_SEQUENCES_PER_BATCH: usize = 72 * 1024;
 /// A GPU matrix may be given this many times its rows, so that batches of like size share buffers.
 pub const CAPACITY_SLACK: f64 = 1.6;
 
-// The blocks of a row of attention's input.
-const VALUE: usize = 0;
-const RESIDUAL: usize = 1;
-const SOURCE: usize = 2;
-const TARGET: usize = 3;
-
 /// What every kernel reads and writes.
 pub type Matrix<B> = Tensor<B, 2>;
 /// A matrix that gradients flow through.
@@ -50,13 +44,11 @@ pub type Tracked<B> = Matrix<Autodiff<B>>;
 pub type Pullback<B, Gradients> = Box<dyn FnOnce(Matrix<B>) -> Gradients + Send>;
 /// An output, and its pullback.
 pub type Traced<B, Gradients> = (Matrix<B>, Pullback<B, Gradients>);
-/// A backend's quicker attention for narrow heads.
-pub type AttendByHead<B> =
-    fn(ByHeadOperands<Matrix<B>>, &GraphIndex<B>) -> Traced<B, ByHeadOperands<Matrix<B>>>;
 /// A backend's attention, GRU and loss as one pass.
 pub type AttendGruLoss<B> = fn(
     SequenceOperands<Matrix<B>>,
     &Neighbourhoods<B>,
+    Heads,
     &Targets<B>,
 ) -> Traced<B, SequenceOperands<Matrix<B>>>;
 /// A dense layer's output, and a pullback that is told whether the table needs a gradient.
@@ -78,12 +70,6 @@ pub fn gpu_partial_products(rows: usize) -> usize {
     rows.div_ceil(gpu_rows_per_partial_product(rows))
 }
 
-/// The values that the gradient of a GPU's attention keeps for each row: four for each piece that a thread takes.
-pub fn gpu_attention_notes(channels: usize, head_size: usize) -> usize {
-    let piece = [16, 8, 4].into_iter().find(|&size| head_size.is_multiple_of(size)).unwrap_or(1);
-    4 * channels / piece
-}
-
 /// The fused operations that a backend provides, each with its gradient.
 pub trait Kernels: Backend {
     /// Instances are batched together up to this many sequences.
@@ -92,9 +78,6 @@ pub trait Kernels: Backend {
     const EPOCHS_PER_REPORT: usize;
     /// [`Self::attend`], [`Self::gru`], an affine head and [`Self::loss`] in one pass, where that is faster.
     const ATTEND_GRU_LOSS: Option<AttendGruLoss<Self>> = None;
-
-    /// [`Self::attend`] on one row for each segment, where that is faster.
-    const ATTEND_BY_HEAD: Option<AttendByHead<Self>> = None;
 
     /// Gives back the device's memory that this thread no longer uses.
     fn release_memory(_device: &Self::Device) {}
@@ -115,13 +98,13 @@ pub trait Kernels: Backend {
     fn sparse_product(sums: &Sparse<Self>, table: Matrix<Self>) -> Matrix<Self>;
 
     /// Graph attention with a residual and ReLU. With value `z`, residual `k`, source score `s` and target
-    /// score `t`, for every channel:
+    /// score `t`, in each head:
     ///
     /// `out_i = ReLU(k_i + Σ_j softmax_j(LeakyReLU(s_j + t_i)) z_j)`, over the neighbours `j` of `i`.
     fn attend(
         operands: AttendOperands<Matrix<Self>>,
         graph: &Neighbourhoods<Self>,
-        head_size: usize,
+        heads: Heads,
     ) -> Traced<Self, AttendOperands<Matrix<Self>>>;
 
     /// The last state `[sequences, H]` of PyTorch's GRU, from a zero state.

@@ -3,12 +3,13 @@
 
 use burn::prelude::Backend;
 
-use super::{DenseOptions, Matrix, Neighbourhoods, RowIndex, SIMD_WIDTH, Targets};
+use super::{DenseOptions, Heads, Matrix, Neighbourhoods, RowIndex, SIMD_WIDTH, Targets};
 
 /// Burn's tape holds an operation's inputs as an array, so each struct converts to one and back.
 macro_rules! operands {
     ($(#[$doc:meta])* $name:ident: $count:literal { $($(#[$field_doc:meta])* $field:ident,)* }) => {
         $(#[$doc])*
+        #[derive(Clone)]
         pub struct $name<T> {
             $($(#[$field_doc])* pub $field: T,)*
         }
@@ -34,29 +35,15 @@ macro_rules! operands {
 }
 
 operands! {
-    /// Four blocks of `C` columns: value, residual, source score and target score. Each head's scores
-    /// are repeated over its channels.
-    AttendOperands: 2 {
-        /// `[rows, 4C]`
-        table,
-        /// `[steps × instances, 4C]`
-        shared,
-    }
-}
-
-operands! {
-    /// Attention on one row for each segment.
-    ByHeadOperands: 5 {
-        /// `[segments, C]`
+    /// The first three have a row for each of the input's, and the others one for each step and instance.
+    AttendOperands: 5 {
         values,
-        /// `[segments, C]`, or one row for all.
         residual,
-        /// `[segments, heads]`
-        source,
-        /// `[segments, heads]`
-        target,
-        /// `[C, heads]`: one where the channel is in the head.
-        membership,
+        /// As [`Heads`] lays them out.
+        scores,
+        /// The shared rows' part of the values and of the residual, added up.
+        shared_sums,
+        shared_scores,
     }
 }
 
@@ -78,9 +65,12 @@ operands! {
 
 operands! {
     /// Those of attention, of the GRU that reads it, and of an affine head.
-    SequenceOperands: 8 {
-        attention_table,
-        attention_shared,
+    SequenceOperands: 11 {
+        values,
+        residual,
+        scores,
+        shared_sums,
+        shared_scores,
         input_weights,
         gru_shared,
         state_weights,
@@ -127,25 +117,14 @@ pub fn check_logits<B: Backend>(shape: [usize; 2], targets: &Targets<B>) {
 }
 
 impl<B: Backend> AttendOperands<Matrix<B>> {
-    /// Returns `C`.
-    pub fn check(&self, graph: &Neighbourhoods<impl Backend>) -> usize {
-        let channels = self.table.dims()[1] / 4;
-        assert!(channels.is_multiple_of(SIMD_WIDTH), "attention's blocks are not padded");
-        check_shape("table", &self.table, [graph.input.rows(), 4 * channels]);
-        check_shape("shared", &self.shared, [graph.input.steps * graph.input.instances, 4 * channels]);
-        channels
-    }
-}
-
-impl<B: Backend> ByHeadOperands<Matrix<B>> {
-    pub fn check(&self, segments: usize) {
-        let channels = self.values.dims()[1];
-        let residual_rows = if self.residual.dims()[0] == 1 { 1 } else { segments };
-        check_shape("values", &self.values, [segments, channels]);
-        check_shape("residual", &self.residual, [residual_rows, channels]);
-        check_shape("source", &self.source, [segments, SIMD_WIDTH]);
-        check_shape("target", &self.target, [segments, SIMD_WIDTH]);
-        check_shape("membership", &self.membership, [channels, SIMD_WIDTH]);
+    pub fn check(&self, graph: &Neighbourhoods<impl Backend>, heads: Heads) {
+        let rows = graph.input.rows();
+        let shared_rows = graph.input.steps * graph.input.instances;
+        check_shape("values", &self.values, [rows, heads.channels()]);
+        check_shape("residual", &self.residual, [rows, heads.channels()]);
+        check_shape("scores", &self.scores, [rows, heads.score_width()]);
+        check_shape("shared_sums", &self.shared_sums, [shared_rows, heads.channels()]);
+        check_shape("shared_scores", &self.shared_scores, [shared_rows, heads.score_width()]);
     }
 }
 
@@ -188,8 +167,11 @@ impl<B: Backend> GruParameters<Matrix<B>> {
 impl<T> SequenceOperands<T> {
     pub fn new(attention: AttendOperands<T>, gru: GruParameters<T>, head_weights: T, head_bias: T) -> Self {
         Self {
-            attention_table: attention.table,
-            attention_shared: attention.shared,
+            values: attention.values,
+            residual: attention.residual,
+            scores: attention.scores,
+            shared_sums: attention.shared_sums,
+            shared_scores: attention.shared_scores,
             input_weights: gru.input_weights,
             gru_shared: gru.shared,
             state_weights: gru.state_weights,

@@ -7,8 +7,7 @@ use super::Affine;
 use super::compressed::{CompressedSequence, shared_affine};
 use super::weights::{Blocks, Initialiser, Weights, glorot_bound};
 use crate::core::models::kernels::{
-    AttendOperands, ByHeadOperands, DenseOperands, DenseOptions, Kernels, Matrix, Neighbourhoods, SIMD_WIDTH,
-    Tracked, attend, attend_by_head, dense, linear, padded, repeat,
+    AttendOperands, Heads, Kernels, Matrix, Neighbourhoods, Tracked, attend, linear, repeat,
 };
 
 /// `out_i = ReLU(Σ_j α_ij z_j + b + R x_i + b_R)`, with `z = M x` and, for each head,
@@ -21,8 +20,10 @@ pub struct Attention<B: Backend> {
     pub target: Weights<B>,
     pub bias: Weights<B>,
     pub residual: Option<Affine<B>>,
-    /// `[channels, heads]`: one where the channel is in the head. It is not learned.
-    membership: Matrix<B>,
+    /// `[channels, scores]`: one where the channel's head has its score as a source. It is not learned.
+    source_columns: Matrix<B>,
+    target_columns: Matrix<B>,
+    head_count: usize,
     head_size: usize,
 }
 
@@ -31,96 +32,92 @@ impl<B: Kernels> Attention<Autodiff<B>> {
     pub fn new(
         inputs: usize,
         residual: Option<usize>,
-        [heads, head_size]: [usize; 2],
+        heads: Heads,
         init: &mut Initialiser<Autodiff<B>>,
     ) -> Self {
-        let channels = Blocks::one(heads * head_size);
-        let width = padded(heads * head_size);
+        let channels = Blocks::one(heads.count * heads.size);
         let values = init.matrix(&[inputs], channels, glorot_bound(inputs, channels.size));
-        let belongs =
-            |at: usize| at / SIMD_WIDTH < channels.size && at / SIMD_WIDTH / head_size == at % SIMD_WIDTH;
-        let membership = TensorData::new(
-            (0..width * SIMD_WIDTH).map(|at| f32::from(belongs(at))).collect(),
-            [width, SIMD_WIDTH],
-        );
+        let [source_columns, target_columns] = [0, heads.first_target()].map(|first| {
+            let mut ones = vec![0.0f32; heads.channels() * heads.score_width()];
+            for channel in 0..channels.size {
+                ones[channel * heads.score_width() + first + channel / heads.size] = 1.0;
+            }
+            Matrix::from_data(
+                TensorData::new(ones, [heads.channels(), heads.score_width()]),
+                &values.device(),
+            )
+        });
         Self {
-            source: init.row(channels, glorot_bound(heads, head_size), &[]),
-            target: init.row(channels, glorot_bound(heads, head_size), &[]),
+            source: init.row(channels, glorot_bound(heads.count, heads.size), &[]),
+            target: init.row(channels, glorot_bound(heads.count, heads.size), &[]),
             bias: init.row(channels, 0.0, &[]),
             residual: residual.map(|inputs| Affine::new(&[inputs], channels, &[], init)),
-            membership: Matrix::from_data(membership, &values.device()),
             values,
-            head_size,
+            source_columns,
+            target_columns,
+            head_count: heads.count,
+            head_size: heads.size,
         }
     }
 
-    pub fn forward(&self, input: CompressedSequence<B>, graph: &Neighbourhoods<B>) -> CompressedSequence<B> {
+    pub(super) fn heads(&self) -> Heads {
+        Heads { count: self.head_count, size: self.head_size }
+    }
+
+    /// The residual reads `beside`, which has the input's rows and shared rows.
+    pub fn forward(
+        &self,
+        input: CompressedSequence<B>,
+        beside: Tracked<B>,
+        graph: &Neighbourhoods<B>,
+    ) -> CompressedSequence<B> {
         CompressedSequence {
-            table: attend(self.project(input), graph, self.head_size),
+            table: attend(self.project(input, beside), graph, self.heads()),
             shared: None,
             rows: graph.output.clone(),
         }
     }
 
-    /// On one row for each sequence, with the residual reading `beside`. These inputs are wide, so each
-    /// head's score is found once and then copied to its channels.
-    pub fn forward_once(
+    /// The kernel's inputs. The scores are linear in the input, so they come from it as the values do.
+    pub(super) fn project(
         &self,
-        input: Tracked<B>,
+        input: CompressedSequence<B>,
         beside: Tracked<B>,
-        graph: &Neighbourhoods<B>,
-    ) -> Tracked<B> {
-        let values = linear(input.clone(), self.values.val());
-        let [source, target] = self.score_weights().map(|weights| linear(input.clone(), weights));
+    ) -> AttendOperands<Tracked<B>> {
+        let CompressedSequence { table, shared, rows } = input;
+        let mut sum_weights = self.values.val();
+        let mut bias = self.bias.val();
+        let values = linear(table.clone(), self.values.val());
         let residual = match &self.residual {
-            Some(one) => {
-                let bias = one.bias.val() + self.bias.val();
-                dense(
-                    DenseOperands { table: beside, weights: one.weights.val(), bias },
-                    &DenseOptions::AFFINE,
-                )
+            Some(residual) => {
+                if shared.is_some() {
+                    sum_weights = sum_weights + residual.weights.val();
+                }
+                bias = bias + residual.bias.val();
+                linear(beside, residual.weights.val())
             }
-            None => self.bias.val(),
+            None => values.zeros_like(),
         };
-        if let Some(kernel) = B::ATTEND_BY_HEAD {
-            let membership = self.membership.clone();
-            return attend_by_head(
-                kernel,
-                ByHeadOperands { values, residual, source, target, membership },
-                &graph.graph,
-            );
-        }
-        let residual = if self.residual.is_some() { residual } else { repeat(residual, values.dims()[0]) };
-        let table =
-            Matrix::cat(vec![values, residual, self.to_channels(source), self.to_channels(target)], 1);
-        let shared = Matrix::zeros([graph.input.instances, table.dims()[1]], &table.device());
-        attend(AttendOperands { table, shared }, graph, self.head_size)
-    }
-
-    /// The kernel's inputs. The scores are linear in the input, so they come out of the same product
-    /// as the values.
-    pub(super) fn project(&self, input: CompressedSequence<B>) -> AttendOperands<Tracked<B>> {
-        let values = self.values.val();
-        let residual = self.residual.as_ref().expect("a layer on every step has a residual");
-        let zeros = self.bias.val().zeros_like();
-        let [source, target] = self.score_weights().map(|weights| self.to_channels(weights));
-        let weights = Matrix::cat(vec![values, residual.weights.val(), source, target], 1);
-        let bias = Matrix::cat(vec![self.bias.val(), residual.bias.val(), zeros.clone(), zeros], 1);
+        let score_weights = self.score_weights();
+        let shared_scores = match shared.clone() {
+            Some(shared) => linear(shared, score_weights.clone()),
+            None => Matrix::zeros([rows.steps * rows.instances, self.heads().score_width()], &table.device()),
+        };
         AttendOperands {
-            table: linear(input.table, weights.clone()),
-            shared: shared_affine(input.shared, &input.rows, weights, bias),
+            values,
+            residual,
+            scores: linear(table, score_weights),
+            shared_sums: shared_affine(shared, &rows, sum_weights, bias),
+            shared_scores,
         }
     }
 
-    /// `[inputs, heads]`, for the source and the target.
-    fn score_weights(&self) -> [Tracked<B>; 2] {
+    /// `[inputs, scores]`
+    fn score_weights(&self) -> Tracked<B> {
         let values = self.values.val();
-        [&self.source, &self.target].map(|vector| {
-            linear(values.clone() * repeat(vector.val(), values.dims()[0]), self.membership.clone())
-        })
-    }
-
-    fn to_channels(&self, by_head: Tracked<B>) -> Tracked<B> {
-        linear(by_head, self.membership.clone().transpose())
+        let weights = |vector: &Weights<Autodiff<B>>, columns: &Tracked<B>| {
+            linear(values.clone() * repeat(vector.val(), values.dims()[0]), columns.clone())
+        };
+        weights(&self.source, &self.source_columns) + weights(&self.target, &self.target_columns)
     }
 }

@@ -43,16 +43,18 @@ impl<B: Kernels> Head<Autodiff<B>> {
         graph: &Neighbourhoods<B>,
         targets: &Targets<B>,
     ) -> Tracked<B> {
+        let beside = input.table.clone();
         let Some(kernel) = B::ATTEND_GRU_LOSS else {
-            return self.loss(gru.forward(attention.forward(input, graph)), targets);
+            return self.loss(gru.forward(attention.forward(input, beside, graph)), targets);
         };
         let head = [self.affine.weights.val(), self.affine.bias.val()];
         attend_gru_loss(
             kernel,
-            attention.project(input),
+            attention.project(input, beside),
             gru.parameters(None, &graph.output),
             head,
             graph,
+            attention.heads(),
             targets,
         )
     }

@@ -5,7 +5,7 @@ use super::Recurrent;
 use crate::core::features::{Inputs, Scaler};
 use crate::core::models::footprint::{ASSUMED_FEATURES, COPIES_OF_WEIGHTS};
 use crate::core::models::kernels::{
-    CAPACITY_SLACK, GPU_SEQUENCES_PER_BATCH, cpu, gpu_attention_notes, gpu_partial_products, padded,
+    CAPACITY_SLACK, GPU_SEQUENCES_PER_BATCH, Heads, cpu, gpu_partial_products, padded,
 };
 use crate::core::models::layers::{batch_sizes, rows_after_attention};
 use crate::core::models::{Footprint, Workload};
@@ -16,7 +16,7 @@ struct Sizes {
     steps: usize,
     features: usize,
     channels: usize,
-    head_size: usize,
+    heads: Heads,
     hidden: usize,
     logits: usize,
     /// The distinct rows of the input, and then of each attention layer before the GRU.
@@ -73,8 +73,8 @@ impl Sizes {
             segments: workload.segments,
             steps,
             features: padded(features),
-            channels: padded(shape.heads * shape.head_size),
-            head_size: shape.head_size,
+            channels: shape.heads.channels(),
+            heads: shape.heads,
             hidden: padded(shape.hidden),
             logits: shape.likelihood.blocks() * padded(workload.cadence.steps_out()),
             rows,
@@ -108,9 +108,11 @@ impl Sizes {
         (first_input + (layers - 1) * self.channels) * 2 * self.channels + self.gru_weights()
     }
 
-    /// Each layer before the GRU reads four blocks of channels for each of its input's rows.
+    /// Each layer before the GRU reads values, a residual and scores for each of its input's rows.
     fn attention_tables(&self) -> impl Iterator<Item = usize> {
-        self.rows[..self.earlier_layers()].iter().map(|rows| rows * 4 * self.channels)
+        self.rows[..self.earlier_layers()]
+            .iter()
+            .map(|rows| rows * (2 * self.channels + self.heads.score_width()))
     }
 
     fn cpu_pass(&self) -> usize {
@@ -126,15 +128,17 @@ impl Sizes {
     fn gpu_pass(&self, instances: usize) -> usize {
         let (gru_rows, gru_width) = self.gru_input();
         let places = self.segments * self.steps;
-        let notes = gpu_attention_notes(self.channels, self.head_size);
+        let notes = self.heads.gpu_notes();
         // The table and output of each layer, and the gradients of the widest.
         let attention = self.attention_tables().sum::<usize>()
             + self.rows[1..].iter().sum::<usize>() * self.channels
-            + self.attention_tables().max().unwrap_or(0)
+            + 2 * self.attention_tables().max().unwrap_or(0)
             + self.rows[1..].last().map_or(0, |rows| rows * (self.channels + notes))
             + gru_rows * gru_width;
         let gru = gru_rows * 3 * self.hidden + (5 * places + 3 * self.segments) * self.hidden;
-        let later = self.segments * self.channels * (7 * self.later_layers + 14 * self.later_layers.min(1));
+        let later = self.segments
+            * (3 * self.channels * self.later_layers
+                + (6 * self.channels + notes) * self.later_layers.min(1));
         let head = 3 * self.segments * self.logits;
         instances * (attention + gru + later + head) + self.partial_products(instances).iter().sum::<usize>()
     }
@@ -144,10 +148,10 @@ impl Sizes {
         let runs = |rows: usize| gpu_partial_products(instances * rows);
         let (gru_rows, gru_width) = self.gru_input();
         let attention = match (self.earlier_layers(), self.later_layers) {
-            (1, _) => runs(self.rows[0]) * self.features * 4,
+            (1, _) => runs(self.rows[0]) * self.features,
             (0, 1) => runs(self.segments) * self.hidden,
             (0, _) => runs(self.segments) * self.channels,
-            (layers, _) => runs(self.rows[layers - 1]) * self.channels * 4,
+            (layers, _) => runs(self.rows[layers - 1]) * self.channels,
         };
         [
             runs(gru_rows) * gru_width * 3 * self.hidden,
@@ -158,7 +162,7 @@ impl Sizes {
 
     fn largest_matrix(&self, instances: usize) -> usize {
         let attention_rows = if self.earlier_layers() > 0 { self.gru_input().0 } else { self.segments };
-        let table = attention_rows * 4 * self.channels;
+        let table = attention_rows * self.channels.max(self.heads.gpu_notes());
         let gates = self.segments * self.steps * 3 * self.hidden;
         self.partial_products(instances).into_iter().fold(instances * table.max(gates), usize::max)
     }

@@ -5,7 +5,7 @@ use burn::backend::Autodiff;
 use burn::prelude::{Backend, Module};
 
 use crate::core::models::ArmOptions;
-use crate::core::models::kernels::{Kernels, Likelihood, SIMD_WIDTH, Tracked};
+use crate::core::models::kernels::{Heads, Kernels, Likelihood, Tracked};
 use crate::core::models::layers::{Attention, Batch, CompressedSequence, Gru, Head, Initialiser};
 use crate::core::models::logits::Logits;
 
@@ -32,8 +32,7 @@ pub struct RecurrentShape {
     pub residual: Residual,
     pub likelihood: Likelihood,
     pub layers: usize,
-    pub heads: usize,
-    pub head_size: usize,
+    pub heads: Heads,
     pub hidden: usize,
 }
 
@@ -49,8 +48,10 @@ impl RecurrentShape {
             residual,
             likelihood,
             layers: options.number("layers", 1..=8)?,
-            heads: options.number("heads", 1..=SIMD_WIDTH)?,
-            head_size: options.number("head-size", 1..=256)?,
+            heads: Heads {
+                count: options.number("heads", 1..=16)?,
+                size: options.number("head-size", 1..=256)?,
+            },
             hidden: options.number("hidden", 1..=1024)?,
         })
     }
@@ -79,13 +80,13 @@ impl<B: Kernels> RecurrentNetwork<Autodiff<B>> {
         init: &mut Initialiser<Autodiff<B>>,
     ) -> Self {
         let stack = |layers: usize, first: usize, init: &mut Initialiser<_>| {
-            let width = |layer: usize| if layer == 0 { first } else { shape.heads * shape.head_size };
+            let width = |layer: usize| if layer == 0 { first } else { shape.heads.count * shape.heads.size };
             let layer = |layer| {
                 let residual = match shape.residual {
                     Residual::EachLayer => Some(width(layer)),
                     Residual::FromState => (layer + 1 == layers).then_some(first),
                 };
-                Attention::new(width(layer), residual, [shape.heads, shape.head_size], init)
+                Attention::new(width(layer), residual, shape.heads, init)
             };
             ((0..layers).map(layer).collect::<Vec<_>>(), width(layers))
         };
@@ -99,14 +100,17 @@ impl<B: Kernels> RecurrentNetwork<Autodiff<B>> {
     /// The output of the first `layers` before the GRU.
     fn each_step(&self, batch: &Batch<B>, layers: usize) -> CompressedSequence<B> {
         let layers = self.before[..layers].iter().zip(&batch.each_step);
-        layers.fold(batch.inputs.clone(), |signal, (layer, graph)| layer.forward(signal, graph))
+        layers.fold(batch.inputs.clone(), |signal, (layer, graph)| {
+            layer.forward(signal.clone(), signal.table, graph)
+        })
     }
 
     fn hidden(&self, batch: &Batch<B>) -> Tracked<B> {
         let state = self.gru.forward(self.each_step(batch, self.before.len()));
         self.after.iter().fold(state.clone(), |input, layer| {
             let beside = if self.residual_reads_state { &state } else { &input }.clone();
-            layer.forward_once(input, beside, &batch.once)
+            let input = CompressedSequence { table: input, shared: None, rows: batch.once.input.clone() };
+            layer.forward(input, beside, &batch.once).table
         })
     }
 

@@ -37,10 +37,10 @@ fn attention(
     beside: &Matrix,
     barred: &Matrix,
 ) -> Matrix {
-    let channels = shape.heads * shape.head_size;
+    let channels = shape.heads.count * shape.heads.size;
     let z = x.clone().matmul(part(&layer.values, x.dims()[1], (0, 1), channels));
     let head = |head: usize| {
-        let columns = head * shape.head_size..(head + 1) * shape.head_size;
+        let columns = head * shape.heads.size..(head + 1) * shape.heads.size;
         let z = z.clone().slice(s![.., columns.clone()]);
         let score = |vector: &Param<Matrix>| {
             z.clone().matmul(vector.val().slice(s![.., columns.clone()]).transpose())
@@ -48,7 +48,8 @@ fn attention(
         softmax(leaky_relu(score(&layer.target) + score(&layer.source).transpose(), 0.2) + barred.clone(), 1)
             .matmul(z)
     };
-    let mixed = Matrix::cat((0..shape.heads).map(head).collect(), 1) + part(&layer.bias, 1, (0, 1), channels);
+    let mixed =
+        Matrix::cat((0..shape.heads.count).map(head).collect(), 1) + part(&layer.bias, 1, (0, 1), channels);
     match &layer.residual {
         Some(residual) => relu(mixed + affine(beside, &residual.weights, &residual.bias, (0, 1), channels)),
         None => relu(mixed),

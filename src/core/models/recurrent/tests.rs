@@ -10,13 +10,14 @@ use crate::core::models::parity::{self, Pass};
 use crate::core::models::sequences::Instance;
 use crate::core::models::{Arm, Device};
 
-/// The paper's sizes, sizes that fill no vector, depth, and the other order.
-const GAT_GRU: [&str; 5] = [
+/// The paper's sizes, sizes that fill no vector, depth, the other order, and many heads.
+const GAT_GRU: [&str; 6] = [
     "gat-gru",
     "gat-gru:scaling=z,bias=base-rate,features=all",
     "gat-gru:heads=2,head-size=5,hidden=7,layers=2,scaling=rank",
     "gat-gru:order=gru-first,layers=2,head-size=42,hidden=42",
     "gat-gru:heads=1,head-size=1,hidden=1,history=7d",
+    "gat-gru:heads=9,head-size=8,hidden=40",
 ];
 const STZITD: [&str; 2] =
     ["stzitd", "stzitd:power=1.5,target=count,layers=1,heads=2,head-size=5,hidden=7,bias=base-rate"];
@@ -112,7 +113,7 @@ fn the_networks_have_the_studys_parameter_counts() {
 #[test]
 #[cfg(feature = "wgpu")]
 fn the_gpu_kernels_match_the_cpu_and_repeat() {
-    for (arm, links) in GAT_GRU.into_iter().chain(STZITD).zip([150, 37, 37, 37, 1, 37, 37]) {
+    for (arm, links) in GAT_GRU.into_iter().chain(STZITD).zip([150, 37, 37, 37, 1, 37, 37, 37]) {
         let case = Case::new(arm, links, false);
         parity::assert_gpu_matches_and_repeats(arm, |device| case.fused(device));
     }

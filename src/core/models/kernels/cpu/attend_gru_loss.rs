@@ -4,9 +4,9 @@
 use burn::backend::Flex;
 
 use super::super::{
-    AttendOperands, GruParameters, Matrix, Neighbourhoods, SequenceOperands, Targets, Traced,
+    AttendOperands, GruParameters, Heads, Matrix, Neighbourhoods, SequenceOperands, Targets, Traced,
 };
-use super::attention_rows::AttentionInputs;
+use super::attention::{Layer, Upstream};
 use super::buffer::{Buffer, add_into, scaled, sum_parts};
 use super::gru::Gru;
 use super::loss::loss_and_gradient;
@@ -15,16 +15,23 @@ use super::product::{Left, Write, multiply};
 pub fn attend_gru_loss(
     operands: SequenceOperands<Matrix<Flex>>,
     graph: &Neighbourhoods<Flex>,
+    heads: Heads,
     targets: &Targets<Flex>,
 ) -> Traced<Flex, SequenceOperands<Matrix<Flex>>> {
-    let attention = AttendOperands { table: operands.attention_table, shared: operands.attention_shared };
+    let attention = AttendOperands {
+        values: operands.values,
+        residual: operands.residual,
+        scores: operands.scores,
+        shared_sums: operands.shared_sums,
+        shared_scores: operands.shared_scores,
+    };
     let recurrent = GruParameters {
         input_weights: operands.input_weights,
         shared: operands.gru_shared,
         state_weights: operands.state_weights,
         state_bias: operands.state_bias,
     };
-    let layer = AttentionInputs::new(attention, graph);
+    let layer = Layer::new(attention, graph, heads);
     let gru = Gru::new(recurrent, &graph.output);
     let head = Buffer::from(operands.head_weights);
     let bias = Buffer::from(operands.head_bias);
@@ -34,7 +41,8 @@ pub fn attend_gru_loss(
     let width = head.width;
 
     let (to_attention, parts) = layer.gradients(|chunk| {
-        let mut rows = layer.output_rows(chunk.clone());
+        let output = layer.output_rows(chunk.clone());
+        let mut rows = output.clone();
         let mut loss = 0.0;
         let [mut to_head, mut to_bias] = [&head, &bias].map(Buffer::zeros_like);
         let to_gru = gru.chunk_gradients(chunk, &mut rows, |sequences, state, to_state| {
@@ -48,7 +56,7 @@ pub fn attend_gru_loss(
             }
             multiply(to_state, Write::Replace, Left::plain(&logits, width), &head_transposed, hidden);
         });
-        (rows, (loss, (to_gru, [to_head, to_bias])))
+        (Upstream { output, gradient: rows }, (loss, (to_gru, [to_head, to_bias])))
     });
     let (losses, (to_gru, to_head)): (Vec<f64>, (Vec<_>, Vec<_>)) = parts.into_iter().unzip();
     let [to_head, to_bias] = sum_parts(to_head);

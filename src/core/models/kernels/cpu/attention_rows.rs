@@ -1,131 +1,124 @@
-//! Attention for each output row of a chunk, a few registers of channels at a time.
-//!
-//! With `m` the highest source score, `exp(LeakyReLU(s + t))` is the larger of `exp(s - m) exp(m + t)`
-//! and the same with every exponent times the leak. The first factors depend on the neighbours'
-//! rows alone, so steps that differ only by season share them and need no exponential for an edge.
+//! Attention for each output row of a chunk: mixing its neighbours' values, and the gradient of that.
 
 use std::array::from_fn;
 use std::ops::Range;
 
 use pulp::Simd;
 
-use super::super::{LEAK, RESIDUAL, SOURCE, TARGET, VALUE};
-use super::buffer::{Buffer, IndexBuffer, RowBuffers};
+use super::super::{HEADS_AT_ONCE, Heads, SIMD_WIDTH};
+use super::attention_weights::{Edges, ForHeads, ScoreGradients};
 use super::vector::{Vector, arch, registers, registers_mut};
 
-/// Its fifth power is far from the subnormal numbers, which are slow.
-const LEAST_ROOT: f32 = 6e-6;
+/// As many channels as the widest vector holds.
+pub type Group = [f32; SIMD_WIDTH];
 
-/// What one pass of attention reads.
-pub struct AttentionInputs {
-    pub table: Buffer,
-    pub shared: Buffer,
-    pub starts: IndexBuffer,
-    pub list: IndexBuffer,
-    pub input: RowBuffers,
-    pub output: RowBuffers,
+/// The channels of one group that belong to one head.
+pub struct Piece {
+    group: usize,
+    head: usize,
+    mask: Group,
 }
 
-/// What a chunk adds to gradients outside its own rows. These are summed afterwards, in order.
-pub struct CrossChunkGradient {
-    pub shared: Vec<f32>,
-    /// Rows of neighbours in other chunks, and their gradients one after another.
-    pub rows: Vec<Range<usize>>,
-    pub gradients: Vec<f32>,
+impl Piece {
+    pub fn all_of(heads: Heads) -> Vec<Self> {
+        let mut pieces = Vec::new();
+        for head in 0..heads.count {
+            let channels = head * heads.size..(head + 1) * heads.size;
+            for group in channels.start / SIMD_WIDTH..channels.end.div_ceil(SIMD_WIDTH) {
+                let mask = from_fn(|lane| f32::from(channels.contains(&(group * SIMD_WIDTH + lane))));
+                pieces.push(Self { group, head, mask });
+            }
+        }
+        pieces
+    }
 }
 
-/// Runs `$work` on each group of registers in a block: several at once hide each other's latency.
-macro_rules! by_columns {
-    ($view:ident, $work:ident($($argument:expr),*)) => {{
-        let mut column = 0;
-        while column < $view.block {
-            column += match $view.block - column {
-                1 => ColumnBlock::<S, 1>::new(&$view, column).$work($($argument),*),
-                2 | 4 => ColumnBlock::<S, 2>::new(&$view, column).$work($($argument),*),
-                _ => ColumnBlock::<S, 3>::new(&$view, column).$work($($argument),*),
-            };
+/// A layer as plain slices.
+pub struct LayerView<'a> {
+    pub values: &'a [Group],
+    pub residual: &'a [f32],
+    pub scores: &'a [ForHeads],
+    pub shared_sums: &'a [f32],
+    pub shared_scores: &'a [ForHeads],
+    pub pieces: &'a [Piece],
+    pub channels: usize,
+    /// These two count [`ForHeads`]: those that hold every head, and those in a row of scores.
+    pub head_groups: usize,
+    pub score_width: usize,
+    pub steps: usize,
+    pub at: &'a [u32],
+    pub starts: &'a [u32],
+    pub list: &'a [u32],
+    pub input_starts: &'a [u32],
+    pub output_starts: &'a [u32],
+    pub first_use: &'a [u32],
+}
+
+/// What a chunk adds to the gradients that neighbours give each other.
+pub struct ChunkGradients {
+    /// These two have the chunk's own rows, and then the `outside` ones.
+    pub values: Vec<f32>,
+    pub scores: Vec<f32>,
+    /// Those of neighbours in other chunks.
+    pub outside: Vec<Range<usize>>,
+    pub shared_sums: Vec<f32>,
+    pub shared_scores: Vec<f32>,
+}
+
+/// Runs `$work` on all the pieces, several at once to hide each other's latency.
+macro_rules! by_pieces {
+    ($layer:ident, $work:ident($($argument:expr),*)) => {{
+        let mut pieces = $layer.pieces;
+        while let Some((three, rest)) = pieces.split_first_chunk::<3>() {
+            $layer.$work(three, $($argument),*);
+            pieces = rest;
+        }
+        for piece in pieces {
+            $layer.$work(std::array::from_ref(piece), $($argument),*);
         }
     }};
 }
 
-#[pulp::with_simd(forward = arch())]
 #[inline(always)]
-pub fn forward_with<S: Simd>(simd: S, layer: &AttentionInputs, segments: Range<usize>, output: &mut [f32]) {
-    let view = ChunkView::new(simd, layer, segments);
-    let output = registers_mut::<S>(output);
-    by_columns!(view, forward(output));
-}
-
-#[pulp::with_simd(backward = arch())]
-#[inline(always)]
-pub fn backward_with<S: Simd>(
-    simd: S,
-    layer: &AttentionInputs,
-    segments: Range<usize>,
-    upstream: &[f32],
-    own: &mut [f32],
-) -> CrossChunkGradient {
-    let view = ChunkView::new(simd, layer, segments.clone());
-    let edges = view.list[view.starts[segments.start] as usize..view.starts[segments.end] as usize].iter();
-    let outside =
-        edges.map(|&neighbour| neighbour as usize).filter(|neighbour| !segments.contains(neighbour));
-    let rows: Vec<Range<usize>> = outside.map(|neighbour| view.input_rows(neighbour)).collect();
-    let spilled = rows.iter().map(Range::len).sum::<usize>() * layer.table.width;
-    let mut spill =
-        CrossChunkGradient { shared: vec![0.0; layer.shared.len()], rows, gradients: vec![0.0; spilled] };
-    let mut gradients = Gradients::<S> {
-        own: registers_mut::<S>(own),
-        spilled: registers_mut::<S>(&mut spill.gradients),
-        shared: registers_mut::<S>(&mut spill.shared),
-    };
-    by_columns!(view, backward(registers::<S>(upstream), &mut gradients));
-    spill
-}
-
-struct Gradients<'a, S: Simd> {
-    own: &'a mut [S::f32s],
-    spilled: &'a mut [S::f32s],
-    shared: &'a mut [S::f32s],
-}
-
-/// A chunk of the layer as registers and slices.
-struct ChunkView<'a, S: Simd> {
-    simd: S,
-    segments: Range<usize>,
-    table: &'a [S::f32s],
-    shared: &'a [S::f32s],
-    /// Registers in one block of a row.
-    block: usize,
-    steps: usize,
-    at: &'a [u32],
-    starts: &'a [u32],
-    list: &'a [u32],
-    input_starts: &'a [u32],
-    output_starts: &'a [u32],
-    first_use: &'a [u32],
-}
-
-impl<'a, S: Simd> ChunkView<'a, S> {
-    #[inline(always)]
-    fn new(simd: S, layer: &'a AttentionInputs, segments: Range<usize>) -> Self {
-        Self {
-            simd,
-            segments,
-            table: registers::<S>(&layer.table),
-            shared: registers::<S>(&layer.shared),
-            block: layer.table.width / 4 / S::F32_LANES,
-            steps: layer.input.steps,
-            at: &layer.input.at,
-            starts: &layer.starts,
-            list: &layer.list,
-            input_starts: &layer.input.starts,
-            output_starts: &layer.output.starts,
-            first_use: &layer.output.first_use,
-        }
+fn add_product<S: Simd>(simd: S, total: &mut Group, left: &Group, right: &Group) {
+    let factors = registers::<S>(left).iter().zip(registers::<S>(right));
+    for (total, (&left, &right)) in registers_mut::<S>(total).iter_mut().zip(factors) {
+        *total = simd.mul_add_f32s(left, right, *total);
     }
+}
 
+#[inline(always)]
+fn add_scaled<S: Simd>(simd: S, total: &mut Group, factor: f32, values: &Group) {
+    for (total, &value) in registers_mut::<S>(total).iter_mut().zip(registers::<S>(values)) {
+        *total = simd.mul_add_f32s(simd.splat_f32s(factor), value, *total);
+    }
+}
+
+/// The second half of the products is added to the first until one is left, under any instruction set.
+#[inline(always)]
+fn dot<S: Simd>(simd: S, left: &Group, right: &Group) -> f32 {
+    let mut products = *left;
+    let sums = registers_mut::<S>(&mut products);
+    for (product, &right) in sums.iter_mut().zip(registers::<S>(right)) {
+        *product = simd.mul_f32s(*product, right);
+    }
+    let mut half = sums.len() / 2;
+    while half > 0 {
+        for register in 0..half {
+            sums[register] = simd.add_f32s(sums[register], sums[register + half]);
+        }
+        half /= 2;
+    }
+    match S::F32_LANES {
+        // NEON's own sum adds neighbours.
+        4 => (products[0] + products[2]) + (products[1] + products[3]),
+        _ => simd.reduce_sum_f32s(sums[0]),
+    }
+}
+
+impl<'a> LayerView<'a> {
     #[inline(always)]
-    fn neighbours(&self, segment: usize) -> &'a [u32] {
+    pub fn neighbours(&self, segment: usize) -> &'a [u32] {
         &self.list[self.starts[segment] as usize..self.starts[segment + 1] as usize]
     }
 
@@ -135,272 +128,185 @@ impl<'a, S: Simd> ChunkView<'a, S> {
     }
 
     #[inline(always)]
-    fn output_rows(&self, segment: usize) -> Range<usize> {
+    pub fn output_rows(&self, segment: usize) -> Range<usize> {
         self.output_starts[segment] as usize..self.output_starts[segment + 1] as usize
     }
 
     #[inline(always)]
-    fn input_row(&self, segment: usize, step: usize) -> usize {
+    pub fn input_row(&self, segment: usize, step: usize) -> usize {
         self.at[segment * self.steps + step] as usize
     }
-}
 
-/// One neighbour's current row, and the gradient that it has gathered since it was loaded.
-#[derive(Clone, Copy)]
-#[repr(C, align(64))]
-struct Edge<S: Simd, const N: usize> {
-    value: [Vector<S>; N],
-    /// `s - m`, and its exponentials on either side of the LeakyReLU.
-    below_highest: [Vector<S>; N],
-    steep: [Vector<S>; N],
-    leaky: [Vector<S>; N],
-    to_value: [Vector<S>; N],
-    to_source: [Vector<S>; N],
-    row: usize,
-}
-
-/// One output row.
-struct Mixture<S: Simd, const N: usize> {
-    /// `m + t`, and the factors that turn an edge's exponentials into its weight.
-    top_score: [Vector<S>; N],
-    steep: [Vector<S>; N],
-    leaky: [Vector<S>; N],
-    inverse_total: [Vector<S>; N],
-    value: [Vector<S>; N],
-    activation: [Vector<S>; N],
-}
-
-/// `N` registers of every block, from `column` on.
-struct ColumnBlock<'a, S: Simd, const N: usize> {
-    view: &'a ChunkView<'a, S>,
-    column: usize,
-    zero: [Vector<S>; N],
-    /// The first `degree` are in use.
-    edges: Vec<Edge<S, N>>,
-    degree: usize,
-    highest: [Vector<S>; N],
-}
-
-impl<'a, S: Simd, const N: usize> ColumnBlock<'a, S, N> {
+    /// Adds these pieces of the neighbours' values, by their weights, to one of the segment's output rows.
     #[inline(always)]
-    fn new(view: &'a ChunkView<'a, S>, column: usize) -> Self {
-        let zero = [Vector::splat(view.simd, 0.0); N];
-        Self { view, column, zero, edges: Vec::new(), degree: 0, highest: zero }
-    }
-
-    #[inline(always)]
-    fn place(&self, row: usize, block: usize) -> Range<usize> {
-        let start = (4 * row + block) * self.view.block + self.column;
-        start..start + N
-    }
-
-    #[inline(always)]
-    fn get(&self, table: &[S::f32s], row: usize, block: usize) -> [Vector<S>; N] {
-        let registers = &table[self.place(row, block)];
-        let simd = self.view.simd;
-        from_fn(
+    fn mix<S: Simd, const N: usize>(
+        &self,
+        pieces: &[Piece; N],
+        simd: S,
+        edges: &Edges,
+        row: usize,
+        output: &mut [Group],
+    ) {
+        let first = row * edges.degree;
+        let weights = edges.weights.as_flattened();
+        let places: [usize; N] = from_fn(
             #[inline(always)]
-            |index| Vector(simd, registers[index]),
-        )
-    }
-
-    #[inline(always)]
-    fn add(&self, amounts: [Vector<S>; N], table: &mut [S::f32s], row: usize, block: usize) {
-        for (amount, total) in amounts.iter().zip(&mut table[self.place(row, block)]) {
-            amount.add_to(total);
-        }
-    }
-
-    #[inline(always)]
-    fn is_loaded(&self, neighbours: &[u32], step: usize) -> bool {
-        neighbours
-            .iter()
-            .zip(&self.edges)
-            .all(|(&neighbour, edge)| self.view.input_row(neighbour as usize, step) == edge.row)
-    }
-
-    #[inline(always)]
-    fn load(&mut self, neighbours: &[u32], step: usize) {
-        let view = self.view;
-        let zero = self.zero;
-        while self.edges.len() < neighbours.len() {
-            self.edges.push(Edge {
-                row: 0,
-                value: zero,
-                below_highest: zero,
-                steep: zero,
-                leaky: zero,
-                to_value: zero,
-                to_source: zero,
-            });
-        }
-        self.degree = neighbours.len();
-        let mut highest = [zero[0].constant(f32::NEG_INFINITY); N];
-        for (index, &neighbour) in neighbours.iter().enumerate() {
-            let row = view.input_row(neighbour as usize, step);
-            let value = self.get(view.table, row, VALUE);
-            let source = self.get(view.table, row, SOURCE);
-            for c in 0..N {
-                highest[c] = source[c].max(highest[c]);
-            }
-            let edge = &mut self.edges[index];
-            edge.row = row;
-            edge.value = value;
-            edge.below_highest = source;
-        }
-        for edge in &mut self.edges[..self.degree] {
-            for (c, &highest) in highest.iter().enumerate() {
-                let below = edge.below_highest[c] - highest;
-                edge.below_highest[c] = below;
-                edge.leaky[c] = (below * below.constant(LEAK)).exp();
-                // The leak is a fifth, so a fifth power saves an exponential.
-                const { assert!(LEAK == 0.2) };
-                let root = edge.leaky[c].max(below.constant(LEAST_ROOT));
-                edge.steep[c] = (root * root) * (root * root) * root;
+            |piece| edges.place(pieces[piece].head, first),
+        );
+        let mut sums = [[0.0; SIMD_WIDTH]; N];
+        for (edge, source) in edges.sources[first..][..edges.degree].iter().enumerate() {
+            let values = &self.values[source * output.len()..][..output.len()];
+            for piece in 0..N {
+                let weight = weights[places[piece] + edge * HEADS_AT_ONCE];
+                add_scaled(simd, &mut sums[piece], weight, &values[pieces[piece].group]);
             }
         }
-        self.highest = highest;
+        for (piece, sum) in pieces.iter().zip(&sums) {
+            add_product(simd, &mut output[piece.group], sum, &piece.mask);
+        }
     }
 
+    /// The gradient of [`Self::mix`].
     #[inline(always)]
-    fn mix(&self, own: usize, step: usize) -> Mixture<S, N> {
-        let view = self.view;
-        let zero = self.zero;
-        let one = self.zero[0].constant(1.0);
-        let target = self.get(view.table, own, TARGET);
-        let residual = self.get(view.table, own, RESIDUAL);
-        let shared = [
-            self.get(view.shared, step, VALUE),
-            self.get(view.shared, step, RESIDUAL),
-            self.get(view.shared, step, SOURCE),
-            self.get(view.shared, step, TARGET),
-        ];
-        let mut row = Mixture {
-            top_score: zero,
-            steep: zero,
-            leaky: zero,
-            inverse_total: zero,
-            value: zero,
-            activation: zero,
-        };
-        for c in 0..N {
-            // Weights are relative to the top edge's, so the factor on its side of zero is one.
-            let top = self.highest[c] + target[c] + (shared[SOURCE][c] + shared[TARGET][c]);
-            let other = (top.min(-top) * top.constant(1.0 - LEAK)).exp();
-            (row.top_score[c], row.steep[c], row.leaky[c]) =
-                (top, top.if_above(0.0, one, other), top.if_above(0.0, other, one));
+    fn unmix<S: Simd, const N: usize>(
+        &self,
+        pieces: &[Piece; N],
+        simd: S,
+        edges: &Edges,
+        row: usize,
+        mixing: &mut Mixing,
+    ) {
+        let first = row * edges.degree;
+        let groups = mixing.upstream.len();
+        let weights = edges.weights.as_flattened();
+        let to_weights = &mut mixing.to_weights[..weights.len()];
+        let places: [usize; N] = from_fn(
+            #[inline(always)]
+            |piece| edges.place(pieces[piece].head, first),
+        );
+        let mut upstream = [[0.0; SIMD_WIDTH]; N];
+        for (piece, upstream) in pieces.iter().zip(&mut upstream) {
+            add_product(simd, upstream, &mixing.upstream[piece.group], &piece.mask);
         }
-        let mut total = zero;
-        let mut sum = zero;
-        for edge in &self.edges[..self.degree] {
-            for c in 0..N {
-                let weight = (edge.steep[c] * row.steep[c]).max(edge.leaky[c] * row.leaky[c]);
-                total[c] = total[c] + weight;
-                sum[c] = weight.mul_add(edge.value[c], sum[c]);
+        for (edge, (source, shift)) in edges.sources[first..].iter().zip(mixing.shifts).enumerate() {
+            let values = &self.values[source * groups..][..groups];
+            let to_values = &mut mixing.to_values[source.wrapping_add(*shift) * groups..][..groups];
+            for piece in 0..N {
+                let place = places[piece] + edge * HEADS_AT_ONCE;
+                to_weights[place] += dot(simd, &upstream[piece], &values[pieces[piece].group]);
+                add_scaled(simd, &mut to_values[pieces[piece].group], weights[place], &upstream[piece]);
             }
         }
-        for c in 0..N {
-            row.inverse_total[c] = one / total[c];
-            row.value[c] = sum[c] * row.inverse_total[c];
-            row.activation[c] = row.value[c] + (residual[c] + (shared[VALUE][c] + shared[RESIDUAL][c]));
-        }
-        row
     }
+}
 
-    /// Returns the number of registers done.
-    #[inline(always)]
-    fn forward(mut self, output: &mut [S::f32s]) -> usize {
-        let view = self.view;
-        let first_row = view.output_rows(view.segments.start).start;
-        for segment in view.segments.clone() {
-            let neighbours = view.neighbours(segment);
-            for row in view.output_rows(segment) {
-                let step = view.first_use[row] as usize - segment * view.steps;
-                if step == 0 || !self.is_loaded(neighbours, step) {
-                    self.load(neighbours, step);
-                }
-                let activation = self.mix(view.input_row(segment, step), step).activation;
-                for (output, activation) in
-                    output[(row - first_row) * view.block + self.column..][..N].iter_mut().zip(activation)
-                {
-                    *output = activation.max(self.zero[0]).1;
-                }
+/// One output row's gradient, and where it goes.
+struct Mixing<'a> {
+    upstream: &'a [Group],
+    /// What moves each neighbour's rows to theirs in `to_values`.
+    shifts: &'a [usize],
+    to_values: &'a mut [Group],
+    to_weights: &'a mut [f32],
+}
+
+#[pulp::with_simd(forward = arch())]
+#[inline(always)]
+pub fn forward_with<S: Simd>(simd: S, layer: &LayerView<'_>, segments: Range<usize>, output: &mut [f32]) {
+    let channels = layer.channels;
+    let mut edges = Edges::default();
+    let mut outputs = output.chunks_exact_mut(channels);
+    for segment in segments {
+        edges.weigh(simd, layer, segment);
+        for ((row, reader), output) in edges.readers.iter().enumerate().zip(&mut outputs) {
+            let residual = &layer.residual[reader.own * channels..][..channels];
+            let shared = &layer.shared_sums[reader.step * channels..][..channels];
+            let sums = registers::<S>(residual).iter().zip(registers::<S>(shared));
+            for (output, (&residual, &shared)) in registers_mut::<S>(output).iter_mut().zip(sums) {
+                *output = simd.add_f32s(residual, shared);
+            }
+            by_pieces!(layer, mix(simd, &edges, row, output.as_chunks_mut().0));
+            for output in registers_mut::<S>(output) {
+                *output = Vector(simd, *output).max(Vector::splat(simd, 0.0)).1;
             }
         }
-        N
     }
+}
 
-    #[inline(always)]
-    fn backward(mut self, upstream: &[S::f32s], gradients: &mut Gradients<S>) -> usize {
-        let view = self.view;
-        let zero = self.zero;
-        let first_row = view.output_rows(view.segments.start).start;
-        let first_own = view.input_rows(view.segments.start).start;
-        let mut first_spilled = 0;
-        for segment in view.segments.clone() {
-            let neighbours = view.neighbours(segment);
-            for row in view.output_rows(segment) {
-                let step = view.first_use[row] as usize - segment * view.steps;
-                if step == 0 {
-                    self.load(neighbours, step);
-                } else if !self.is_loaded(neighbours, step) {
-                    self.unload(neighbours, first_spilled, gradients);
-                    self.load(neighbours, step);
-                }
-                let own = view.input_row(segment, step);
-                let upstream = &upstream[(row - first_row) * view.block + self.column..][..N];
-                let mixture = self.mix(own, step);
-                let mut to_sum = zero;
-                let mut per_weight = zero;
-                let mut to_target = zero;
-                for c in 0..N {
-                    // A product, because a masked load would wait for the mask before going to memory.
-                    to_sum[c] = Vector(view.simd, upstream[c])
-                        * mixture.activation[c].if_above(0.0, zero[c].constant(1.0), zero[c]);
-                    per_weight[c] = to_sum[c] * mixture.inverse_total[c];
-                }
-                for edge in &mut self.edges[..self.degree] {
-                    for c in 0..N {
-                        let to_value = (edge.steep[c] * mixture.steep[c])
-                            .max(edge.leaky[c] * mixture.leaky[c])
-                            * per_weight[c];
-                        let to_score = to_value * (edge.value[c] - mixture.value[c]);
-                        let score = edge.below_highest[c] + mixture.top_score[c];
-                        let to_source = score.if_above(0.0, to_score, to_score * score.constant(LEAK));
-                        edge.to_value[c] = edge.to_value[c] + to_value;
-                        edge.to_source[c] = edge.to_source[c] + to_source;
-                        to_target[c] = to_target[c] + to_source;
-                    }
-                }
-                self.add(to_sum, gradients.own, own - first_own, RESIDUAL);
-                self.add(to_target, gradients.own, own - first_own, TARGET);
-                self.add(to_sum, gradients.shared, step, VALUE);
-                self.add(to_sum, gradients.shared, step, RESIDUAL);
-                self.add(to_target, gradients.shared, step, SOURCE);
-                self.add(to_target, gradients.shared, step, TARGET);
-            }
-            first_spilled = self.unload(neighbours, first_spilled, gradients);
-        }
-        N
-    }
+/// `upstream` is the gradient of the chunk's `output` rows.
+#[pulp::with_simd(backward = arch())]
+#[inline(always)]
+pub fn backward_with<S: Simd>(
+    simd: S,
+    layer: &LayerView<'_>,
+    segments: Range<usize>,
+    output: &[f32],
+    upstream: &[f32],
+    to_residual: &mut [f32],
+) -> ChunkGradients {
+    let channels = layer.channels;
+    let neighbours =
+        segments.clone().flat_map(|segment| layer.neighbours(segment)).map(|&other| other as usize);
+    let outside: Vec<Range<usize>> =
+        neighbours.filter(|other| !segments.contains(other)).map(|other| layer.input_rows(other)).collect();
+    let own_rows = to_residual.len() / channels;
+    let rows = own_rows + outside.iter().map(Range::len).sum::<usize>();
+    let mut gradients = ChunkGradients {
+        values: vec![0.0; rows * channels],
+        scores: vec![0.0; rows * layer.score_width * HEADS_AT_ONCE],
+        outside,
+        shared_sums: vec![0.0; layer.shared_sums.len()],
+        shared_scores: vec![0.0; layer.shared_scores.len() * HEADS_AT_ONCE],
+    };
 
-    /// Hands the edges' gradients to their rows. Returns the spilled row after this segment's.
-    #[inline(always)]
-    fn unload(&mut self, neighbours: &[u32], mut spilled: usize, gradients: &mut Gradients<S>) -> usize {
-        let view = self.view;
-        for (index, &neighbour) in neighbours.iter().enumerate() {
-            let edge = &self.edges[index];
-            let (table, row) = if view.segments.contains(&(neighbour as usize)) {
-                (&mut *gradients.own, edge.row - view.input_rows(view.segments.start).start)
+    let own_shift = layer.input_rows(segments.start).start.wrapping_neg();
+    let mut next_outside = own_rows;
+    let mut edges = Edges::default();
+    let mut shifts = Vec::new();
+    let mut to_weights: Vec<ForHeads> = Vec::new();
+    let mut masked = vec![0.0; channels];
+    let mut rows = output.chunks_exact(channels).zip(upstream.chunks_exact(channels));
+    let zero = Vector::splat(simd, 0.0);
+    for segment in segments.clone() {
+        edges.weigh(simd, layer, segment);
+        shifts.clear();
+        for other in layer.neighbours(segment).iter().map(|&other| other as usize) {
+            if segments.contains(&other) {
+                shifts.push(own_shift);
             } else {
-                let rows = view.input_rows(neighbour as usize);
-                spilled += rows.len();
-                (&mut *gradients.spilled, spilled - (rows.end - edge.row))
-            };
-            self.add(edge.to_value, table, row, VALUE);
-            self.add(edge.to_source, table, row, SOURCE);
-            (self.edges[index].to_value, self.edges[index].to_source) = (self.zero, self.zero);
+                shifts.push(next_outside.wrapping_sub(layer.input_rows(other).start));
+                next_outside += layer.input_rows(other).len();
+            }
         }
-        spilled
+        to_weights.clear();
+        to_weights.resize(edges.weights.len(), ForHeads::default());
+        for ((row, reader), (output, upstream)) in edges.readers.iter().enumerate().zip(&mut rows) {
+            let both = registers::<S>(output).iter().zip(registers::<S>(upstream));
+            let to_residual = &mut to_residual[reader.own.wrapping_add(own_shift) * channels..][..channels];
+            let to_shared = &mut gradients.shared_sums[reader.step * channels..][..channels];
+            let totals = registers_mut::<S>(to_residual).iter_mut().zip(registers_mut::<S>(to_shared));
+            for ((masked, (&output, &upstream)), (to_residual, to_shared)) in
+                registers_mut::<S>(&mut masked).iter_mut().zip(both).zip(totals)
+            {
+                // A product, because a masked load would wait for the mask before going to memory.
+                let gradient =
+                    Vector(simd, upstream) * Vector(simd, output).if_above(0.0, zero.constant(1.0), zero);
+                gradient.add_to(to_residual);
+                gradient.add_to(to_shared);
+                *masked = gradient.1;
+            }
+            let mut mixing = Mixing {
+                upstream: masked.as_chunks().0,
+                shifts: &shifts,
+                to_values: gradients.values.as_chunks_mut().0,
+                to_weights: to_weights.as_flattened_mut(),
+            };
+            by_pieces!(layer, unmix(simd, &edges, row, &mut mixing));
+        }
+        let to_scores = ScoreGradients {
+            table: gradients.scores.as_chunks_mut().0,
+            shared: gradients.shared_scores.as_chunks_mut().0,
+        };
+        edges.add_score_gradients(layer, &to_weights, (&shifts, own_shift), to_scores);
     }
+    gradients
 }

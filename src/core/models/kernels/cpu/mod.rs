@@ -1,13 +1,13 @@
 //! The kernels on a CPU.
 //!
-//! Vector lanes are always channels and work is cut into chunks of fixed size, so each sum has one
+//! Vector lanes are always channels or heads, and work is cut into chunks of fixed size, so each sum has one
 //! order whatever the instruction set and the number of threads.
 
 mod adam;
 mod attend_gru_loss;
 mod attention;
-mod attention_by_head;
 mod attention_rows;
+mod attention_weights;
 mod buffer;
 mod dense;
 mod gather;
@@ -28,8 +28,8 @@ pub use self::vector::instruction_set;
 #[cfg(test)]
 pub use self::vector::with_each_instruction_set;
 use super::{
-    AdamStep, AttendByHead, AttendGruLoss, AttendOperands, DenseOperands, DenseOptions, DenseTraced,
-    GruOperands, Kernels, Matrix, Neighbourhoods, RowIndex, Sparse, Targets, Traced, Trained,
+    AdamStep, AttendGruLoss, AttendOperands, DenseOperands, DenseOptions, DenseTraced, GruOperands, Heads,
+    Kernels, Matrix, Neighbourhoods, RowIndex, Sparse, Targets, Traced, Trained,
 };
 
 impl Kernels for Flex {
@@ -37,8 +37,6 @@ impl Kernels for Flex {
     const SEQUENCES_PER_BATCH: usize = 1;
     const EPOCHS_PER_REPORT: usize = 1;
     const ATTEND_GRU_LOSS: Option<AttendGruLoss<Self>> = Some(attend_gru_loss::attend_gru_loss);
-
-    const ATTEND_BY_HEAD: Option<AttendByHead<Self>> = Some(attention_by_head::attend_by_head);
 
     fn product(left: Matrix<Self>, right: Matrix<Self>) -> Matrix<Self> {
         product::tall(&Buffer::from(left), &Buffer::from(right)).into()
@@ -63,9 +61,9 @@ impl Kernels for Flex {
     fn attend(
         operands: AttendOperands<Matrix<Self>>,
         graph: &Neighbourhoods<Self>,
-        _head_size: usize,
+        heads: Heads,
     ) -> Traced<Self, AttendOperands<Matrix<Self>>> {
-        attention::attend(operands, graph)
+        attention::attend(operands, graph, heads)
     }
 
     fn gru(

@@ -1,12 +1,12 @@
 //! Attention's backward pass. Each output row leaves four *notes* for each piece, from which the rows that it
 //! read gather their gradients.
 //!
-//! A head's score stands in each of its channels, so its gradient is shared evenly among those of the piece.
+//! A score's gradient is first shared evenly among the channels of each piece, and then summed by head.
 
 use cubecl::prelude::*;
 
-use super::super::{LEAK, RESIDUAL, SOURCE, TARGET, VALUE};
-use super::attention::{Pieces, SEGMENTS_PER_GROUP, in_head, leaky_relu, neighbour_at, reader, score_at};
+use super::super::{Heads, LEAK};
+use super::attention::{Pieces, SEGMENTS_PER_GROUP, in_head, leaky_relu, reader, score_at};
 use super::product::{Quad, zeros};
 
 const SHIFT: usize = 0;
@@ -44,8 +44,9 @@ fn note(notes: &Array<Quad>, piece: usize, #[comptime] which: usize, #[comptime]
 /// Takes the gradient back through the ReLU into `masked`, and writes the notes.
 #[cube(launch, launch_unchecked)]
 pub fn output_gradients(
-    table: &Array<Quad>,
-    shared: &Array<Quad>,
+    values: &Array<Quad>,
+    scores: &Array<f32>,
+    shared_scores: &Array<f32>,
     starts: &Array<i32>,
     list: &Array<i32>,
     input_at: &Array<i32>,
@@ -64,8 +65,18 @@ pub fn output_gradients(
         let width = comptime![pieces.width];
         let quads = comptime![pieces.quads];
         let zero = Quad::new(0.0f32);
-        let row =
-            reader(table, shared, starts, list, input_at, first_use, segments, instances, steps, pieces);
+        let row = reader(
+            scores,
+            shared_scores,
+            starts,
+            list,
+            input_at,
+            first_use,
+            segments,
+            instances,
+            steps,
+            pieces,
+        );
         let mut gradient = zeros(quads);
         #[unroll]
         for quad in 0..quads {
@@ -78,13 +89,13 @@ pub fn output_gradients(
         let mut sloped_total = Quad::new(0.0f32);
         let mut sloped_sum = Quad::new(0.0f32);
         for edge in row.first_edge..row.end_edge {
-            let other = neighbour_at(input_at, row.first_place, list[edge], row.column, steps, pieces);
-            let score = score_at(table, other + SOURCE * width, pieces) + row.shift;
+            let other = input_at[row.first_place + list[edge] as usize * steps] as usize;
+            let score = score_at(scores, other, false, pieces) + row.shift;
             let weight = Quad::exp(leaky_relu(score) - row.peak);
             let mut products = Quad::new(0.0f32);
             #[unroll]
             for quad in 0..quads {
-                products += gradient[quad] * table[other + VALUE * width + quad];
+                products += gradient[quad] * values[other * width + row.column + quad];
             }
             let to_weight = per_channel(products, pieces);
             let sloped = weight * slope(score);
@@ -117,7 +128,8 @@ pub fn output_gradients(
 /// Each input row gathers from the output rows that read it: its neighbours', on the steps that use it.
 #[cube(launch, launch_unchecked)]
 pub fn table_gradient(
-    table: &Array<Quad>,
+    all_values: &Array<Quad>,
+    scores: &Array<f32>,
     masked: &Array<Quad>,
     notes: &Array<Quad>,
     starts: &Array<i32>,
@@ -126,25 +138,27 @@ pub fn table_gradient(
     input_first_use: &Array<i32>,
     output_at: &Array<i32>,
     output_first_use: &Array<i32>,
-    gradient: &mut Array<Quad>,
+    value_gradients: &mut Array<Quad>,
+    residual_gradients: &mut Array<Quad>,
+    source_gradients: &mut Array<Quad>,
+    target_gradients: &mut Array<Quad>,
     segments: usize,
     #[comptime] steps: usize,
     #[comptime] pieces: Pieces,
     threads: usize,
 ) {
     if ABSOLUTE_POS < threads {
-        let width = comptime![pieces.width];
         let quads = comptime![pieces.quads];
         let count = comptime![pieces.count];
         let row = ABSOLUTE_POS / count;
         let first_place = input_first_use[row] as usize;
         let segment = first_place / steps % segments;
-        let own = row * 4 * width + ABSOLUTE_POS % count * quads;
-        let source = score_at(table, own + SOURCE * width, pieces);
+        let own = ABSOLUTE_POS * quads;
+        let source = score_at(scores, row, false, pieces);
         let mut values = zeros(quads);
         #[unroll]
         for quad in 0..quads {
-            values[quad] = table[own + VALUE * width + quad];
+            values[quad] = all_values[own + quad];
         }
         let mut to_values = zeros(quads);
         let mut to_residuals = zeros(quads);
@@ -183,10 +197,10 @@ pub fn table_gradient(
         }
         #[unroll]
         for quad in 0..quads {
-            gradient[own + VALUE * width + quad] = to_values[quad];
-            gradient[own + RESIDUAL * width + quad] = to_residuals[quad];
-            gradient[own + SOURCE * width + quad] = in_head(to_source, pieces);
-            gradient[own + TARGET * width + quad] = in_head(to_target, pieces);
+            value_gradients[own + quad] = to_values[quad];
+            residual_gradients[own + quad] = to_residuals[quad];
+            source_gradients[own + quad] = in_head(to_source, pieces);
+            target_gradients[own + quad] = in_head(to_target, pieces);
         }
     }
 }
@@ -198,7 +212,8 @@ pub fn shared_gradient(
     notes: &Array<Quad>,
     output_at: &Array<i32>,
     first_use: &Array<i32>,
-    partials: &mut Array<Quad>,
+    to_sums: &mut Array<Quad>,
+    to_shifts: &mut Array<Quad>,
     segments: usize,
     instances: usize,
     groups: usize,
@@ -215,20 +230,42 @@ pub fn shared_gradient(
         let step = shared_row / instances;
         let instance = shared_row % instances;
         let mut to_sum = Quad::new(0.0f32);
-        let mut to_score = Quad::new(0.0f32);
+        let mut to_shift = Quad::new(0.0f32);
         for segment in first..usize::min(first + SEGMENTS_PER_GROUP, segments) {
             let place = (instance * segments + segment) * steps + step;
             let row = output_at[place] as usize;
             if first_use[row] as usize == place {
                 let quad = row * width + column;
                 to_sum += masked[quad];
-                to_score += note(notes, quad / comptime![pieces.quads], TO_TARGET, pieces);
+                to_shift += note(notes, quad / comptime![pieces.quads], TO_TARGET, pieces);
             }
         }
-        let at = partial * 4 * width + column;
-        partials[at + VALUE * width] = to_sum;
-        partials[at + RESIDUAL * width] = to_sum;
-        partials[at + SOURCE * width] = to_score;
-        partials[at + TARGET * width] = to_score;
+        to_sums[ABSOLUTE_POS] = to_sum;
+        to_shifts[ABSOLUTE_POS] = to_shift;
+    }
+}
+
+/// A thread takes one score of one row.
+#[cube(launch, launch_unchecked)]
+pub fn sum_by_head(
+    sources: &Array<f32>,
+    targets: &Array<f32>,
+    scores: &mut Array<f32>,
+    #[comptime] heads: Heads,
+    threads: usize,
+) {
+    if ABSOLUTE_POS < threads {
+        let size = comptime![heads.size];
+        let first_target = comptime![heads.first_target()];
+        let column = ABSOLUTE_POS % comptime![heads.score_width()];
+        let head = column % first_target;
+        let first = ABSOLUTE_POS / comptime![heads.score_width()] * comptime![heads.channels()] + head * size;
+        let mut sum = 0.0f32;
+        if head < comptime![heads.count] && column < 2 * first_target {
+            for channel in first..first + size {
+                sum += if column < first_target { sources[channel] } else { targets[channel] };
+            }
+        }
+        scores[ABSOLUTE_POS] = sum;
     }
 }

@@ -25,7 +25,7 @@ use cubecl::config::{CubeClRuntimeConfig, RuntimeConfig};
 use self::buffer::Buffer;
 use super::{
     AdamStep, AttendOperands, DenseOperands, DenseOptions, DenseTraced, GPU_SEQUENCES_PER_BATCH, GruOperands,
-    Kernels, Matrix, Neighbourhoods, RowIndex, Sparse, Targets, Traced, Trained,
+    Heads, Kernels, Matrix, Neighbourhoods, RowIndex, Sparse, Targets, Traced, Trained,
 };
 
 type Gpu<R, T> = CubeBackend<R, f32, i32, T>;
@@ -75,9 +75,9 @@ impl<R: CubeRuntime, T: BoolElement> Kernels for Gpu<R, T> {
     fn attend(
         operands: AttendOperands<Matrix<Self>>,
         graph: &Neighbourhoods<Self>,
-        head_size: usize,
+        heads: Heads,
     ) -> Traced<Self, AttendOperands<Matrix<Self>>> {
-        attention::attend(operands, graph, head_size)
+        attention::attend(operands, graph, heads)
     }
 
     fn gru(
