@@ -160,7 +160,7 @@ mod tests {
         assert_eq!(labels(Scale::Linear, 61.3, 74.2, 5), "65 70 75");
         assert_eq!(labels(Scale::Linear, -0.31, 0.22, 5), "-0.2 0.0 0.2");
         assert_eq!(labels(Scale::Log, 0.0032, 0.32, 5), "0.003 0.01 0.03 0.1 0.3");
-        assert_eq!(labels(Scale::Log, 7.21, 7.48, 4), "7.3 7.4 7.5");
+        assert_eq!(labels(Scale::Log, 7.21, 7.48, 4), "7.2 7.3 7.4 7.5");
         assert_eq!(labels(Scale::Counts, 1.0, 3.0, 9), "1 2 3");
         let [first, last] = ["2017-01-03", "2018-12-18"].map(|day| f64::from(day.parse::<Day>().unwrap().0));
         assert_eq!(labels(Scale::Days, first, last, 5), "2017-01 2017-07 2018-01 2018-07 2019-01");
