@@ -175,8 +175,8 @@ fn a_healthy_card_finishes_what_a_faulty_one_began() {
     scratch.text(&format!("run {FIT} --seeds 3 --device cpu --name cpu --wait"));
     for (run, switches, workers) in [
         ("refused", "CARDS=2 REFUSING_CARD=0", 8),
-        ("faulted", "CARDS=2 FAULTY_CARD=1 FAULT_AFTER=500", 8),
-        ("alone", "CARDS=2 FAULTY_CARD=0 FAULT_AFTER=500", 1),
+        ("faulted", "CARDS=2 FAULTY_CARD=1 FAULT_AFTER=150", 8),
+        ("alone", "CARDS=2 FAULTY_CARD=0 FAULT_AFTER=150", 1),
     ] {
         let options = format!("{FIT} --seeds 3 --workers {workers} --name {run} --wait");
         let ended = server(&scratch, switches).json(&format!("run {options}"));
