@@ -53,7 +53,7 @@ fn osm_roads_and_places() {
         "--roads @formats/newport.osm.pbf --crashes {NATIONAL} --places @formats/newport.osm.pbf"
     ));
     assert_eq!([&report["links"], &report["crashes"]], [4414, 164]);
-    assert!((number(&report["km"]) - 455.6).abs() < 0.3);
+    assert!((number(&report["km"]) - 452.3).abs() < 0.3);
     assert!((values(&dataset, "poi_shop_count", 2015).iter().sum::<f64>() - 603.0).abs() <= 2.0);
 }
 

@@ -122,15 +122,14 @@ impl NegativeBinomial {
                 for (other, values) in columns[..=index].iter().enumerate() {
                     curvature[(index, other)] += dot(&weighted, values);
                 }
-                let mut column = curvature.column_mut(index);
-                let of_groups = &mut column.as_mut_slice()[slopes + 1..];
-                for (&group, value) in groups.iter().zip(&weighted) {
-                    of_groups[group] += value;
-                }
             }
-            for ((group, residual), weight) in groups.iter().zip(residuals).zip(weights) {
-                gradient[slopes + 1 + group] += residual;
-                curvature[(slopes + 1 + group, slopes + 1 + group)] += weight;
+            for (row, group) in groups.iter().map(|group| slopes + 1 + group).enumerate() {
+                gradient[group] += residuals[row];
+                curvature[(group, group)] += weights[row];
+                for (sum, column) in curvature.as_mut_slice()[group..].iter_mut().step_by(size).zip(&columns)
+                {
+                    *sum += weights[row] * column[row];
+                }
             }
         }
         curvature.cholesky().map_or_else(|| DVector::zeros(size), |factor| factor.solve(&gradient))
