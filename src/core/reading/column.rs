@@ -5,11 +5,13 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use chrono::{DateTime, NaiveDateTime};
+use rayon::prelude::*;
 
 use super::numbers::Marks;
 
 const MISSING: [&str; 6] = ["na", "n/a", "#n/a", "nan", "null", "<null>"];
 const SAMPLE: usize = 1000;
+const ROWS_PER_TASK: usize = 1 << 14;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Value<'a> {
@@ -136,14 +138,13 @@ impl Column {
 
     /// The rows that hold each code. `None` if it has more than `most` codes.
     pub fn codes(&self, most: usize) -> Option<BTreeMap<Cow<'_, str>, usize>> {
-        let mut counts = BTreeMap::new();
-        for value in self.values() {
-            *counts.entry(value.code()).or_default() += 1;
-            if counts.len() > most {
-                return None;
-            }
-        }
-        Some(counts)
+        let add = |mut counts: BTreeMap<_, usize>, (code, rows)| {
+            *counts.entry(code).or_default() += rows;
+            (counts.len() <= most).then_some(counts)
+        };
+        let rows = (0..self.cells.len()).into_par_iter().with_min_len(ROWS_PER_TASK);
+        let parts = rows.filter_map(|row| Some((self.code(row)?, 1))).try_fold(BTreeMap::new, add);
+        parts.try_reduce(BTreeMap::new, |all, part| part.into_iter().try_fold(all, add))
     }
 
     /// Whether it holds the character that stands for one that an earlier program lost.

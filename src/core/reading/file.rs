@@ -74,7 +74,8 @@ pub fn encoding_of(bytes: &[u8], label: Option<&str>) -> Result<&'static Encodin
             .with_context(|| format!("`{label}` is not an encoding, as UTF-8 and windows-1250 are"));
     }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    let stretches = bytes.split_inclusive(|byte| matches!(byte, b'\n' | b' '));
+    let unsettled = if bytes.is_ascii() { &[] } else { bytes };
+    let stretches = unsettled.split_inclusive(|byte| matches!(byte, b'\n' | b' '));
     for stretch in stretches.filter(|stretch| !stretch.is_ascii()).take(STRETCHES_TO_DETECT_BY) {
         detector.feed(stretch, false);
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use geo::{Distance, Euclidean};
+use geo::Vector2DOps;
 
 use super::super::roads::Roads;
 use super::{CrashFile, kept};
@@ -33,7 +33,7 @@ pub fn change_between_years(files: &[CrashFile], roads: &Roads) -> Option<String
         let year = years.entry(day.year()).or_default();
         year.crashes += 1.0;
         year.at_junctions +=
-            f64::from(tips.iter().any(|&tip| Euclidean.distance(tip, position) <= AT_A_JUNCTION));
+            f64::from(tips.iter().any(|&tip| (tip - position).magnitude_squared() <= AT_A_JUNCTION.powi(2)));
         year.on_the_line += f64::from(nearest.distance <= ON_THE_LINE);
     }
     years.retain(|_, year| year.crashes >= FEWEST_CRASHES);

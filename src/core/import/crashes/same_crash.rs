@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash, RandomState};
 
 use geo::{Distance, Euclidean};
+use rayon::prelude::*;
 
 use super::super::layout::{Field, RowKind};
 use super::super::rejects::Reason;
@@ -27,13 +28,21 @@ pub fn is_rounded(id: &str) -> bool {
 }
 
 /// Each row that has an earlier row's key, with that earlier row.
-fn repeats<Key: Hash + Eq>(rows: &[Row], key: impl Fn(usize) -> Option<Key>) -> Vec<(usize, usize)> {
-    let mut first_with: HashMap<Key, usize> = HashMap::with_capacity(rows.len());
-    let keyed = (0..rows.len()).filter(|&row| rows[row].is_kept()).filter_map(|row| Some((row, key(row)?)));
-    keyed
-        .map(|(row, key)| (row, *first_with.entry(key).or_insert(row)))
-        .filter(|(row, first)| row != first)
-        .collect()
+fn repeats<Key: Hash + Eq>(rows: &[Row], key: impl Fn(usize) -> Option<Key> + Sync) -> Vec<(usize, usize)> {
+    // Most keys are unique, and sorting their hashes finds that sooner than one large map does.
+    let hasher = RandomState::new();
+    let kept = (0..rows.len()).into_par_iter().filter(|&row| rows[row].is_kept());
+    let mut hashes: Vec<(u64, usize)> =
+        kept.filter_map(|row| Some((hasher.hash_one(key(row)?), row))).collect();
+    hashes.par_sort_unstable();
+    let mut pairs = Vec::new();
+    for alike in hashes.chunk_by(|one, other| one.0 == other.0).filter(|alike| alike.len() > 1) {
+        let mut first_with = HashMap::new();
+        pairs.extend(alike.iter().map(|&(_, row)| (row, *first_with.entry(key(row)).or_insert(row))));
+    }
+    pairs.retain(|(row, first)| row != first);
+    pairs.sort_unstable();
+    pairs
 }
 
 /// Decides what a row is, and folds each crash's rows into its first. Returns whether each row's id is sound.
@@ -51,7 +60,7 @@ pub fn merge(rows: &mut [Row], source: &mut Source, days: &Days) -> Vec<bool> {
             || days_of_id.get(id).is_some_and(|days| id.ends_with("00") || days.len() > MOST_DAYS_OF_AN_ID)
     };
     let has_sound_id: Vec<bool> =
-        (0..rows.len()).map(|row| id(row).is_some_and(|id| !is_ruined(&id))).collect();
+        (0..rows.len()).into_par_iter().map(|row| id(row).is_some_and(|id| !is_ruined(&id))).collect();
     let ruined =
         (0..rows.len()).filter(|&row| rows[row].is_kept() && !has_sound_id[row] && id(row).is_some()).count();
 
@@ -100,7 +109,12 @@ pub fn is_same_place(one: &Row, other: &Row) -> bool {
 }
 
 /// Rows with the same day, time and exact place. Only a table that may be of people is searched.
-fn twins(rows: &[Row], source: &Source, days: &Days, is_open: impl Fn(usize) -> bool) -> Vec<(usize, usize)> {
+fn twins(
+    rows: &[Row],
+    source: &Source,
+    days: &Days,
+    is_open: impl Fn(usize) -> bool + Sync,
+) -> Vec<(usize, usize)> {
     let is_possible = match source.reading.row {
         Some(kind) => kind == RowKind::Person,
         None => !days.are_months && (describes_people(source) || has_many_times(source, days)),

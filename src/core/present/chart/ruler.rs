@@ -12,6 +12,7 @@ const MONTHS_BETWEEN_TICKS: [i32; 8] = [1, 2, 3, 6, 12, 24, 60, 240];
 const NARROWEST_LOG: f64 = 4.0;
 /// The ends move in steps of about this share of the axis, so that a new value seldom shifts what is drawn.
 const GRAIN: f64 = 0.06;
+const LEAST_FILLED: f64 = 0.75;
 
 /// An axis, laid out.
 #[derive(Clone, Debug, PartialEq)]
@@ -126,12 +127,21 @@ impl Ruler {
     /// Widens a linear one so that, over so many rows, each tick is in the middle of one.
     pub fn align_to_rows(&mut self, rows: u16) {
         let ([(first, _), (second, _), ..], false) = (&self.ticks[..], self.is_log) else { return };
-        let step = second - first;
-        let rows_in_step = (step / (self.high - self.low) * (f64::from(rows) - 1.5)).floor();
+        let mut step = second - first;
+        let mut room = step / (self.high - self.low) * (f64::from(rows) - 1.5);
+        // Ticks that are close would leave much of the chart empty, so every other one goes.
+        if room.floor() < LEAST_FILLED * room && self.ticks.len() > 2 {
+            let is_odd = self.ticks.len() > 3 && (first / step).round() % 2.0 != 0.0;
+            self.ticks = self.ticks.drain(..).skip(is_odd.into()).step_by(2).collect();
+            step *= 2.0;
+            room *= 2.0;
+        }
+        let rows_in_step = room.floor();
         if rows_in_step >= 1.0 {
             let row = step / rows_in_step;
             let spare = row * f64::from(rows - 1) - (self.high - self.low);
-            self.low = ((self.low - spare / 2.0) / row).round() * row;
+            let tick = self.ticks[0].0;
+            self.low = tick + ((self.low - spare / 2.0 - tick) / row).round() * row;
             self.high = self.low + row * f64::from(rows - 1);
         }
     }

@@ -195,14 +195,17 @@ impl Results {
         (row, windows): (&Comparison, &Windows),
         theme: Theme,
     ) {
-        let width = (area.width * 2 / 5).max(40).min(area.width * 3 / 5);
+        let table = DisplayTable { title: String::new(), ..windows.table.clone() };
+        let lines = table_lines(std::slice::from_ref(&table), area.width * 2 / 5, theme);
+        let needed = lines.iter().map(Line::width).max().unwrap_or(0) as u16 + 4;
+        let width = (area.width * 2 / 5).max(needed).min(area.width * 3 / 5);
         let [text, plot] = Layout::horizontal([Constraint::Length(width), Constraint::Fill(1)]).areas(area);
         let label = &answer.labels[row.arm_id.place()];
         let label = label.at(Brevity::within([label].into_iter(), usize::from(width).saturating_sub(14)));
         let inner = panel(frame, text, &format!("{label} by window"), theme);
         let mut tables = Vec::from_iter(answer.settings.clone());
         tables.push(DisplayTable { notes: comparison_notes(row), ..DisplayTable::default() });
-        tables.push(DisplayTable { title: String::new(), ..windows.table.clone() });
+        tables.push(table);
         self.scroll.draw(frame, inner, &table_lines(&tables, inner.width, theme), theme);
         draw_chart_panel(frame, plot, &windows.chart, theme);
     }
