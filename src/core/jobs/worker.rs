@@ -275,7 +275,7 @@ impl Worker<'_> {
         };
         let resumed = if monitor.was_restored { " from a checkpoint" } else { "" };
         let stopped = match &finished.networks[..] {
-            [only] if only.epoch < cell.epochs && result.health != Health::Diverged => {
+            [only] if (1..cell.epochs).contains(&only.epoch) && result.health != Health::Diverged => {
                 format!(", kept epoch {} of {}", only.epoch, only.curve.epochs())
             }
             _ => String::new(),

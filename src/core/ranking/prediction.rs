@@ -136,7 +136,10 @@ impl Kinds {
             // The Highway Safety Manual's calibration, since this likelihood does not keep the total.
             let calibration =
                 counts.iter().sum::<f64>() / fit.means.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-            fit.predict(&wanted.slices(), &wanted.groups).into_iter().map(|mean| mean * calibration).collect()
+            // A site that is large in every way would otherwise be predicted far beyond any that exists.
+            let most = counts.iter().copied().fold(0.0, f64::max);
+            let means = fit.predict(&wanted.slices(), &wanted.groups);
+            means.into_iter().map(|mean| (mean * calibration).min(most)).collect()
         };
         let by_fold: Vec<Vec<f64>> = (0..folds).into_par_iter().map(predict_fold).collect();
         (0..counts.len()).map(|site| by_fold[site % folds][site / folds]).collect()

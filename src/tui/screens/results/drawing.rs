@@ -198,7 +198,7 @@ impl Results {
         let table = DisplayTable { title: String::new(), ..windows.table.clone() };
         let lines = table_lines(std::slice::from_ref(&table), area.width * 2 / 5, theme);
         let needed = lines.iter().map(Line::width).max().unwrap_or(0) as u16 + 4;
-        let width = (area.width * 2 / 5).max(needed).min(area.width * 3 / 5);
+        let width = (area.width * 2 / 5).max(needed).min(area.width * 2 / 3);
         let [text, plot] = Layout::horizontal([Constraint::Length(width), Constraint::Fill(1)]).areas(area);
         let label = &answer.labels[row.arm_id.place()];
         let label = label.at(Brevity::within([label].into_iter(), usize::from(width).saturating_sub(14)));
