@@ -111,10 +111,10 @@ pub fn rank_by(
     options.check(dataset.recorded)?;
     ensure!(!arm.is_shuffled(), "shuffle=yes is a control for runs, and ranks nothing");
     narrow(&mut dataset, options)?;
-    // Before any crashes are left out, so that every list of these records has the same junctions.
     let has_records = !dataset.coverage.is_empty();
     let model = arm.build()?;
-    let explainer = || model.explainer(&dataset.network).filter(|_| has_records);
+    let explainer = || if has_records { model.explainer(&dataset.network) } else { None };
+    // Before any crashes are left out, so that every list of these records has the same junctions.
     let (sites, explainer) = rayon::join(|| Sites::new(&dataset, options), explainer);
     let mut sites = sites?;
     if let Some(user) = options.road_user {

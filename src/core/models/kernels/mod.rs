@@ -31,7 +31,7 @@ pub const SIMD_WIDTH: usize = 16;
 /// The slope of attention's LeakyReLU below zero.
 pub const LEAK: f32 = 0.2;
 
-/// On a GPU: about as many as a large card works on at once, and under 2 GB for `gat-gru`.
+/// On a GPU: about as many as a large card works on at once, and about 2 GB for `gat-gru`.
 pub const GPU_SEQUENCES_PER_BATCH: usize = 72 * 1024;
 /// A GPU matrix may be given this many times its rows, so that batches of like size share buffers.
 pub const CAPACITY_SLACK: f64 = 1.6;
